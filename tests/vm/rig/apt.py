@@ -51,9 +51,9 @@ class Archive:
     def newest(self, pattern: str) -> str | None:
         """The package with the highest numbers whose name matches."""
         names = self._apt("apt-cache", "pkgnames").split()
-        return max((name for name in names if re.fullmatch(pattern, name)),
-                   key=lambda name: list(map(int, re.findall(r"\d+", name))),
-                   default=None)
+        matching = [name for name in names if re.fullmatch(pattern, name)]
+        matching.sort(key=lambda name: [int(n) for n in re.findall(r"\d+", name)])
+        return matching[-1] if matching else None
 
     @contextmanager
     def download(self, packages: Sequence[str],

@@ -18,7 +18,7 @@ guest KERNEL [OPTIONS] -- COMMAND   boot, run COMMAND, power off
        guest up KERNEL [OPTIONS]           boot and leave running
        guest exec [--name NAME] -- COMMAND
        guest down [--name NAME]
-       guest fetch KERNEL...               fill the cache; print the modules
+       guest fetch KERNEL...|all           fill the cache; print the modules
 
 KERNEL is the path of a built kernel tree, or one of:
 {', '.join(kernels.RECIPES)}"""
@@ -29,6 +29,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("words", nargs="+", help=argparse.SUPPRESS)
     parser.add_argument("--name", default="default",
                         help="tells running guests apart")
+    parser.add_argument("--folder", type=Path,
+                        help="where the console and /out are kept")
     parser.add_argument("--cpus", type=int, default=Machine.cpus)
     parser.add_argument("--memory", type=int, default=Machine.memory_mib,
                         metavar="MIB")
@@ -79,14 +81,15 @@ def _dispatch(argv: list[str]) -> int:
     command = " ".join(argv[split + 1:])
     parser = _parser()
     args = parser.parse_args(argv[:split])
-    named = cache.root() / "guests" / args.name
+    named = args.folder or cache.root() / "guests" / args.name
 
     def machine(kernel: str) -> Machine:
         return Machine(kernel, args.cpus, args.memory, args.append, args.disk,
                        args.icount)
 
     match args.words:
-        case ["fetch", *names] if names:
+        case ["fetch", _, *_]:
+            names = kernels.RECIPES if "all" in args.words else args.words[1:]
             with ThreadPoolExecutor(os.cpu_count()) as pool:
                 for tree in pool.map(_fetch, names):
                     print(tree)
@@ -101,7 +104,7 @@ def _dispatch(argv: list[str]) -> int:
                                f"one's console is in {named}")
             return _follow(Guest(named), command, args.timeout)
         case [kernel] if command:
-            with Guest.boot(machine(kernel)) as guest:
+            with Guest.boot(machine(kernel), args.folder) as guest:
                 say(f"/out is {guest.out}")
                 return _follow(guest, command, args.timeout)
         case _:

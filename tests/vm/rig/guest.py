@@ -35,6 +35,7 @@ class Guest:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.out = folder / "out"
+        self._jobs: list[Job] = []
         self._qemu: subprocess.Popen[bytes] | None = None
 
     @classmethod
@@ -87,7 +88,16 @@ class Guest:
     def start(self, command: str, stdout: Path | None = None) -> Job:
         """Starts a bash command; `stdout` names a host file for its output."""
         self._install_programs()
-        return Job(self, command, stdout)
+        self._jobs.append(Job(self, command, stdout))
+        return self._jobs[-1]
+
+    def end_jobs(self) -> None:
+        """Ends the commands that were started here and are still running."""
+        while self._jobs:
+            job = self._jobs.pop()
+            if job.running:
+                job.signal("KILL")
+                job.wait(timeout=15)
 
     def stop(self) -> None:
         """Cuts the power. The shares are not cached, so nothing is lost."""

@@ -117,8 +117,8 @@ def _fetch_headers(recipe: Recipe, release: str, into: Path) -> None:
 def _from_tree(tree: Path) -> Kernel:
     images = {"amd64": tree / "arch/x86/boot/bzImage",
               "arm64": tree / "arch/arm64/boot/Image"}
-    arch = next((a for a, image in images.items() if image.exists()), None)
-    if arch is None:
+    arch = next((a for a, image in images.items() if image.exists()), "")
+    if not arch:
         raise RigError(f"{tree} has no bzImage or Image: build it first")
 
     def install(into: Path) -> None:

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Prints the path of the arm64 libraries that rdmatrace is linked with."""
+
+import sys
+from pathlib import Path
+
+from . import apt, cache
+from .host import RigError
+
+# libc and libstdc++ come with the cross compiler. fmt's CMake package
+# insists on its shared library, though only the headers are used.
+PACKAGES = """
+    libbpf-dev libcli11-dev libelf-dev libfmt-dev libfmt9 liblzma-dev
+    libzstd-dev nlohmann-json3-dev zlib1g-dev
+""".split()
+
+
+def _make(into: Path) -> None:
+    with apt.Archive("arm64").download(PACKAGES) as debs:
+        for deb in debs:
+            apt.unpack(deb, into)
+    # Links to libraries that are not here, or are the host's.
+    for link in into.rglob("*.so"):
+        if link.name != "libfmt.so":
+            link.unlink()
+
+
+if __name__ == "__main__":
+    try:
+        print(cache.entry("sysroot-arm64", PACKAGES, _make))
+    except RigError as error:
+        sys.exit(str(error))

@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""What scenarios are written with; see docs/testing.md."""
+
+import pytest
+
+pytest.register_assert_rewrite("support.recorder", "support.report")
+
+from .matrix import on, sample  # noqa: E402
+from .recorder import attach, record  # noqa: E402
+from .report import analyze, rdmatrace  # noqa: E402
+from .verbs import start_verbs, verbs_facts  # noqa: E402
+
+__all__ = ["analyze", "attach", "on", "rdmatrace", "record", "sample", "start_verbs",
+           "verbs_facts"]
