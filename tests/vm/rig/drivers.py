@@ -15,7 +15,7 @@ def module_tree(kernel: Kernel) -> Path:
     extra = []
     if kernel.series:
         extra.append(_siw(kernel))
-    if kernel.headers and (VM / "fault/Kbuild").exists():
+    if kernel.headers:
         extra.append(_fault(kernel))
 
     def make(into: Path) -> None:
@@ -32,8 +32,10 @@ def module_tree(kernel: Kernel) -> Path:
 
 
 def _build(kernel: Kernel, folder: Path, *settings: str) -> None:
+    # Warnings name their source file, and end up in kept recordings.
+    flags = f"-fmacro-prefix-map={cache.root()}/= -fmacro-prefix-map={folder}/="
     run("make", "-C", str(kernel.headers), f"-j{os.cpu_count()}",
-        f"M={folder}", *settings, "modules")
+        f"M={folder}", f"KCFLAGS={flags}", *settings, "modules")
     for module in folder.glob("*.ko"):
         run("strip", "--strip-debug", module)
 

@@ -3,10 +3,24 @@
 
 from pathlib import Path
 
-from .host import REPO, VM
+from . import cache
+from .host import REPO, VM, run
+
+COMPILERS = {"amd64": "x86_64-linux-gnu-gcc", "arm64": "aarch64-linux-gnu-gcc"}
 
 
 def for_guest(arch: str) -> list[Path]:
-    programs = [VM / "inside/lab"]
+    programs = [VM / "inside/lab", _compile("overrun", arch, "-static")]
+    if arch == "amd64":
+        programs.append(_compile("verbs", arch, "-libverbs", "-lrdmacm"))
     tracer = REPO / "build" / arch / "rdmatrace"
     return programs + [tracer] if tracer.exists() else programs
+
+
+def _compile(name: str, arch: str, *link_options: str) -> Path:
+    def make(into: Path) -> None:
+        run(COMPILERS[arch], "-O1", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror",
+            "-o", into / name, *(VM / name).glob("*.c"), *link_options)
+
+    recipe = (link_options, cache.digest(sorted((VM / name).glob("*.[ch]"))))
+    return cache.entry(f"{name}-{arch}", recipe, make) / name

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// RDMA WRITEs, or with --read READs, whose key is wrong in some way.
+#include <rdma/ib_user_verbs.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "verbs.h"
+
+enum {
+  LOCAL = IBV_ACCESS_LOCAL_WRITE,
+  REMOTE = LOCAL | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE,
+  EXCESS = 100,
+};
+
+// Larger than the MR, so that an access past its end could not hurt.
+static _Alignas(BUFFER_SIZE) char region[2 * BUFFER_SIZE];
+
+// The rights with which the access would succeed, and those with which it just would not.
+static int enough(void) {
+  return LOCAL | (options.read ? IBV_ACCESS_REMOTE_READ : IBV_ACCESS_REMOTE_WRITE);
+}
+static int not_enough(void) { return LOCAL | (REMOTE & ~enough()); }
+
+static struct ibv_mr* register_region(struct ibv_pd* pd, int access) {
+  struct ibv_mr* mr = ibv_reg_mr(pd, region, BUFFER_SIZE, access);
+  REQUIRE(mr);
+  return mr;
+}
+
+// The MR that a case starts with. With --pause, it is older than a recording begun meanwhile.
+static struct ibv_mr* first_mr(struct ibv_pd* pd, int access) {
+  struct ibv_mr* mr = register_region(pd, access);
+
+  fact_address("mr_address", region);
+  fact("mr_length", BUFFER_SIZE);
+  fact("first_rkey", mr->rkey);
+  if (options.pause) await_signal();
+  return mr;
+}
+
+static struct ibv_pd* other_pd(struct pair* pair) {
+  struct ibv_pd* pd = ibv_alloc_pd(pair->context);
+  REQUIRE(pd);
+  return pd;
+}
+
+// The rxe provider has no rereg, so this writes the uverbs command that ibv_rereg_mr would.
+static bool reregister(struct ibv_mr* mr, int flags, struct ibv_pd* pd, int access) {
+  struct ib_uverbs_rereg_mr_resp response = {0};
+  struct {
+    struct ib_uverbs_cmd_hdr header;
+    struct ib_uverbs_rereg_mr body;
+  } command = {
+      {IB_USER_VERBS_CMD_REREG_MR, sizeof(command) / 4, sizeof(response) / 4},
+      {.response = (uintptr_t)&response,
+       .mr_handle = mr->handle,
+       .flags = flags,
+       .pd_handle = pd->handle,
+       .access_flags = access},
+  };
+
+  if (write(mr->context->cmd_fd, &command, sizeof(command)) != sizeof(command)) return false;
+  mr->lkey = response.lkey;
+  mr->rkey = response.rkey;
+  mr->pd = pd;
+  return true;
+}
+
+static bool data_moved(struct pair* pair, const char* remote) {
+  // An iWARP write completes before it arrives, whatever the peer then makes of it.
+  for (int waited = 0; waited < (options.healthy ? 10000 : 300); waited++) {
+    if (!memcmp(pair->requester.buffer, remote, MESSAGE_SIZE)) return true;
+    usleep(1000);
+  }
+  return false;
+}
+
+// Ends a case: makes the access, deregisters `mr`, and returns whether the access was refused.
+static bool refused(struct pair* pair, struct ibv_mr* mr, uint32_t rkey, size_t offset) {
+  enum ibv_wr_opcode opcode = options.read ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE;
+  struct ibv_pd* pd = mr->pd;
+
+  fact("current_rkey", mr->rkey);
+  fact("used_rkey", rkey);
+  fact_address("address", region + offset);
+  fact("length", MESSAGE_SIZE);
+  pair_connect(pair);
+  REQUIRE(!post_send(&pair->requester, opcode, region + offset, rkey));
+  bool moved = expect_status(&pair->requester, "status") == IBV_WC_SUCCESS &&
+               data_moved(pair, region + offset);
+  REQUIRE(!ibv_dereg_mr(mr));
+  if (pd != pair->pd) REQUIRE(!ibv_dealloc_pd(pd));
+  return !moved;
+}
+
+bool stale_key(struct pair* pair) {
+  struct ibv_mr* mr = first_mr(pair->pd, REMOTE);
+  uint32_t old = mr->rkey;
+
+  REQUIRE(!ibv_dereg_mr(mr));
+  mr = register_region(pair->pd, REMOTE);
+  return refused(pair, mr, options.healthy ? mr->rkey : old, 0);
+}
+
+bool rereg_rights(struct pair* pair) {
+  struct ibv_mr* mr = first_mr(pair->pd, REMOTE);
+
+  REQUIRE(reregister(mr, IBV_REREG_MR_CHANGE_ACCESS, pair->pd,
+                     options.healthy ? enough() : not_enough()));
+  return refused(pair, mr, mr->rkey, 0);
+}
+
+bool rereg_pd(struct pair* pair) {
+  struct ibv_pd* other = other_pd(pair);
+  struct ibv_mr* mr = first_mr(options.healthy ? other : pair->pd, REMOTE);
+
+  REQUIRE(reregister(mr, IBV_REREG_MR_CHANGE_PD, options.healthy ? pair->pd : other, 0));
+  if (options.healthy) REQUIRE(!ibv_dealloc_pd(other));
+  return refused(pair, mr, mr->rkey, 0);
+}
+
+bool rereg_key(struct pair* pair) {
+  struct ibv_mr* mr = first_mr(pair->pd, enough());
+  uint32_t old = mr->rkey;
+
+  REQUIRE(reregister(mr, IBV_REREG_MR_CHANGE_ACCESS, pair->pd, REMOTE));
+  require(mr->rkey != old, "getting a new key, which takes `lab fault rereg_new_mr=1`");
+  return refused(pair, mr, options.healthy ? mr->rkey : old, 0);
+}
+
+// Some drivers give an MR the rkey 0 until it has remote rights; the peer was told too early.
+bool zero_key(struct pair* pair) {
+  struct ibv_mr* mr = first_mr(pair->pd, LOCAL);
+
+  if (!reregister(mr, IBV_REREG_MR_CHANGE_ACCESS, pair->pd, REMOTE)) {
+    REQUIRE(!ibv_dereg_mr(mr));
+    mr = register_region(pair->pd, REMOTE);
+  }
+  return refused(pair, mr, options.healthy ? mr->rkey : 0, 0);
+}
+
+bool no_rights(struct pair* pair) {
+  struct ibv_mr* mr = first_mr(pair->pd, options.healthy ? enough() : not_enough());
+  return refused(pair, mr, mr->rkey, 0);
+}
+
+bool out_of_bounds(struct pair* pair) {
+  struct ibv_mr* mr = first_mr(pair->pd, REMOTE);
+  size_t excess = options.healthy ? 0 : EXCESS;
+
+  fact("excess", excess);
+  return refused(pair, mr, mr->rkey, BUFFER_SIZE - MESSAGE_SIZE + excess);
+}
+
+bool wrong_pd(struct pair* pair) {
+  struct ibv_mr* mr = first_mr(options.healthy ? pair->pd : other_pd(pair), REMOTE);
+  return refused(pair, mr, mr->rkey, 0);
+}
+
+bool unknown_key(struct pair* pair) {
+  struct ibv_mr* mr = first_mr(pair->pd, REMOTE);
+  // An index that no test gets near, yet below those of rxe's memory windows.
+  return refused(pair, mr, options.healthy ? mr->rkey : 0x07654321, 0);
+}
