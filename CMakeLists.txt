@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+cmake_minimum_required(VERSION 3.22)
+project(rdmatrace VERSION 0.1.0 LANGUAGES C CXX)
+
+option(RDMATRACE_STATIC "Link a static binary" OFF)
+option(RDMATRACE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RDMATRACE_WERROR "Treat warnings as errors" ${RDMATRACE_SANITIZE})
+option(RDMATRACE_GUEST_TESTS "Register the tests that boot guests" OFF)
+option(BUILD_TESTING "Build the unit tests" ${RDMATRACE_SANITIZE})
+
+if(NOT CMAKE_BUILD_TYPE AND NOT RDMATRACE_SANITIZE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+
+include(Dependencies)
+include(GNUInstallDirs)
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                    $<$<BOOL:${RDMATRACE_WERROR}>:-Werror>)
+# Most of the compile time goes into the libraries' headers, which this reads once a batch.
+if(RDMATRACE_STATIC)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+endif()
+if(RDMATRACE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1
+                      -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+foreach(folder bpf traces analyzers reports loader cli)
+  add_subdirectory(${folder})
+endforeach()
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests/unit)
+  if(RDMATRACE_GUEST_TESTS)
+    add_subdirectory(tests/vm)
+  endif()
+endif()

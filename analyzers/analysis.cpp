@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "analyzers/analysis.h"
+
+#include <algorithm>
+
+#include "analyzers/folding.h"
+#include "analyzers/registry.h"
+#include "traces/names.h"
+
+namespace rdmatrace {
+namespace {
+
+TraceSummary summarize(const std::string& name, const Model& model) {
+  TraceSummary summary{name, model.recording.machine()};
+  summary.span = model.span();
+  summary.events = model.events;
+  summary.ended = model.recording.end().has_value();
+  for (const auto& [what, loss] : model.recording.losses()) {
+    summary.losses[name_of(Meaning::loss_cause, what.second)] += loss.count;
+  }
+  for (const DevicePtr& device : model.objects.all_devices()) {
+    const std::string scope = "device/" + device->name;
+    TraceSummary::DeviceLine line{device->name, "", model.recording.setting(scope, "fw_ver")};
+    if (const auto op = device->ops.find(Hook::op_post_recv); op != device->ops.end()) {
+      line.driver = model.recording.symbol(op->second.symbol).module;
+    }
+    if (line.driver.empty() || line.driver == "vmlinux")
+      line.driver = model.recording.setting(scope, "driver");
+    if (std::find(summary.devices.begin(), summary.devices.end(), line) == summary.devices.end()) {
+      summary.devices.push_back(std::move(line));
+    }
+  }
+  return summary;
+}
+
+}  // namespace
+
+uint64_t TraceSummary::lost() const {
+  uint64_t sum = 0;
+  for (const auto& [cause, count] : losses) sum += count;
+  return sum;
+}
+
+TraceAnalysis::TraceAnalysis(std::string name, const CheckOptions& options)
+    : name_(std::move(name)) {
+  for (const CheckEntry& entry : all_checks()) checks_.push_back(entry.make(model_, options));
+  model_.operations.on_end([this](const OperationPtr& operation) {
+    constexpr size_t kMaxTimings = 100000;
+    if (operation->kind == Operation::Kind::connect ||
+        operation->kind == Operation::Kind::qp_teardown)
+      return;
+    // Resets keep their room when each of them releases dozens of target queues.
+    const size_t limit = operation->kind == Operation::Kind::reset ? 2 * kMaxTimings : kMaxTimings;
+    if (timings_.size() < limit) {
+      timings_.push_back(timing_of(*operation, model_.start));
+    } else {
+      ++unlisted_;
+    }
+  });
+}
+
+std::vector<Clock> Analysis::clocks() const {
+  std::vector<std::vector<Handshake>> handshakes(traces_.size());
+  for (size_t i = 0; traces_.size() > 1 && i < traces_.size(); ++i) {
+    handshakes[i] = traces_[i].model_.connections.handshakes();
+  }
+  return align_clocks(handshakes);
+}
+
+std::vector<Side> Analysis::sides_of(size_t trace, const std::vector<Clock>& clocks) const {
+  const auto label = [&](size_t i) { return traces_.size() > 1 ? traces_[i].name_ + ": " : ""; };
+  std::vector<Side> sides{{traces_[trace].model_, label(trace), {}, {}}};
+  for (size_t other = 0; other < traces_.size(); ++other) {
+    if (other == trace || clocks[other].base != clocks[trace].base) continue;
+    sides.push_back({traces_[other].model_, label(other),
+                     clocks[trace].offset - clocks[other].offset,
+                     clocks[trace].uncertainty + clocks[other].uncertainty});
+  }
+  return sides;
+}
+
+// Every check runs, selected or not: an effect must not turn into a cause by hiding its own.
+Report Analysis::verdicts() const {
+  Report report;
+  const std::vector<Clock> aligned = clocks();
+  std::vector<Finding> findings;
+  std::map<std::string, std::string> doubts;
+  for (size_t trace = 0; trace < traces_.size(); ++trace) {
+    const TraceAnalysis& analysis = traces_[trace];
+    report.traces.push_back(summarize(analysis.name_, analysis.model_));
+    report.traces.back().clock = aligned[trace];
+    report.traces.back().unlisted_operations = analysis.unlisted_;
+    const std::vector<Side> sides = sides_of(trace, aligned);
+    for (size_t i = 0; i < analysis.checks_.size(); ++i) {
+      const std::string kind(all_checks()[i].kind);
+      Conclusion conclusion(kind, options_, sides);
+      analysis.checks_[i]->conclude(conclusion);
+      if (!conclusion.doubt().empty())
+        doubts.try_emplace(kind, sides.front().label + conclusion.doubt());
+      for (Finding& finding : conclusion.findings()) {
+        finding.trace = trace;
+        if (!finding.as_consequence.empty() || traces_.size() > 1) {
+          finding.as_consequence =
+              sides.front().label +
+              (finding.as_consequence.empty() ? finding.title : finding.as_consequence);
+        }
+        findings.push_back(std::move(finding));
+      }
+    }
+  }
+
+  for (Finding& finding : fold_findings(std::move(findings), aligned)) {
+    if (!options_.selects(finding.kind)) continue;
+    (finding.recovered ? report.recovered : report.findings).push_back(std::move(finding));
+  }
+  for (const std::string& kind : all_kinds()) {
+    using Status = CheckResult::Status;
+    const bool found = std::any_of(report.findings.begin(), report.findings.end(),
+                                   [&](const Finding& finding) { return finding.kind == kind; });
+    const std::string doubt = options_.selects(kind) ? doubts[kind] : "not selected";
+    report.checks.push_back({kind,
+                             found           ? Status::found
+                             : doubt.empty() ? Status::clean
+                                             : Status::not_checked,
+                             doubt});
+  }
+  return report;
+}
+
+Report Analysis::report() const {
+  Report report = verdicts();
+  for (size_t trace = 0; trace < traces_.size(); ++trace) {
+    for (Timing timing : traces_[trace].timings_) {
+      timing.trace = trace;
+      (timing.kind == "reset" ? report.resets : report.teardowns).push_back(std::move(timing));
+    }
+  }
+  report.reset_loops = find_reset_loops(report.resets);
+  return report;
+}
+
+}  // namespace rdmatrace

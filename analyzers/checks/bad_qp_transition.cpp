@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// A QP modify was refused.
+#include "analyzers/conclusion.h"
+#include "analyzers/registry.h"
+#include "analyzers/transition_rules.h"
+#include "analyzers/wording.h"
+
+namespace rdmatrace {
+namespace {
+
+class BadQpTransition : public Check {
+ public:
+  explicit BadQpTransition(Model& model) {
+    model.feed.on_return({Hook::modify_qp}, [this](Call& call) {
+      const auto* args = call.args<event::ModifyQp>();
+      if (args == nullptr || !call.qp) return;
+      if (call.result == 0) return note_success(*call.qp, *args, call.end);
+      // Its own move to ERR does not count as the request to go down.
+      refusals_.add({*args, call.result, call.qp, call.qp->life, call.qp->state,
+                     call.transition.has_value(), call.transition_allowed,
+                     call.qp->device->removal.has_value()});
+    });
+  }
+
+  void conclude(Conclusion& conclusion) const override {
+    conclusion.needs({Hook::modify_qp, Hook::object_add});
+    for (const Refusal& refusal : conclusion.all_of(refusals_)) {
+      if (!refusal.retried) explain(conclusion, refusal);
+    }
+  }
+
+ private:
+  struct Refusal {
+    event::ModifyQp request;
+    int error;
+    QpPtr qp;
+    QpLifePtr life;
+    std::optional<uint32_t> from;
+    bool table_asked;
+    bool table_allows;
+    bool device_going;
+    bool retried = false;
+  };
+
+  // The very same request going through later means that the caller has coped.
+  void note_success(const Qp& qp, const event::ModifyQp& request, Time now) {
+    auto& kept = refusals_.kept();
+    for (auto refusal = kept.rbegin();
+         refusal != kept.rend() && now - time_of(refusal->request) < std::chrono::seconds(10);
+         ++refusal) {
+      refusal->retried |=
+          refusal->qp.get() == &qp && refusal->table_allows && refusal->error != kernel::kEinval &&
+          refusal->request.mask == request.mask && refusal->request.state == request.state;
+    }
+  }
+
+  static void explain(Conclusion& conclusion, const Refusal& refusal) {
+    const event::ModifyQp& request = refusal.request;
+    const Qp& qp = *refusal.qp;
+    const auto to = (request.mask & kernel::kAttrState) != 0
+                        ? std::optional<uint32_t>(request.state)
+                        : refusal.from;
+    const auto state_text = [](std::optional<uint32_t> state) {
+      return state ? name_of(Meaning::qp_state, *state) : "unknown";
+    };
+    const std::string move = state_text(refusal.from) + " to " + state_text(to);
+    const Time time = time_of(request);
+    Finding& finding = conclusion.add(fmt::format("{} could not go from {}", qp_text(qp), move),
+                                      time, time, qp.born);
+    finding.signature =
+        fmt::format("{} {} {} {}", qp.owner.name, move, request.mask, refusal.error);
+    // A move to ERR is somebody cleaning up after an earlier failure.
+    if (to == kernel::kErr) finding.depth = Depth::first_error;
+    finding.recovered = refusal.device_going;
+    link_to(finding, qp, *refusal.life);
+    finding.facts = {{"from", state_text(refusal.from)},
+                     {"to", state_text(to)},
+                     {"errno", errno_name(refusal.error)},
+                     {"attributes", bit_names(Meaning::qp_mask, request.mask)},
+                     {"qp_type", name_of(Meaning::qp_type, qp.type)}};
+    add_qp_facts(finding.facts, qp);
+    finding.say(fmt::format("The modify, with {}, returned {}.",
+                            fmt::join(bit_names(Meaning::qp_mask, request.mask), ", "),
+                            errno_text(refusal.error)));
+    // iWARP has states of its own.
+    const bool by_table = refusal.from && to &&
+                          (refusal.table_asked ? !refusal.table_allows : !qp.device->is_iwarp());
+    const auto rule = by_table ? transition_rule(qp.type, *refusal.from, *to) : std::nullopt;
+    if (!rule || !blame_rule(finding, *rule, request.mask, move)) {
+      finding.say(
+          refusal.table_asked && refusal.table_allows
+              ? "The transition and its set of attributes are valid, so the driver refused a value."
+              : "The trace does not show what the driver or the core objected to.");
+      finding.advice =
+          "check the values against the device's limits, and that the address resolves.";
+    }
+    conclusion.quote_log(finding);
+  }
+
+  static bool blame_rule(Finding& finding, const TransitionRule& rule, uint32_t mask,
+                         const std::string& move) {
+    constexpr uint32_t kRateLimit = 1U << 25;
+    const auto missing = bit_names(Meaning::qp_mask, rule.allowed ? rule.required & ~mask : 0);
+    const auto forbidden = bit_names(
+        Meaning::qp_mask,
+        rule.allowed ? mask & ~(rule.required | rule.optional | kernel::kAttrState | kRateLimit)
+                     : 0);
+    finding.facts["missing"] = missing;
+    finding.facts["forbidden"] = forbidden;
+    if (!rule.allowed) {
+      finding.blame("no QP can go from " + move + ".");
+      finding.advice =
+          "go through RESET, INIT, RTR and RTS in turn; from RESET, only INIT is open.";
+      return true;
+    }
+    if (!missing.empty())
+      finding.blame(fmt::format("{} needs {}.", move, fmt::join(missing, ", ")));
+    if (!forbidden.empty())
+      finding.blame(fmt::format("{} does not take {}.", move, fmt::join(forbidden, ", ")));
+    finding.advice = "correct the attribute mask.";
+    return !missing.empty() || !forbidden.empty();
+  }
+
+  Incidents<Refusal> refusals_;
+};
+
+}  // namespace
+
+RT_DEFINE_CHECK(bad_qp_transition, BadQpTransition)
+
+}  // namespace rdmatrace

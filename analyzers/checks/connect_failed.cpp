@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// A connection was refused, unreachable or timed out.
+#include "analyzers/conclusion.h"
+#include "analyzers/registry.h"
+#include "analyzers/reject_reasons.h"
+#include "analyzers/wording.h"
+
+namespace rdmatrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct FailedConnect {
+  enum class Stage { address, route, handshake, rejected, refused_here, local_setup, above_rdma };
+
+  Stage stage;
+  Time time;
+  int status;
+  ConnectionPtr connection;
+  OperationPtr attempt;
+  std::string step = {};  // the CM event or the function that failed
+  std::optional<ConsumerReject> reject = {};
+  bool retried = false;
+};
+
+template <typename E>
+std::optional<ConsumerReject> reject_data(const E& e) {
+  return decode_reject_data(
+      text_of(e.owner), std::span(e.private_data).first(std::min<size_t>(e.private_length, 16)));
+}
+
+class ConnectFailed : public Check {
+  using Stage = FailedConnect::Stage;
+
+ public:
+  explicit ConnectFailed(Model& model) : model_(model) {
+    model.feed.on_entry({Hook::cm_event}, [this](Call& call) { on_cm_event(call); });
+    model.feed.on_entry({Hook::cm_reject}, [this](Call& call) {
+      const auto* args = call.args<event::CmCall>();
+      // If the caller is in this trace too, its view says it all.
+      if (args == nullptr || call.connection->paired) return;
+      note({Stage::refused_here, call.begin, static_cast<int>(args->reason), call.connection,
+            nullptr, "", reject_data(*args)});
+    });
+    const auto on_failure = [&](const std::vector<Hook>& hooks, Stage stage) {
+      model.feed.on_return(hooks, [this, stage](Call& call) {
+        if (call.result == 0) return;
+        const OperationPtr attempt =
+            call.operation || !call.connection ? call.operation : call.connection->attempt.lock();
+        ConnectionPtr connection =
+            call.connection || !attempt ? call.connection : attempt->last_connection;
+        // nvme refuses bad options and duplicates before it touches RDMA.
+        if (!connection) return;
+        note({stage, call.end, call.result, connection, attempt,
+              model_.recording.symbol(call.header().function).name});
+      });
+    };
+    on_failure({Hook::cm_resolve_addr}, Stage::address);
+    on_failure({Hook::cm_connect}, Stage::handshake);
+    on_failure({Hook::nvme_alloc_queue}, Stage::local_setup);
+    on_failure({Hook::nvme_connect_admin, Hook::nvme_connect_io, Hook::nvme_create},
+               Stage::above_rdma);
+  }
+
+  void conclude(Conclusion& conclusion) const override {
+    conclusion.needs(
+        {Hook::cm_event, Hook::cm_resolve_addr, Hook::cm_connect, Hook::nvme_connect_admin});
+    for (const FailedConnect& failure : conclusion.all_of(failures_)) {
+      if (!failure.retried) explain(conclusion, failure);
+    }
+  }
+
+ private:
+  void on_cm_event(const Call& call) {
+    const auto* e = call.args<event::CmEvent>();
+    if (e == nullptr || call.connection->passive) return;
+    const auto fail = [&](Stage stage) {
+      note({stage, call.begin, e->status, call.connection, call.connection->attempt.lock(),
+            name_of(Meaning::cm_event, e->cm_event), reject_data(*e)});
+    };
+    switch (e->cm_event) {
+      case kernel::kAddrError: return fail(Stage::address);
+      case kernel::kRouteError: return fail(Stage::route);
+      case kernel::kConnectError:
+      case kernel::kUnreachable: return fail(Stage::handshake);
+      case kernel::kRejected: return call.connection->established ? void() : fail(Stage::rejected);
+      case kernel::kEstablished:
+      case kernel::kConnectResponse: return note_success(*call.connection, call.begin);
+      default: return;
+    }
+  }
+
+  // Only an attempt's first failure counts; the callers above it just pass it on.
+  void note(FailedConnect failure) {
+    const auto& kept = failures_.kept();
+    if (failure.attempt && failure.attempt->connect_failed) return;
+    if (!kept.empty() && kept.back().connection == failure.connection) return;
+    if (failure.attempt) failure.attempt->connect_failed = true;
+    failures_.add(std::move(failure));
+  }
+
+  // A program that tries again until its peer is up, or tries the next address, has no fault.
+  void note_success(const Connection& connection, Time now) {
+    auto& kept = failures_.kept();
+    for (auto failure = kept.rbegin(); failure != kept.rend() && now - failure->time < 30s;
+         ++failure) {
+      const Connection& failed = *failure->connection;
+      const bool same_caller =
+          failed.owner == connection.owner && !failure->attempt && !failed.passive;
+      // For a module, every login has the same owner: only the protocol's own retries count.
+      constexpr int kStaleConnection = 10;
+      const bool redirect =
+          failure->status == kStaleConnection || failure->status == 24 || failure->status == 25;
+      if (same_caller && failed.remote.port == connection.remote.port &&
+          (failed.owner.pid != 0 || redirect)) {
+        failure->retried = true;
+      }
+    }
+  }
+
+  void explain(Conclusion& conclusion, const FailedConnect& failure) const {
+    const Connection& connection = *failure.connection;
+    const std::string remote = endpoint_text(connection.remote);
+    const std::string who =
+        connection.queue ? queue_text(*connection.queue) : owner_text(connection.owner);
+    const OperationPtr& attempt = failure.attempt;
+    const std::string problem = problem_text(failure);
+    const std::string title =
+        failure.stage == Stage::refused_here
+            ? fmt::format("{} rejected a connection from {}", owner_text(connection.owner), remote)
+            : fmt::format("{} could not connect to {}", who, remote);
+    Finding& finding =
+        conclusion.add(title, connection.requested.value_or(failure.time), failure.time);
+    finding.begin = failure.stage == Stage::refused_here ? failure.time - 1ns : failure.time;
+    finding.depth = Depth::failed_connect;
+    finding.signature = fmt::format("{} {} {} {}", connection.owner.name,
+                                    ip_text(connection.remote.ip), failure.step, problem);
+    finding.as_consequence = title + ": " + problem;
+    link_to(finding, connection);
+    finding.links.push_back(consumer_link(connection.owner));
+    constexpr std::array kStages{"address",       "route",       "handshake", "rejected",
+                                 "rejected-here", "local-setup", "above-rdma"};
+    finding.facts = {
+        {"stage", kStages.at(static_cast<size_t>(failure.stage))},
+        {"step", failure.step},
+        {"remote", remote},
+        {"owner", connection.owner.name},
+        {"pid", connection.owner.pid},
+        {failure.status < 0 ? "errno" : "status",
+         failure.status < 0 ? Json(errno_name(failure.status)) : Json(failure.status)}};
+    if (connection.device) finding.facts["device"] = connection.device->name;
+    if (connection.queue) finding.facts["queue"] = connection.queue->qid;
+    if (failure.reject) {
+      finding.facts[failure.reject->protocol + "_status"] = failure.reject->status;
+      finding.facts["consumer_reason"] = failure.reject->text;
+    }
+    finding.blame(problem + ".");
+    finding.advice = advice_for(failure);
+    if (attempt && attempt->controller) {
+      const Controller& controller = *attempt->controller;
+      link_to(finding, controller);
+      const bool by_itself = attempt->kind != Operation::Kind::connect;
+      const bool asked =
+          controller.deleted &&
+          (controller.deleted < failure.time ||
+           model_.operations.removal_between(controller.last_live.value_or(Time()), failure.time));
+      finding.recovered = by_itself && (controller.last_live > failure.time || asked);
+    }
+    if (attempt && attempt->result < 0) {
+      finding.consequences.push_back(fmt::format("the {} failed with {}", operation_text(*attempt),
+                                                 errno_text(attempt->result)));
+    }
+    conclusion.quote_log(finding);
+  }
+
+  static std::string problem_text(const FailedConnect& failure) {
+    const std::string status = errno_text(failure.status);
+    const std::string consumer = !failure.reject
+                                     ? ""
+                                     : fmt::format(", {} status {} ({})", failure.reject->protocol,
+                                                   failure.reject->protocol == "srp"
+                                                       ? hex(failure.reject->status)
+                                                       : std::to_string(failure.reject->status),
+                                                   failure.reject->text);
+    switch (failure.stage) {
+      case Stage::address:
+        if (failure.status == kernel::kEnodev)
+          return "no RDMA device serves the route to that address: " + status;
+        return "the address could not be resolved: " + status;
+      case Stage::route: return "no route was found: " + status;
+      case Stage::handshake:
+        return fmt::format("{} with {}{}", failure.step, status,
+                           failure.status == kernel::kEtimedout ? ": the peer did not answer" : "");
+      case Stage::rejected:
+      case Stage::refused_here:
+        return fmt::format("rejected with status {} ({}){}", failure.status,
+                           reject_reason_text(failure.status), consumer);
+      case Stage::local_setup: return "setting up the queue on this machine failed with " + status;
+      case Stage::above_rdma:
+        return fmt::format(
+            "RDMA connected, and the failure lies above it: {} returned {}", failure.step,
+            failure.status > 0 ? "NVMe status " + nvme_status_text(failure.status) : status);
+    }
+    return "";
+  }
+
+  static std::string advice_for(const FailedConnect& failure) {
+    constexpr int kNoListener = 8;
+    if (failure.stage == Stage::address)
+      return "check with `rdma link` that the interface towards that address has an RDMA device.";
+    if (failure.stage == Stage::above_rdma)
+      return "check the NQNs, the allowed hosts and the keys; the target's log names what it "
+             "disliked.";
+    if (failure.stage == Stage::local_setup)
+      return "`rdmatrace dump` shows the first call that failed.";
+    if (failure.stage == Stage::refused_here)
+      return "look at this machine's kernel log; the peer was told no more than this.";
+    if (failure.status == kNoListener || failure.status == kernel::kEconnrefused)
+      return "check that the target listens on that address and port.";
+    return "record the peer too, and analyze both traces together.";
+  }
+
+  Model& model_;
+  Incidents<FailedConnect> failures_;
+};
+
+}  // namespace
+
+RT_DEFINE_CHECK(connect_failed, ConnectFailed)
+
+}  // namespace rdmatrace

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// The kernel logged an oops, BUG, WARNING, KASAN or lockdep report.
+#include <algorithm>
+
+#include "analyzers/conclusion.h"
+#include "analyzers/registry.h"
+#include "analyzers/wording.h"
+#include "traces/strings.h"
+
+namespace rdmatrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+class KernelOops : public Check {
+ public:
+  explicit KernelOops(Model& model) : model_(model) {
+    const std::vector<Hook> hooks = every_hook();
+    model.feed.on_entry(hooks, [this](Call& call) { remember(call, false); });
+    model.feed.on_return(hooks, [this](Call& call) { remember(call, true); });
+    model.messages.on_message([this](const Message& message) { read(message); });
+  }
+
+  void conclude(Conclusion& conclusion) const override {
+    conclusion.needs_log();
+    for (const Oops& oops : conclusion.all_of(reports_)) explain(conclusion, oops);
+  }
+
+ private:
+  struct Step {
+    Time time;
+    uint32_t tid;
+    uint32_t function;
+    bool returned;
+    int result;
+  };
+  struct Oops {
+    std::vector<Message> lines;
+    std::vector<Step> open_calls;
+    std::vector<Step> last_steps;
+    bool ended = false;
+  };
+
+  void remember(const Call& call, bool returned) {
+    steps_[next_step_++ % steps_.size()] = {model_.feed.now(), call.header().tid,
+                                            call.header().function, returned, call.result};
+  }
+
+  // One report has several first lines ("BUG:", then "Oops:"), and not every kind has a last one.
+  void read(const Message& message) {
+    constexpr size_t kMaxLines = 150;
+    Oops* open =
+        reports_.kept().empty() || reports_.dropped() != 0 ? nullptr : &reports_.kept().back();
+    const bool fatal = message.text.starts_with("Kernel panic");
+    if (open != nullptr && ((open->ended && !fatal) || message.time - open->lines.back().time > 1s))
+      open = nullptr;
+    const bool has_trace =
+        open != nullptr &&
+        std::any_of(open->lines.begin(), open->lines.end(), [](const Message& line) {
+          return contains(line.text, "Call Trace:") || contains(line.text, "Call trace:");
+        });
+    if (message.kind == Message::Kind::oops && (open == nullptr || (has_trace && !fatal)))
+      return start(message);
+    if (open == nullptr) return;
+    if (open->lines.size() < kMaxLines) open->lines.push_back(message);
+    open->ended |= message.kind == Message::Kind::oops_end || open->lines.size() == kMaxLines;
+  }
+
+  void start(const Message& message) {
+    Oops oops{{message}, {}, {}};
+    for (const auto& [context, calls] : model_.feed.threads()) {
+      for (const Call& call : calls) {
+        if (!call.seen_outside)
+          oops.open_calls.push_back(
+              {call.begin, call.header().tid, call.header().function, false, 0});
+      }
+    }
+    for (size_t i = next_step_ - std::min(next_step_, steps_.size()); i < next_step_; ++i) {
+      oops.last_steps.push_back(steps_[i % steps_.size()]);
+    }
+    reports_.add(std::move(oops));
+  }
+
+  void explain(Conclusion& conclusion, const Oops& oops) const {
+    const Message& first = oops.lines.front();
+    const std::string where = first.value("where");
+    const bool warning = first.text.starts_with("WARNING");
+    Finding& finding = conclusion.add(
+        warning && !where.empty() ? "WARNING at " + where : first.text, first.time, first.time);
+    finding.severity = warning ? Severity::warning : Severity::error;
+    finding.facts = {
+        {"line", first.text}, {"open_calls", Json::array()}, {"last_events", Json::array()}};
+    const auto name = [&](const Step& step) { return model_.recording.symbol(step.function).name; };
+
+    // The thread that complains comes first.
+    std::vector<Step> calls = oops.open_calls;
+    const auto thread = parse_number<uint32_t>(first.value("thread"));
+    std::stable_partition(calls.begin(), calls.end(),
+                          [&](const Step& step) { return step.tid == thread; });
+    calls.resize(std::min<size_t>(calls.size(), 12));
+    finding.say(calls.empty() ? "No traced RDMA call was open." : "Open at that moment:");
+    for (const Step& call : calls) {
+      finding.facts["open_calls"].push_back({{"function", name(call)}, {"tid", call.tid}});
+      finding.details.push_back(
+          {Detail::Style::frame, fmt::format("{} (tid {}, for {})", name(call), call.tid,
+                                             time_text(std::max(first.time - call.time, 0ns)))});
+    }
+    if (!oops.last_steps.empty()) finding.say("The last events before it:");
+    for (const Step& step : oops.last_steps) {
+      const std::string text =
+          step.returned ? fmt::format("{} returned {}", name(step), errno_name(step.result))
+                        : name(step) + " was called";
+      finding.facts["last_events"].push_back(text);
+      finding.details.push_back(
+          {Detail::Style::frame, fmt::format("{:.6f} s  {} (tid {})",
+                                             seconds(step.time - model_.start), text, step.tid)});
+    }
+    // Registers and code bytes are in the trace; the report keeps to what a reader looks at first.
+    for (const Message& line : oops.lines) {
+      const bool frame = contains(line.text, "+0x") && !trim(line.text).starts_with("? ");
+      if ((line.kind == Message::Kind::oops || frame) && finding.evidence.size() < 20) {
+        finding.evidence.push_back(conclusion.sides().front().label + line.quoted());
+      }
+    }
+    finding.advice =
+        "send it to the maintainers of the code that it names; `rdmatrace dump` has all of its "
+        "lines.";
+  }
+
+  Model& model_;
+  std::array<Step, 8> steps_{};
+  size_t next_step_ = 0;
+  Incidents<Oops> reports_;
+};
+
+}  // namespace
+
+RT_DEFINE_CHECK(kernel_oops, KernelOops)
+
+}  // namespace rdmatrace

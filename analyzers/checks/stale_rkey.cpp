@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// A peer used a key that had been deregistered, invalidated or replaced.
+#include "analyzers/key_refusal.h"
+#include "analyzers/registry.h"
+#include "analyzers/wording.h"
+#include "traces/strings.h"
+
+namespace rdmatrace {
+namespace {
+
+class StaleRkey : public Check {
+  using Why = KeyRefusal::Why;
+
+ public:
+  explicit StaleRkey(Model& model) {
+    on_key_refusal(model, [this](KeyRefusal refusal) {
+      forgotten_ |= refusal.why == Why::forgotten;
+      if (refusal.is_stale()) refusals_.add(std::move(refusal));
+    });
+    model.feed.on<event::Invalidate>([this, &model](const event::Invalidate& e) {
+      const QpPtr qp = model.objects.qp(e.qp);
+      if (qp) invalidations_.add({e, qp, qp->life, model.keys.recent_steps(e.key)});
+    });
+    model.messages.on_message([this, &model](const Message& message) {
+      if (message.kind == Message::Kind::bogus_invalidation) note_mismatch(model, message);
+    });
+  }
+
+  void conclude(Conclusion& conclusion) const override {
+    conclusion.needs_only_rxe_used();
+    conclusion.needs({Hook::rxe_ack, Hook::rxe_invalidate_mr, Hook::object_add, Hook::object_del});
+    if (forgotten_) conclusion.cannot_tell("a refused key is older than the history that is kept");
+    for (const KeyRefusal& refusal : conclusion.all_of(refusals_)) explain(conclusion, refusal);
+    for (const Invalidation& invalidation : conclusion.all_of(invalidations_))
+      explain(conclusion, invalidation);
+    for (const Mismatch& mismatch : conclusion.all_of(mismatches_)) explain(conclusion, mismatch);
+  }
+
+ private:
+  struct Invalidation {
+    event::Invalidate event;
+    QpPtr qp;
+    QpLifePtr life;
+    std::vector<event::KeyStep> steps;
+  };
+  struct Mismatch {
+    Time time;
+    std::string controller;
+    uint32_t expected;
+    QpPtr qp;
+  };
+
+  void note_mismatch(const Model& model, const Message& message) {
+    const std::string key = message.value("key");
+    Mismatch mismatch{
+        message.time, message.value("controller"),
+        parse_number<uint32_t>(std::string_view(key).substr(key.starts_with("0x") ? 2 : 0), 16)
+            .value_or(0),
+        nullptr};
+    for (const auto& [address, mr] : model.objects.mrs()) {
+      const bool of_host = mr->pool_qp && mr->pool_qp->queue && mr->pool_qp->queue->controller &&
+                           mr->pool_qp->queue->controller->name == mismatch.controller;
+      if (of_host && mr->rkey >> 8 == mismatch.expected >> 8) mismatch.qp = mr->pool_qp;
+    }
+    mismatches_.add(std::move(mismatch));
+  }
+
+  static void explain(Conclusion& conclusion, const KeyRefusal& refusal) {
+    struct Words {
+      std::string_view reason;
+      std::string_view what;
+    };
+    constexpr std::array<Words, 8> kWords{
+        {{"deregistered", "was deregistered"},
+         {"replaced", "was replaced by a re-registration"},
+         {"invalidated", "was invalidated"},
+         {"reregistered", "was superseded by a newer registration"},
+         {"rights-changed", "lost that right in a re-registration"},
+         {"pd-changed", "was moved to another PD"},
+         {"range-changed", "was moved to another range"},
+         {"zero", "stood for an MR without remote access"}}};
+    const Model& model = conclusion.model();
+    const event::Nak& nak = refusal.nak;
+    const Words& words = kWords.at(static_cast<size_t>(refusal.why));
+    Finding& finding = add_refusal(
+        conclusion, refusal, fmt::format("rkey {} was used after it {}", hex(nak.rkey), words.what),
+        words.reason);
+    if (refusal.why == Why::zero) {
+      finding.title = "rkey 0 was used, from before remote access was granted";
+      finding.blame(
+          "an MR without remote access can have rkey 0. The peer got the key then, and not again "
+          "later.",
+          false);
+    }
+    if (refusal.mr && refusal.mr->owner.pid != 0) {
+      const Mr& mr = *refusal.mr;
+      finding.facts["registered_by"] = {{"owner", mr.owner.name}, {"pid", mr.owner.pid}};
+      finding.facts["registered_seconds"] =
+          mr.existing ? Json() : Json(seconds(mr.born - model.start));
+      finding.say(fmt::format(
+          "{} registered it, for {} at {}, {}.", owner_text(mr.owner), size_text(mr.length),
+          hex(mr.iova), mr.existing ? "before the recording began" : when_text(model, mr.born)));
+      if (const auto changed = refusal.rereg ? refusal.rereg->time : mr.died) {
+        finding.facts["stale_since_seconds"] = seconds(*changed - model.start);
+        finding.blame(fmt::format("the key {} {}, {} before its use, and the peer was not told.",
+                                  words.what, when_text(model, *changed),
+                                  time_text(time_of(nak) - *changed)));
+      }
+    } else if (refusal.why != Why::zero) {
+      show_key_steps(finding, model, refusal.steps);
+      finding.blame(fmt::format("the key {} while the peer still had a use for it.", words.what));
+    }
+    if (refusal.why == Why::rights_changed) {
+      finding.facts["access"] = bit_names(Meaning::access, nak.mr_access);
+      const auto& before = refusal.rereg->access_before;
+      if (before) finding.facts["access_before"] = bit_names(Meaning::access, *before);
+      finding.say(fmt::format("Its rights are now {}{}.", name_of(Meaning::access, nak.mr_access),
+                              before ? "; they were " + name_of(Meaning::access, *before) : ""));
+    }
+    const uint32_t current = refusal.successor ? refusal.successor->rkey
+                             : nak.holder != RT_HOLDER_NONE && nak.mr_valid != 0 ? nak.mr_rkey
+                                                                                 : 0;
+    finding.facts["current_rkey"] = current == 0 ? Json() : Json(hex(current));
+    if (refusal.successor) {
+      finding.say(fmt::format("The range is now covered by rkey {} of {}.", hex(current),
+                              owner_text(refusal.successor->owner)));
+    } else if (current != nak.rkey) {
+      finding.say(current == 0 ? "No key covers that range now."
+                               : fmt::format("Its MR now has rkey {}.", hex(current)));
+    }
+    finding.advice =
+        "send the peer the new key after each change, and let its requests finish before the old "
+        "one goes.";
+  }
+
+  static void explain(Conclusion& conclusion, const Invalidation& invalidation) {
+    const event::Invalidate& e = invalidation.event;
+    const Qp& qp = *invalidation.qp;
+    Finding& finding =
+        conclusion.add(fmt::format("invalidating key {} failed on {}", hex(e.key), qp_text(qp)),
+                       time_of(e), time_of(e), qp.born);
+    finding.signature = "invalidation " + qp.owner.name;
+    finding.recovered = was_taken_down(qp, *invalidation.life, time_of(e));
+    link_to(finding, qp, *invalidation.life);
+    finding.facts = {{"reason", "invalidation-failed"},
+                     {"rkey", hex(e.key)},
+                     {"current_rkey", e.holder == RT_HOLDER_NONE ? Json() : Json(hex(e.mr_rkey))},
+                     {"errno", errno_name(e.result)}};
+    add_qp_facts(finding.facts, qp);
+    show_key_steps(finding, conclusion.model(), invalidation.steps);
+    finding.blame(
+        e.holder == RT_HOLDER_NONE ? "no MR has that key's index."
+        : e.mr_rkey != e.key
+            ? fmt::format("the request names key {}, but the MR's key is {}.", hex(e.key),
+                          hex(e.mr_rkey))
+            : "the MR is not one that can be invalidated: it is a user MR, or has windows bound.");
+    finding.advice = "invalidate with the key of the MR's latest registration.";
+    add_flushes(finding, qp, *invalidation.life);
+    conclusion.quote_log(finding);
+  }
+
+  static void explain(Conclusion& conclusion, const Mismatch& mismatch) {
+    Finding& finding = conclusion.add(fmt::format("the target invalidated another key than {}'s {}",
+                                                  mismatch.controller, hex(mismatch.expected)),
+                                      mismatch.time, mismatch.time);
+    finding.signature = "mismatch";
+    finding.facts = {{"reason", "invalidation-mismatch"},
+                     {"controller", mismatch.controller},
+                     {"current_rkey", hex(mismatch.expected)}};
+    if (mismatch.qp) {
+      link_to(finding, *mismatch.qp, *mismatch.qp->life);
+      add_qp_facts(finding.facts, *mismatch.qp);
+      const auto& counts = mismatch.qp->life->counts;
+      if (counts && time_of(*counts) >= mismatch.time && counts->last_invalidated != 0) {
+        finding.facts["rkey"] = hex(counts->last_invalidated);
+        finding.say(fmt::format(
+            "The command had key {}. The last key that a reply invalidated on {} is {}.",
+            hex(mismatch.expected), qp_text(*mismatch.qp), hex(counts->last_invalidated)));
+      }
+    }
+    finding.blame("a reply invalidated a key that is not its command's.");
+    finding.advice = "look at the target, or at a reply that was matched to the wrong command.";
+    conclusion.quote_log(finding);
+  }
+
+  Incidents<KeyRefusal> refusals_;
+  Incidents<Invalidation> invalidations_;
+  Incidents<Mismatch> mismatches_;
+  bool forgotten_ = false;
+};
+
+}  // namespace
+
+RT_DEFINE_CHECK(stale_rkey, StaleRkey)
+
+}  // namespace rdmatrace

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// A call was entered and is known not to have returned.
+#include "analyzers/backing_devices.h"
+#include "analyzers/conclusion.h"
+#include "analyzers/registry.h"
+#include "analyzers/wording.h"
+#include "traces/strings.h"
+
+namespace rdmatrace {
+namespace {
+
+class StuckCall : public Check {
+ public:
+  explicit StuckCall(Model& model) : backing_(model.feed) {}
+
+  void conclude(Conclusion& conclusion) const override {
+    conclusion.needs(
+        {Hook::destroy_qp, Hook::drain_qp, Hook::modify_qp, Hook::dereg_mr, Hook::nvme_reset});
+    for (const auto& [context, calls] : conclusion.model().feed.threads())
+      look_at(conclusion, calls);
+  }
+
+ private:
+  // An entry without a return proves nothing, since returns can be missed. The stack decides.
+  void look_at(Conclusion& conclusion, const std::deque<Call>& calls) const {
+    const Model& model = conclusion.model();
+    const Duration limit = conclusion.options().slow * 5;
+    const Call* call = &calls.back();
+    while (call != nullptr && call->seen_outside) call = call->parent;
+    if (call == nullptr || model.feed.now() - call->begin < limit) return;
+    // Nor is a reset stuck that is between two of its many steps.
+    if (call->stack && call->stack->time - call->begin >= limit &&
+        call->stack->time - call->last_step < limit)
+      return;
+    const bool confirmed = call->stack && call->stack->time - call->begin >= limit &&
+                           !model.recording.lost_since(call->hook, call->stack->time);
+    if (confirmed) {
+      explain(conclusion, *call);
+    } else if (model.feed.now() - std::max(call->begin, call->last_step) >=
+               limit + std::chrono::seconds(1)) {
+      conclusion.cannot_tell(
+          fmt::format("{} has no return, and no stack shows whether it is still running",
+                      model.recording.symbol(call->header().function).name));
+    }
+  }
+
+  void explain(Conclusion& conclusion, const Call& inner) const {
+    const Model& model = conclusion.model();
+    const auto name = [&](const Call& call) {
+      return model.recording.symbol(call.header().function).name;
+    };
+    const Call* outside_driver = &inner;
+    const Call* op = nullptr;
+    while (is_driver_op(outside_driver->hook) && outside_driver->parent != nullptr) {
+      op = std::exchange(outside_driver, outside_driver->parent);
+    }
+    // The drain of one queue is only a part of the QP's.
+    const Call& call =
+        outside_driver->within(Hook::drain_qp) != nullptr && outside_driver->hook != Hook::modify_qp
+            ? *outside_driver->within(Hook::drain_qp)
+            : *outside_driver;
+    const Stack& stack = *inner.stack;
+    const Duration age = stack.time - call.begin;
+
+    Finding& finding = conclusion.add(
+        fmt::format("{} has not returned after {}", name(call), time_text(age)), call.begin,
+        model.feed.now(), call.qp ? std::optional(call.qp->born) : std::nullopt);
+    finding.signature = name(call);
+    // The host's reset comes before the target's queues.
+    finding.weight = call.operation && call.operation->controller ? 1 : 0;
+    finding.facts = {{"function", name(call)},
+                     {"seconds", seconds(age)},
+                     {"tid", stack.thread},
+                     {"task", stack.task},
+                     {"asleep_in", sleeping_place(stack)},
+                     {"stack", stack.frames}};
+    if (call.qp) {
+      add_qp_facts(finding.facts, *call.qp);
+      link_to(finding, *call.qp, *call.qp->life);
+      finding.say(fmt::format("It was called for {}.", qp_text(*call.qp)));
+    } else if (call.object() != 0) {
+      finding.facts["object"] = hex(call.object());
+      finding.say(fmt::format("It was called for {}.", hex(call.object())));
+    }
+    if (call.operation && call.operation->kind != Operation::Kind::qp_teardown) {
+      finding.facts["operation"] = kind_name(call.operation->kind);
+      if (call.operation->controller) link_to(finding, *call.operation->controller);
+      if (!call.operation->subject.empty())
+        finding.say(fmt::format("It holds up the {}.", operation_text(*call.operation)));
+    }
+    show_stack(finding, fmt::format("{} (tid {}) is still inside:", stack.task, stack.thread),
+               stack);
+    if (call.qp && call.qp->life->counts && time_of(*call.qp->life->counts) >= call.begin) {
+      finding.facts["outstanding"] = outstanding_facts(*call.qp->life);
+      if (const std::string text = outstanding_text(*call.qp->life); !text.empty())
+        finding.say("Meanwhile " + text + ".");
+    }
+
+    if (op != nullptr) {
+      const Recording::Symbol& driver = model.recording.symbol(op->header().function);
+      finding.facts["driver_function"] = driver.name;
+      finding.blame(fmt::format("the driver's {} does not return; it sleeps in {}.", driver.name,
+                                sleeping_place(stack)));
+      finding.advice = fmt::format("send this report to the maintainers of {}.", driver.module);
+    } else if (call.hook == Hook::drain_qp || call.hook == Hook::drain_sq ||
+               call.hook == Hook::drain_rq) {
+      explain_drain(finding, model, call);
+    } else if (call.hook == Hook::nvmet_wait_io) {
+      explain_backing_device(finding, model, call);
+    } else {
+      // Most such calls wait for another party, whose trouble is then the cause.
+      finding.depth = Depth::aftermath;
+      finding.advice =
+          "look for the thread that it waits for: `rdmatrace dump` lists the stacks of blocked "
+          "workers.";
+    }
+    conclusion.quote_log(finding);
+  }
+
+  static void explain_drain(Finding& finding, const Model& model, const Call& call) {
+    Json& workers = finding.facts["cq_workers"] = Json::array();
+    for (const auto& stack : model.watchdog.workers_between(call.begin, model.feed.now())) {
+      const bool polls = contains(stack->task, "ib-comp") || stack->has_function("ib_cq_poll_work");
+      if (!polls || stack->frames.empty() || workers.size() == 2) continue;
+      workers.push_back({{"tid", stack->thread}, {"task", stack->task}, {"stack", stack->frames}});
+      show_stack(finding,
+                 fmt::format("The CQ worker {} (tid {}) is busy:", stack->task, stack->thread),
+                 *stack);
+    }
+    finding.blame(workers.empty()
+                      ? "the drain waits for the completion of its last request, which has not "
+                        "been delivered."
+                      : "the drain waits for a completion that the CQ worker cannot get to.",
+                  workers.empty());
+    finding.advice =
+        workers.empty()
+            ? "ask the driver's maintainers why a request on a QP in ERR is not flushed."
+            : "look at what holds up the CQ worker.";
+  }
+
+  void explain_backing_device(Finding& finding, const Model& model, const Call& call) const {
+    const std::string subsystem = call.queue ? call.queue->subsystem : "";
+    const auto devices = backing_.suspects(subsystem, call.begin, model.feed.now());
+    const std::string which = devices.empty() ? "" : " " + backing_text(devices);
+    if (!devices.empty()) finding.facts["backing_device"] = devices.front().path;
+    finding.depth = Depth::aftermath;
+    finding.links.push_back(subsystem_link(subsystem));
+    finding.as_consequence = fmt::format(
+        "the target still waits for its backing device{} before it can release a queue", which);
+    finding.blame(fmt::format(
+        "the target waits for commands that its backing device{} has not finished.", which));
+    finding.advice = "look at the backing device.";
+  }
+
+  BackingDevices backing_;
+};
+
+}  // namespace
+
+RT_DEFINE_CHECK(stuck_call, StuckCall)
+
+}  // namespace rdmatrace

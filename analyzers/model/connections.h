@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include <unordered_map>
+
+#include "analyzers/model/objects.h"
+
+namespace rdmatrace {
+
+// One end's view of a connection being set up. The request left before it arrived, and so did the
+// answer: that bounds the difference between two machines' clocks.
+struct Handshake {
+  uint64_t identity;
+  bool passive;
+  Time requested;
+  Time answered;
+};
+
+// The connection manager's ids, and the nvme queues that they carry.
+class Connections {
+ public:
+  Connections(Feed& feed, Objects& objects);
+
+  // Only those whose other end is not in this trace.
+  std::vector<Handshake> handshakes() const;
+
+ private:
+  template <typename E>
+  ConnectionPtr update(const E& event);
+  ConnectionPtr by_id(Address cm_id);
+  void on_cm_event(const event::CmEvent& event);
+  void on_cm_call(const event::CmCall& event);
+  void assign_queue(Event event, const NvmeQueue& queue, Address cm_id, Address qp);
+  void answer(const ConnectionPtr& connection);
+  void take_down(Connection& connection, Address qp);
+
+  Feed& feed_;
+  Objects& objects_;
+  std::unordered_map<Address, ConnectionPtr> by_id_;
+  std::unordered_map<uint64_t, std::weak_ptr<Connection>> requests_;
+  std::deque<Handshake> handshakes_;
+};
+
+}  // namespace rdmatrace

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// The kernel's constants that the model and the checks reason with. They are part of its ABI, or
+// have not changed since 5.10.
+#pragma once
+
+#include <cstdint>
+
+namespace rdmatrace::kernel {
+
+// Not from <cerrno>: the analyzing machine may number them differently.
+enum Errno : int {
+  kEnomem = -12,
+  kEnodev = -19,
+  kEinval = -22,
+  kEnospc = -28,
+  kEopnotsupp = -95,
+  kEconnreset = -104,
+  kEtimedout = -110,
+  kEconnrefused = -111,
+};
+
+enum QpState : uint32_t { kReset, kInit, kRtr, kRts, kSqd, kSqe, kErr };
+enum QpType : uint32_t { kSmi, kGsi, kRc, kUc, kUd };
+enum QpAttribute : uint32_t {
+  kAttrState = 1U << 0,
+  kAttrRetryCount = 1U << 10,
+  kAttrRnrRetry = 1U << 11,
+  kAttrDestQpn = 1U << 20,
+};
+enum Access : uint32_t { kRemoteWrite = 2, kRemoteRead = 4, kRemoteAtomic = 8 };
+enum Rereg : uint32_t { kReregTranslation = 1, kReregPd = 2, kReregAccess = 4 };
+enum MrType : uint32_t { kMemReg = 0, kUserMr = 3 };
+enum WrOpcode : uint32_t { kLocalInv = 7, kRegMr = 32 };
+
+enum WcStatus : uint32_t {
+  kSuccess = 0,
+  kLocalLength = 1,
+  kLocalQpOperation = 2,
+  kLocalProtection = 4,
+  kFlush = 5,
+  kBindError = 6,
+  kRemoteInvalidRequest = 9,
+  kRemoteAccess = 10,
+  kRemoteOperation = 11,
+  kRetriesExceeded = 12,
+  kRnrRetriesExceeded = 13,
+};
+
+enum CmEvent : uint32_t {
+  kAddrError = 1,
+  kRouteError = 3,
+  kConnectRequest = 4,
+  kConnectResponse = 5,
+  kConnectError = 6,
+  kUnreachable = 7,
+  kRejected = 8,
+  kEstablished = 9,
+  kDisconnected = 10,
+  kDeviceRemoval = 11,
+};
+
+enum CtrlState : uint32_t { kNew, kLive, kResetting, kConnecting, kDeleting };
+
+constexpr uint32_t kDriverRxe = 14;
+constexpr uint32_t kNodeIwarp = 4;
+constexpr uint32_t kNakAccess = 0x62;
+
+}  // namespace rdmatrace::kernel

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "analyzers/model/keys.h"
+
+#include <tuple>
+
+namespace rdmatrace {
+
+Keys::Keys(Feed& feed, Objects& objects) : objects_(objects) {
+  objects.on_mr_death([this](const MrPtr& mr) { retire(mr); });
+  feed.on_return({Hook::op_reg_user_mr}, [this](Call& call) {
+    const auto* args = call.args<event::RegMr>();
+    if (granted_.size() > 4096) granted_.clear();
+    if (args != nullptr && call.returned != 0) granted_[call.returned] = args->access;
+  });
+  feed.on<event::Mr>([this](const event::Mr& e) {
+    const auto granted = e.pid == 0 ? decltype(granted_)::node_type() : granted_.extract(e.mr);
+    if (const MrPtr mr = granted ? objects_.mr(e.mr) : nullptr) mr->access = granted.mapped();
+  });
+  feed.on_return({Hook::op_rereg_user_mr}, [this](Call& call) { apply_rereg(call); });
+  feed.on<event::KeyStep>([this](const event::KeyStep& e) {
+    // An MR's steps come in time order, so an older one starts a new sending.
+    std::erase_if(steps_, [&](const event::KeyStep& step) {
+      return step.mr == e.mr && step.at_ns >= e.at_ns;
+    });
+    if (steps_.size() == 256) steps_.pop_front();
+    steps_.push_back(e);
+  });
+}
+
+void Keys::apply_rereg(const Call& call) {
+  const auto* args = call.args<event::ReregMr>();
+  const MrPtr mr = objects_.mr(call.object());
+  const bool wrapped = call.parent != nullptr && call.parent->hook == call.hook;
+  if (args == nullptr || !mr || call.result != 0 || wrapped) return;
+  const bool new_rights = (args->changes & kernel::kReregAccess) != 0;
+  if (call.returned != 0) {
+    mr->replaced = true;
+    if (new_rights || mr->access) granted_[call.returned] = new_rights ? args->access : *mr->access;
+    return;
+  }
+  if (mr->reregs.size() == 16) mr->reregs.erase(mr->reregs.begin());
+  mr->reregs.push_back({call.end, args->changes, mr->access});
+  if (new_rights) mr->access = args->access;
+  if ((args->changes & kernel::kReregTranslation) != 0) {
+    mr->iova = args->iova;
+    mr->length = args->length;
+  }
+}
+
+void Keys::retire(const MrPtr& mr) {
+  if (mr->owner.pid == 0) return;
+  retired_[{mr->device.get(), mr->rkey}] = mr;
+  retired_order_.push_back(mr);
+  if (retired_order_.size() <= kMaxRetired) return;
+  const MrPtr& oldest = retired_order_.front();
+  const auto entry = retired_.find({oldest->device.get(), oldest->rkey});
+  if (entry != retired_.end() && entry->second == oldest) retired_.erase(entry);
+  retired_order_.pop_front();
+  forgot_some_ = true;
+}
+
+MrPtr Keys::retired(const Device& device, uint32_t rkey) const {
+  const auto found = retired_.find({&device, rkey});
+  return found == retired_.end() ? nullptr : found->second;
+}
+
+MrPtr Keys::covering(const Device& device, Address pd, uint64_t iova, uint64_t length) const {
+  const auto rank = [&](const Mr& mr) { return std::tuple(mr.pd == pd, mr.born, mr.rkey); };
+  MrPtr best;
+  for (const auto& [address, mr] : objects_.mrs()) {
+    const bool covers =
+        iova >= mr->iova && length <= mr->length && iova - mr->iova <= mr->length - length;
+    if (mr->device.get() != &device || mr->owner.pid == 0 || !covers) continue;
+    if (!best || rank(*mr) > rank(*best)) best = mr;
+  }
+  return best;
+}
+
+std::vector<event::KeyStep> Keys::recent_steps(uint32_t key) const {
+  std::vector<event::KeyStep> steps;
+  for (const event::KeyStep& step : steps_) {
+    if (step.key >> 8 != key >> 8) continue;
+    if (!steps.empty() && steps.back().mr != step.mr) steps.clear();
+    steps.push_back(step);
+  }
+  return steps;
+}
+
+}  // namespace rdmatrace

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "analyzers/model/objects.h"
+
+namespace rdmatrace {
+
+// What became of memory keys.
+class Keys {
+ public:
+  static constexpr size_t kMaxRetired = 65536;
+
+  Keys(Feed& feed, Objects& objects);
+
+  // The last dead user MR that had this key.
+  MrPtr retired(const Device& device, uint32_t rkey) const;
+  bool forgot_some() const { return forgot_some_; }
+  // The newest live user MR of that PD, or else of any, that holds the whole range.
+  MrPtr covering(const Device& device, Address pd, uint64_t iova, uint64_t length) const;
+  // The fast-registration steps that came with the present error, oldest first.
+  std::vector<event::KeyStep> recent_steps(uint32_t key) const;
+
+ private:
+  void retire(const MrPtr& mr);
+  void apply_rereg(const Call& call);
+
+  Objects& objects_;
+  std::map<std::pair<const Device*, uint32_t>, MrPtr> retired_;
+  std::deque<MrPtr> retired_order_;
+  bool forgot_some_ = false;
+  // The driver knows an MR's rights before the core lists the MR.
+  std::map<Address, uint32_t> granted_;
+  std::deque<event::KeyStep> steps_;
+};
+
+}  // namespace rdmatrace

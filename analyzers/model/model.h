@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include "analyzers/model/connections.h"
+#include "analyzers/model/keys.h"
+#include "analyzers/model/operations.h"
+#include "analyzers/model/watchdog.h"
+
+namespace rdmatrace {
+
+// All that one trace tells. It sees nothing but recorded events, so it is the same live and later.
+// The parts hear of an event in the order of their declaration, and the checks after them.
+struct Model {
+  Model() = default;
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
+
+  void push(Event event);
+  Duration span() const { return feed.now() - start; }
+
+  Feed feed;
+  Recording recording{feed};
+  KernelMessages messages{feed};
+  Objects objects{feed};
+  Connections connections{feed, objects};
+  Keys keys{feed, objects};
+  Operations operations{feed, objects};
+  Watchdog watchdog{feed, recording, messages, objects};
+  Time start{};
+  uint64_t events = 0;
+};
+
+}  // namespace rdmatrace

@@ -1,0 +1,319 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "analyzers/model/objects.h"
+
+#include <algorithm>
+
+namespace rdmatrace {
+namespace {
+
+void release_mr(Device& device, const Owner& owner) {
+  const auto held = device.mrs_by_owner.find(owner);
+  if (held == device.mrs_by_owner.end()) return;
+  --device.mrs;
+  if (--held->second == 0) device.mrs_by_owner.erase(held);
+}
+
+void note_use(Qp& qp, Time now) {
+  if (qp.type <= kernel::kGsi) return;
+  qp.device->used = true;
+  qp.device->used_by_processes |= qp.owner.pid != 0;
+  qp.device->last_use = now;
+}
+
+}  // namespace
+
+bool Stack::has_function(std::string_view name) const {
+  return !name.empty() && std::any_of(frames.begin(), frames.end(), [&](std::string_view frame) {
+    return frame.starts_with(name) && frame.substr(name.size()).find_first_of("+.") == 0;
+  });
+}
+
+Objects::Objects(Feed& feed) : feed_(feed) {
+  follow_devices();
+  follow_resources();
+  follow_qp_states();
+  follow_qp_io();
+  follow_controllers();
+}
+
+DevicePtr Objects::device(Address address) {
+  DevicePtr& device = devices_[address];
+  if (!device) device = all_devices_.emplace_back(std::make_shared<Device>());
+  return device;
+}
+
+QpPtr Objects::peer_of(const Qp& qp) const {
+  QpPtr peer;
+  for (const auto& [address, other] : qps_) {
+    if (other->qp_num != qp.life->dest_qp_num || other->life->dest_qp_num != qp.qp_num) continue;
+    if (other.get() == &qp && qp.qp_num != qp.life->dest_qp_num) continue;
+    if (peer) return nullptr;
+    peer = other;
+  }
+  return peer;
+}
+
+LiveCounts Objects::live_counts() const {
+  LiveCounts counts{qps_.size(), cqs_.size(), 0};
+  for (const auto& [address, device] : devices_) counts.mrs += device->mrs;
+  return counts;
+}
+
+void Objects::follow_devices() {
+  feed_.on<event::Device>([this](const event::Device& e) {
+    Device& described = *device(e.device);
+    described.facts = e;
+    described.name = text_of(e.name);
+    described.ops_changed = time_of(e);
+    described.counted |= !Event(e.header).has(RT_EXISTING);
+  });
+  feed_.on<event::DriverOp>([this](const event::DriverOp& e) {
+    if (const DevicePtr known = live_device(e.device)) {
+      const bool missed_calls = e.late != 0 && known->used && known->last_use >= known->ops_changed;
+      const auto [op, added] = known->ops.try_emplace(to_hook(e.probe), DriverFunction{0, true});
+      op->second = {e.symbol, op->second.armed && e.armed != 0 && !missed_calls};
+    }
+  });
+  feed_.on<event::Inventory>(
+      [this](const event::Inventory& e) { device(e.device)->counted = e.complete != 0; });
+  feed_.on<event::Holder>([this](const event::Holder& e) {
+    Device& holder = *device(e.device);
+    const Owner owner{e.pid, std::string(text_of(e.owner))};
+    if (e.mrs == 0 || !holder.unlisted_owners.try_emplace(e.pid, owner).second) return;
+    holder.mrs_by_owner[owner] += e.mrs;
+    holder.mrs += e.mrs;
+  });
+  feed_.on_entry({Hook::device_remove}, [this](Call& call) {
+    if (const DevicePtr known = live_device(call.object())) known->removal = call.begin;
+  });
+}
+
+// Null if the object is known already: the inventory can find one whose birth was just seen.
+template <typename T, typename E>
+std::shared_ptr<T> Objects::create(Table<T>& table, rt_object kind, Address address,
+                                   const E& event) {
+  const bool existing = Event(event.header).has(RT_EXISTING);
+  if (table.contains(address)) {
+    if (existing) return nullptr;
+    remove(kind, address);
+  }
+  auto object = table[address] = std::make_shared<T>();
+  object->address = address;
+  object->device = device(event.device);
+  object->owner = {event.pid, std::string(text_of(event.owner))};
+  object->born = time_of(event);
+  object->existing = existing;
+  if (existing) return object;
+  object->creator_tid = event.header.tid;
+  for (const Call* call = feed_.current(); call != nullptr; call = call->parent) {
+    object->creator_function = call->header().function;
+  }
+  return object;
+}
+
+void Objects::follow_resources() {
+  feed_.on<event::Pd>([this](const event::Pd& e) {
+    const auto pd = create(pds_, RT_OBJECT_PD, e.pd, e);
+    if (pd && e.pid == 0) ++pd->device->kernel_pds;
+  });
+  feed_.on<event::Cq>([this](const event::Cq& e) {
+    if (const CqPtr made = create(cqs_, RT_OBJECT_CQ, e.cq, e)) {
+      made->entries = e.cqe;
+      // The core's pool marks its CQs as shared only after it has made them.
+      made->shared = e.shared != 0 || (e.pid == 0 && made->owner.name == "ib_core");
+    }
+  });
+  feed_.on<event::Qp>([this](const event::Qp& e) {
+    const QpPtr made = create(qps_, RT_OBJECT_QP, e.qp, e);
+    if (!made) return;
+    made->qp_num = e.qp_num;
+    made->type = e.qp_type;
+    made->pd = e.pd;
+    made->send_cq = cq(e.send_cq);
+    made->recv_cq = cq(e.recv_cq);
+    made->life = std::make_shared<QpLife>(QpLife{next_serial()});
+    note_use(*made, time_of(e));
+    if (made->existing) return;
+    made->state = kernel::kReset;
+    // Everything that is open is on behalf of this QP.
+    for (Call* call = feed_.current(); call != nullptr; call = call->parent) {
+      if (const auto* args = call->args<event::CreateQp>()) made->created_with = *args;
+      if (call->parent == nullptr && call->hook != Hook::cm_event && !call->args<event::CreateQp>())
+        break;
+      call->qp = made;
+      if (call->queue) made->queue = call->queue;
+      if (call->connection) made->connection = call->connection;
+    }
+  });
+  feed_.on<event::Mr>([this](const event::Mr& e) { add_mr(e); });
+  feed_.on<event::Gone>([this](const event::Gone& e) {
+    if (e.kind == RT_OBJECT_MR && !mrs_.contains(e.object)) remove_unlisted(e);
+    if (e.kind <= RT_OBJECT_NVME_CTRL) remove(static_cast<rt_object>(e.kind), e.object);
+  });
+  feed_.on_entry({Hook::mr_pool_init, Hook::mr_pool_destroy, Hook::rw_init_mrs, Hook::modify_qp,
+                  Hook::drain_qp, Hook::drain_sq, Hook::drain_rq, Hook::destroy_qp},
+                 [this](Call& call) {
+                   call.qp = qp(call.object());
+                   if (!call.qp) return;
+                   note_use(*call.qp, call.begin);
+                   if (const auto* pool = call.args<event::MrPool>())
+                     call.qp->pool_size += pool->size;
+                 });
+}
+
+void Objects::add_mr(const event::Mr& event) {
+  const MrPtr made = create(mrs_, RT_OBJECT_MR, event.mr, event);
+  if (!made) return;
+  made->type = event.mr_type;
+  made->pd = event.pd;
+  made->iova = event.iova;
+  made->length = event.length;
+  made->rkey = event.rkey;
+  ++made->device->mrs;
+  ++made->device->mrs_by_owner[made->owner];
+  Call* call = made->existing ? nullptr : feed_.current();
+  for (; call != nullptr; call = call->parent) {
+    ++call->mrs_made;
+    if (call->hook == Hook::mr_pool_init && call->qp && !made->pool_qp) {
+      made->pool_qp = call->qp;
+      ++call->qp->pool_mrs;
+    }
+  }
+}
+
+void Objects::remove_unlisted(const event::Gone& gone) {
+  const DevicePtr known = live_device(gone.device);
+  if (!known) return;
+  const auto owner = known->unlisted_owners.find(gone.pid);
+  if (owner != known->unlisted_owners.end()) release_mr(*known, owner->second);
+}
+
+void Objects::remove(rt_object kind, Address address) {
+  const auto take = [&](auto& table, const auto& last_words) {
+    const auto object = find(table, address);
+    if (!object) return;
+    object->died = feed_.now();
+    last_words(object);
+    table.erase(address);
+  };
+  switch (kind) {
+    case RT_OBJECT_DEVICE: return remove_device(address);
+    case RT_OBJECT_PD:
+      return take(pds_,
+                  [](const auto& pd) { pd->device->kernel_pds -= pd->owner.pid == 0 ? 1 : 0; });
+    case RT_OBJECT_CQ: return take(cqs_, [](const CqPtr&) {});
+    case RT_OBJECT_QP:
+      return take(qps_, [&](const QpPtr& dead) {
+        for (const auto& handler : qp_deaths_) handler(dead);
+      });
+    case RT_OBJECT_MR:
+      return take(mrs_, [&](const MrPtr& dead) {
+        release_mr(*dead->device, dead->owner);
+        if (dead->pool_qp) --dead->pool_qp->pool_mrs;
+        for (const auto& handler : mr_deaths_) handler(dead);
+      });
+    case RT_OBJECT_NVME_CTRL:
+      if (const ControllerPtr dead = controller(address)) {
+        for (const auto& handler : controller_deaths_) handler(dead);
+        controllers_.erase(address);
+      }
+  }
+}
+
+void Objects::remove_device(Address address) {
+  const DevicePtr dead = live_device(address);
+  if (!dead) return;
+  for (const auto& handler : device_deaths_) handler(dead);
+  const auto on_it = [&](const auto& entry) { return entry.second->device == dead; };
+  std::erase_if(pds_, on_it);
+  std::erase_if(cqs_, on_it);
+  std::erase_if(qps_, on_it);
+  std::erase_if(mrs_, on_it);
+  devices_.erase(address);
+}
+
+void Objects::follow_qp_states() {
+  feed_.on_return({Hook::check_transition}, [](Call& call) {
+    Call* modify = call.within(Hook::modify_qp);
+    const auto* transition = call.args<event::Transition>();
+    if (modify == nullptr || transition == nullptr) return;
+    modify->transition = *transition;
+    modify->transition_allowed = call.result != 0;
+    if (modify->qp) modify->qp->state = transition->from;
+  });
+  feed_.on_entry(
+      {Hook::modify_qp, Hook::drain_qp, Hook::drain_sq, Hook::drain_rq, Hook::destroy_qp},
+      [](Call& call) {
+        const auto* args = call.args<event::ModifyQp>();
+        const bool stays_up = args != nullptr && ((args->mask & kernel::kAttrState) == 0 ||
+                                                  args->state != kernel::kErr);
+        if (call.qp && !stays_up && !call.qp->life->taken_down) {
+          call.qp->life->taken_down = call.begin;
+        }
+      });
+  feed_.on_return({Hook::modify_qp}, [this](Call& call) { apply_modify(call); });
+}
+
+void Objects::apply_modify(const Call& call) {
+  const auto* args = call.args<event::ModifyQp>();
+  if (!call.qp || args == nullptr || call.result != 0) return;
+  if ((args->mask & kernel::kAttrState) != 0) {
+    call.qp->state = args->state;
+    if (args->state == kernel::kReset)
+      call.qp->life = std::make_shared<QpLife>(QpLife{next_serial()});
+  }
+  QpLife& life = *call.qp->life;
+  if ((args->mask & kernel::kAttrDestQpn) != 0) life.dest_qp_num = args->dest_qp_num;
+  if ((args->mask & kernel::kAttrRetryCount) != 0) life.retry_count = args->retry_cnt;
+  if ((args->mask & kernel::kAttrRnrRetry) != 0) life.rnr_retry = args->rnr_retry;
+}
+
+void Objects::follow_qp_io() {
+  feed_.on<event::Completion>([this](const event::Completion& e) {
+    const QpPtr failed = e.status == kernel::kSuccess ? nullptr : qp(e.qp);
+    if (!failed) return;
+    if (failed->type == kernel::kRc) failed->state = kernel::kErr;
+    if (e.status != kernel::kFlush && !failed->life->first_error) failed->life->first_error = e;
+  });
+  feed_.on<event::Nak>([this](const event::Nak& e) {
+    if (const QpPtr responder = qp(e.qp)) {
+      responder->state = kernel::kErr;
+      responder->life->nak = e;
+    }
+  });
+  feed_.on<event::QpCounts>([this](const event::QpCounts& e) {
+    if (const QpPtr known = qp(e.qp)) known->life->counts = e;
+  });
+  feed_.on<event::RxeQueues>([this](const event::RxeQueues& e) {
+    if (const QpPtr known = qp(e.qp)) {
+      known->life->queues = e;
+      known->life->dest_qp_num = e.dest_qp_num;
+      known->state = e.state;
+    }
+  });
+}
+
+void Objects::follow_controllers() {
+  feed_.on<event::NvmeCtrl>([this](const event::NvmeCtrl& e) {
+    ControllerPtr& known = controllers_[e.ctrl];
+    if (!known || known->facts.instance != e.instance) {
+      known = std::make_shared<Controller>();
+      known->serial = next_serial();
+      known->name = "nvme" + std::to_string(e.instance);
+      known->state_since = time_of(e);
+    }
+    known->facts = e;
+    known->state = e.state;
+  });
+  feed_.on_return({Hook::nvme_state}, [this](Call& call) {
+    const auto* args = call.args<event::CtrlState>();
+    const ControllerPtr known = controller(call.object());
+    if (!known || args == nullptr || call.result == 0) return;
+    known->state = args->to;
+    known->state_since = call.begin;
+    if (args->to == kernel::kLive) known->last_live = call.begin;
+    if (args->to == kernel::kDeleting) known->deleted = call.begin;
+  });
+}
+
+}  // namespace rdmatrace

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "analyzers/model/feed.h"
+
+namespace rdmatrace {
+
+// The live devices, PDs, CQs, QPs, MRs and nvme controllers.
+class Objects {
+ public:
+  template <typename T>
+  using Table = std::unordered_map<Address, std::shared_ptr<T>>;
+
+  explicit Objects(Feed& feed);
+
+  // Each is null if there is no such live object.
+  CqPtr cq(Address address) const { return find(cqs_, address); }
+  QpPtr qp(Address address) const { return find(qps_, address); }
+  MrPtr mr(Address address) const { return find(mrs_, address); }
+  ControllerPtr controller(Address address) const { return find(controllers_, address); }
+  DevicePtr live_device(Address address) const { return find(devices_, address); }
+  // The other end of a connected QP, if it is on this machine.
+  QpPtr peer_of(const Qp& qp) const;
+  // A stand-in if it has not been described yet.
+  DevicePtr device(Address address);
+
+  const Table<Cq>& cqs() const { return cqs_; }
+  const Table<Qp>& qps() const { return qps_; }
+  const Table<Mr>& mrs() const { return mrs_; }
+  // Also those that are gone.
+  const std::vector<DevicePtr>& all_devices() const { return all_devices_; }
+  LiveCounts live_counts() const;
+  uint64_t next_serial() { return ++serial_; }
+
+  // Called just before the object leaves its table.
+  void on_mr_death(std::function<void(const MrPtr&)> handler) {
+    mr_deaths_.push_back(std::move(handler));
+  }
+  void on_qp_death(std::function<void(const QpPtr&)> handler) {
+    qp_deaths_.push_back(std::move(handler));
+  }
+  void on_controller_death(std::function<void(const ControllerPtr&)> handler) {
+    controller_deaths_.push_back(std::move(handler));
+  }
+  void on_device_death(std::function<void(const DevicePtr&)> handler) {
+    device_deaths_.push_back(std::move(handler));
+  }
+
+ private:
+  template <typename T>
+  static std::shared_ptr<T> find(const Table<T>& table, Address address) {
+    const auto found = table.find(address);
+    return found == table.end() ? nullptr : found->second;
+  }
+  template <typename T, typename E>
+  std::shared_ptr<T> create(Table<T>& table, rt_object kind, Address address, const E& event);
+
+  void follow_devices();
+  void follow_resources();
+  void follow_qp_states();
+  void follow_qp_io();
+  void follow_controllers();
+  void add_mr(const event::Mr& event);
+  void apply_modify(const Call& call);
+  void remove(rt_object kind, Address address);
+  void remove_unlisted(const event::Gone& gone);
+  void remove_device(Address address);
+
+  Feed& feed_;
+  Table<Device> devices_;
+  Table<Pd> pds_;
+  Table<Cq> cqs_;
+  Table<Qp> qps_;
+  Table<Mr> mrs_;
+  Table<Controller> controllers_;
+  std::vector<DevicePtr> all_devices_;
+  std::vector<std::function<void(const MrPtr&)>> mr_deaths_;
+  std::vector<std::function<void(const QpPtr&)>> qp_deaths_;
+  std::vector<std::function<void(const ControllerPtr&)>> controller_deaths_;
+  std::vector<std::function<void(const DevicePtr&)>> device_deaths_;
+  uint64_t serial_ = 0;
+};
+
+}  // namespace rdmatrace

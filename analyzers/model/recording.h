@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "analyzers/model/feed.h"
+
+namespace rdmatrace {
+
+// What the trace says of itself: the machine, the probes, and what was lost.
+class Recording {
+ public:
+  struct Machine {
+    std::string release;
+    std::string arch;
+    std::string command;
+    uint32_t page_size = 0;
+    uint32_t cpus = 0;
+    uint64_t taint = 0;
+  };
+  struct Symbol {
+    std::string name;
+    std::string module;
+  };
+  struct Probe {
+    uint32_t state;
+    std::string reason;
+  };
+  struct Loss {
+    uint64_t count = 0;
+    Time last{};
+  };
+  using Losses = std::map<std::pair<Hook, uint32_t>, Loss>;  // by hook and cause
+  using Settings = std::map<std::string, std::map<std::string, std::string>>;
+
+  explicit Recording(Feed& feed);
+
+  const Machine& machine() const { return machine_; }
+  const Symbol& symbol(uint32_t id) const;
+  // Null if the trace knows nothing of it. A probe that was ever unavailable stays so.
+  const Probe* probe(Hook hook) const;
+  const Losses& losses() const { return losses_; }
+  bool lost_since(Hook hook, Time since) const;
+  uint64_t suppressed(Hook hook) const;
+  const Settings& settings() const { return settings_; }
+  std::string setting(const std::string& scope, const std::string& key) const;
+  const std::optional<event::End>& end() const { return end_; }
+
+ private:
+  Machine machine_;
+  std::map<uint32_t, Symbol> symbols_;
+  std::map<Hook, Probe> probes_;
+  Losses losses_;
+  std::map<Hook, uint64_t> suppressed_;
+  Settings settings_;
+  std::optional<event::End> end_;
+};
+
+}  // namespace rdmatrace

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// The things that the model knows of. Pointers and numbers are reused by the kernel, so each use is
+// an object of its own here; it lasts while it is alive or a check holds on to it.
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzers/model/kernel.h"
+#include "traces/event.h"
+
+namespace rdmatrace {
+
+struct Owner {
+  uint32_t pid = 0;  // 0: `name` is a kernel module
+  std::string name;
+  auto operator<=>(const Owner&) const = default;
+};
+
+struct DriverFunction {
+  uint32_t symbol;
+  bool armed;
+};
+
+struct Device {
+  event::Device facts{};
+  std::string name = "an unknown device";
+  std::map<Hook, DriverFunction> ops;
+  std::map<Owner, uint64_t> mrs_by_owner;
+  std::map<uint32_t, Owner> unlisted_owners;  // processes with MRs that are counted only
+  uint64_t mrs = 0;
+  uint64_t kernel_pds = 0;  // each may hold an MR that the core does not list
+  bool counted = false;     // all objects older than the recording are included
+  bool used = false;        // by more than the management QPs
+  bool used_by_processes = false;
+  Time last_use{};
+  Time ops_changed{};
+  std::optional<Time> removal;
+
+  bool is_rxe() const { return facts.driver_id == kernel::kDriverRxe; }
+  bool is_iwarp() const { return facts.node_type == kernel::kNodeIwarp; }
+};
+using DevicePtr = std::shared_ptr<Device>;
+
+struct Resource {
+  Address address = 0;
+  DevicePtr device;
+  Owner owner;
+  Time born{};
+  bool existing = false;  // older than the recording
+  uint32_t creator_tid = 0;
+  uint32_t creator_function = 0;  // the outermost call that was open
+  std::optional<Time> died;
+};
+
+struct Pd : Resource {};
+
+struct Cq : Resource {
+  uint32_t entries = 0;
+  bool shared = false;
+};
+using CqPtr = std::shared_ptr<Cq>;
+
+struct Operation;
+
+struct Controller {
+  event::NvmeCtrl facts{};
+  uint64_t serial = 0;
+  std::string name;
+  uint32_t state = kernel::kNew;
+  Time state_since{};
+  std::optional<Time> last_live;
+  std::optional<Time> deleted;
+  std::weak_ptr<Operation> operation;  // the one that is under way
+};
+using ControllerPtr = std::shared_ptr<Controller>;
+
+struct NvmeQueue {
+  bool target = false;
+  uint32_t qid = 0;
+  uint32_t size = 0;
+  ControllerPtr controller;  // host only
+  std::string subsystem;     // empty while the target does not know it yet
+};
+
+struct Endpoint {
+  std::array<uint8_t, 16> ip{};
+  uint16_t port = 0;
+  auto operator<=>(const Endpoint&) const = default;
+};
+
+struct Connection {
+  DevicePtr device;
+  Owner owner;
+  Endpoint local;
+  Endpoint remote;
+  bool passive = false;
+  std::optional<Time> requested;
+  std::optional<Time> established;
+  std::optional<Time> taken_down;  // by either side
+  std::optional<NvmeQueue> queue;
+  std::weak_ptr<Operation> attempt;  // the connect, reset or reconnect that made it
+  std::weak_ptr<Connection> peer;    // if both ends are in this trace
+  bool paired = false;
+
+  // The same at both ends.
+  uint64_t identity() const;
+};
+using ConnectionPtr = std::shared_ptr<Connection>;
+
+// A QP from its creation or reset until the next reset or its end.
+struct QpLife {
+  uint64_t serial = 0;
+  uint32_t dest_qp_num = 0;
+  std::optional<uint8_t> retry_count;
+  std::optional<uint8_t> rnr_retry;
+  std::optional<Time> taken_down;  // somebody asked for it
+  std::optional<event::Completion> first_error;
+  std::optional<event::Nak> nak;
+  std::optional<event::QpCounts> counts;
+  std::optional<event::RxeQueues> queues;
+};
+using QpLifePtr = std::shared_ptr<QpLife>;
+
+struct Qp : Resource {
+  uint32_t qp_num = 0;
+  uint32_t type = 0;
+  Address pd = 0;
+  CqPtr send_cq;
+  CqPtr recv_cq;
+  std::optional<uint32_t> state;
+  std::optional<event::CreateQp> created_with;
+  uint64_t pool_mrs = 0;   // alive
+  uint64_t pool_size = 0;  // asked for
+  QpLifePtr life;
+  ConnectionPtr connection;
+  std::optional<NvmeQueue> queue;
+};
+using QpPtr = std::shared_ptr<Qp>;
+
+struct Rereg {
+  Time time;
+  uint32_t changes;
+  std::optional<uint32_t> access_before;
+};
+
+struct Mr : Resource {
+  uint32_t type = 0;
+  Address pd = 0;
+  uint64_t iova = 0;
+  uint64_t length = 0;
+  uint32_t rkey = 0;
+  std::optional<uint32_t> access;
+  QpPtr pool_qp;
+  std::vector<Rereg> reregs;  // in place, under the same key
+  bool replaced = false;      // died in a rereg
+};
+using MrPtr = std::shared_ptr<Mr>;
+
+struct Stack {
+  Time time{};
+  uint32_t thread = 0;
+  uint32_t occasion = 0;
+  std::string task;
+  char state = '?';
+  std::vector<std::string> frames;
+
+  bool has_function(std::string_view name) const;
+};
+
+struct LiveCounts {
+  uint64_t qps = 0;
+  uint64_t cqs = 0;
+  uint64_t mrs = 0;
+};
+
+}  // namespace rdmatrace

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include <map>
+#include <utility>
+
+#include "analyzers/model/kernel_messages.h"
+#include "analyzers/model/objects.h"
+#include "analyzers/model/recording.h"
+#include "traces/lookup.h"
+
+namespace rdmatrace {
+
+// Asks for stacks and snapshots when something is overdue, and files the answers.
+class Watchdog {
+ public:
+  Watchdog(Feed& feed, const Recording& recording, KernelMessages& messages,
+           const Objects& objects);
+
+  void request(Lookup lookup);
+  void request_snapshot(rt_occasion occasion);
+  // Also the stacks of all open calls.
+  void request_everything(rt_occasion occasion);
+  std::vector<Lookup> take_requests() { return std::exchange(requests_, {}); }
+
+  // The last stack of each thread that a snapshot found blocked or busy in that time.
+  std::vector<std::shared_ptr<const Stack>> workers_between(Time from, Time to) const;
+
+ private:
+  void look_at(uint32_t thread, std::deque<Call>& calls);
+  void file(const event::Stack& event);
+
+  Feed& feed_;
+  const Recording& recording_;
+  const Objects& objects_;
+  std::vector<Lookup> requests_;
+  std::optional<Time> last_snapshot_;
+  std::deque<std::shared_ptr<const Stack>> workers_;
+};
+
+}  // namespace rdmatrace

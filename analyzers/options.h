@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "traces/event.h"
+
+namespace rdmatrace {
+
+struct CheckOptions {
+  // One teardown call that takes this long is slow. docs/findings.md derives the other limits.
+  Duration slow = std::chrono::milliseconds(800);
+  std::set<std::string> only;
+  std::set<std::string> skip;
+  std::set<std::string> require;
+
+  bool selects(const std::string& kind) const {
+    return (only.empty() || only.contains(kind)) && !skip.contains(kind);
+  }
+};
+
+std::vector<std::string> all_kinds();
+
+}  // namespace rdmatrace

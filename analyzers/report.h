@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include <map>
+
+#include "analyzers/alignment.h"
+#include "analyzers/finding.h"
+#include "analyzers/model/recording.h"
+#include "analyzers/reset_loops.h"
+
+namespace rdmatrace {
+
+struct TraceSummary {
+  struct DeviceLine {
+    std::string name;
+    std::string driver;
+    std::string firmware;
+    bool operator==(const DeviceLine&) const = default;
+  };
+
+  std::string file;
+  Recording::Machine machine;
+  std::vector<DeviceLine> devices;
+  Duration span{};
+  uint64_t events = 0;
+  std::map<std::string, uint64_t> losses;  // by cause; 0 where the number is unknown
+  uint64_t unlisted_operations = 0;
+  bool ended = false;  // it is not cut off
+  Clock clock;
+
+  uint64_t lost() const;
+  bool damaged() const { return losses.contains("damaged-file"); }
+};
+
+struct CheckResult {
+  enum class Status { found, clean, not_checked };
+  std::string kind;
+  Status status;
+  std::string reason;
+};
+
+struct Report {
+  std::vector<TraceSummary> traces;
+  std::vector<Finding> findings;
+  std::vector<Finding> recovered;
+  std::vector<CheckResult> checks;
+  std::vector<Timing> resets;
+  std::vector<Timing> teardowns;  // the other operations
+  std::vector<ResetLoop> reset_loops;
+};
+
+}  // namespace rdmatrace

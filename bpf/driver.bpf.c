@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// A device's ops. Their signatures are the same in every driver, so the loader loads this object
+// once for each set of functions that it finds.
+#include "bpf/key_history.h"
+#include "bpf/pending.h"
+#include "bpf/qp_io.h"
+
+OBJECT_CALL(op_modify_qp, RETURNS_INT)
+OBJECT_CALL(op_destroy_qp, RETURNS_INT)
+OBJECT_CALL(op_drain_sq, RETURNS_VOID)
+OBJECT_CALL(op_drain_rq, RETURNS_VOID)
+OBJECT_CALL(op_dereg_mr, RETURNS_INT)
+
+ENTER(op_reg_user_mr) {
+  SEND_ENTRY(reg_mr) {
+    e->pd = ARG(1, __u64);
+    e->length = ARG(3, __u64);
+    e->iova = ARG(4, __u64);
+    e->access = ARG(5, __u32);
+  }
+}
+RETURNS_POINTER(op_reg_user_mr)
+
+ENTER(op_rereg_user_mr) {
+  struct ib_mr* mr = ARG(1, struct ib_mr*);
+  SEND_ENTRY(rereg_mr) {
+    e->mr = (__u64)mr;
+    e->changes = ARG(2, __u32);
+    e->length = ARG(4, __u64);
+    e->iova = ARG(5, __u64);
+    e->access = ARG(6, __u32);
+    e->rkey = READ(mr, rkey);
+  }
+}
+RETURNS_POINTER(op_rereg_user_mr)
+
+// When one op wraps another, only the outer one may count. A probe sits a few instructions in.
+static __always_inline bool is_op(struct probe* p, void* op) {
+  return PT_REGS_IP(p->regs) - (__u64)op < 32;
+}
+
+// The functions marked __noinline are called in loops; the verifier then checks them once.
+
+static __always_inline __u32 total_length(__u64 list, int entries) {
+  __u32 length = 0;
+  for (int i = 0; i < 32 && i < entries; i++)
+    length += READ((struct ib_sge*)(list + i * bpf_core_type_size(struct ib_sge)), length);
+  return length;
+}
+
+static __always_inline struct work read_send(struct ib_send_wr* wr) {
+  struct work work = {.wr_id = READ(wr, wr_id), .opcode = READ(wr, opcode)};
+  if (work.opcode == IB_WR_REG_MR) {
+    work.key = READ((struct ib_reg_wr*)wr, key);
+    work.length = READ((struct ib_reg_wr*)wr, mr, length);
+    return work;
+  }
+  if (work.opcode == IB_WR_LOCAL_INV || work.opcode == IB_WR_SEND_WITH_INV)
+    work.key = READ(wr, ex.invalidate_rkey);
+  else if (work.opcode <= IB_WR_RDMA_WRITE_WITH_IMM || work.opcode == IB_WR_RDMA_READ ||
+           work.opcode == IB_WR_RDMA_READ_WITH_INV)
+    work.key = READ((struct ib_rdma_wr*)wr, rkey);
+  work.length = total_length((__u64)READ(wr, sg_list), READ(wr, num_sge));
+  return work;
+}
+
+static __always_inline struct work read_recv(struct ib_recv_wr* wr) {
+  return (struct work){.wr_id = READ(wr, wr_id),
+                       .length = total_length((__u64)READ(wr, sg_list), READ(wr, num_sge)),
+                       .opcode = RT_OPCODE_UNKNOWN};
+}
+
+#define DESCRIBE_WORK(work, which_side) \
+  e->qp = (__u64)qp;                    \
+  e->wr_id = (work).wr_id;              \
+  e->length = (work).length;            \
+  e->key = (work).key;                  \
+  e->opcode = (work).opcode;            \
+  e->side = which_side
+
+static __always_inline void note_registration(struct ib_qp* qp, struct ib_mr* mr,
+                                              struct work* work) {
+  struct key_index index = key_index(READ(qp, device), work->key);
+  struct key_history* history = bpf_map_lookup_elem(&shared_keys, &index);
+  if (!history || history->mr != (__u64)mr) {
+    struct key_history fresh = {.mr = (__u64)mr};
+    bpf_map_update_elem(&shared_keys, &index, &fresh, BPF_ANY);
+    history = bpf_map_lookup_elem(&shared_keys, &index);
+    if (!history) return;
+  }
+  history->iova = READ(mr, iova);
+  history->length = work->length;
+  add_key_step(history, qp, work->key, RT_KEY_REGISTERED);
+}
+
+__noinline int note_send(__u64 qp_address, __u64 wr_address, __u64 frame) {
+  struct ib_qp* qp = (struct ib_qp*)qp_address;
+  struct ib_send_wr* wr = (struct ib_send_wr*)wr_address;
+  struct work work = read_send(wr);
+  struct qp_io* io = find_qp_io(qp);
+  if (io) {
+    io->sends[io->next_send++ % RECENT_SENDS] = work;
+    if (READ(wr, send_flags) & IB_SEND_SIGNALED) __sync_fetch_and_add(&io->signaled_sends, 1);
+  }
+  if (work.opcode == IB_WR_REG_MR) note_registration(qp, READ((struct ib_reg_wr*)wr, mr), &work);
+  if (work.opcode == IB_WR_LOCAL_INV) note_invalidation(qp, work.key, RT_KEY_INVALIDATED);
+  struct probe probe, *p = &probe;
+  if (config.io && open_probe(p, RT_HOOK_op_post_send, frame)) {
+    SEND_IO(post) { DESCRIBE_WORK(work, RT_SIDE_SEND); }
+  }
+  return 0;
+}
+
+__noinline int note_recv(__u64 qp_address, __u64 wr_address, __u64 frame) {
+  struct ib_qp* qp = (struct ib_qp*)qp_address;
+  struct work work = read_recv((struct ib_recv_wr*)wr_address);
+  struct qp_io* io = find_qp_io(qp);
+  if (io) {
+    io->last_recv = work;
+    __sync_fetch_and_add(&io->recvs, 1);
+  }
+  struct probe probe, *p = &probe;
+  if (config.io && open_probe(p, RT_HOOK_op_post_recv, frame)) {
+    SEND_IO(post) { DESCRIBE_WORK(work, RT_SIDE_RECV); }
+  }
+  return 0;
+}
+
+enum { MAX_CHAIN = 64 };
+
+// Requests are read at the entry: by the return they may have completed and been reused.
+ENTER(op_post_send) {
+  struct ib_qp* qp = ARG(1, struct ib_qp*);
+  struct ib_send_wr* wr = ARG(2, struct ib_send_wr*);
+  if (!is_op(p, READ(qp, device, ops.post_send))) return;
+  remember(p, (struct pending){{(__u64)qp, (__u64)wr, ARG(3, __u64)}});
+  for (int i = 0; i < MAX_CHAIN && wr; i++, wr = READ(wr, next))
+    note_send((__u64)qp, (__u64)wr, p->frame);
+}
+
+ENTER(op_post_recv) {
+  struct ib_qp* qp = ARG(1, struct ib_qp*);
+  struct ib_recv_wr* wr = ARG(2, struct ib_recv_wr*);
+  if (!is_op(p, READ(qp, device, ops.post_recv))) return;
+  remember(p, (struct pending){{(__u64)qp, (__u64)wr, ARG(3, __u64)}});
+  for (int i = 0; i < MAX_CHAIN && wr; i++, wr = READ(wr, next))
+    note_recv((__u64)qp, (__u64)wr, p->frame);
+}
+
+// A caller that spins on a full queue fails very often, so only a new errno is sent.
+static __always_inline void finish_post(struct probe* p, enum rt_side side) {
+  struct pending call;
+  if (!recall(p, &call)) return;
+  struct ib_qp* qp = (struct ib_qp*)call.args[0];
+  int result = RETURNED(int);
+  struct qp_io* io = find_qp_io(qp);
+  if (io) {
+    bool repeated = result && io->post_failures++ && (io->last_post == result || !io->last_post);
+    io->last_post = result;
+    if (repeated) return;
+  }
+  if (!result || !within_rate(p)) return;
+  // A user QP's post is only a doorbell, with no request.
+  void* wr = (void*)(call.args[1] ? read_word((void*)call.args[2]) ?: call.args[1] : 0);
+  struct work work = {.opcode = RT_OPCODE_UNKNOWN};
+  if (wr) work = side == RT_SIDE_SEND ? read_send(wr) : read_recv(wr);
+  SEND_ERROR(post) {
+    DESCRIBE_WORK(work, side);
+    e->result = result;
+  }
+  send_qp_counts(p, qp, RT_AT_FAILURE);
+  finish_with_queues(p, qp, RT_AT_FAILURE);
+}
+
+LEAVE(op_post_send) { finish_post(p, RT_SIDE_SEND); }
+LEAVE(op_post_recv) { finish_post(p, RT_SIDE_RECV); }
+
+// Consumers reuse a wr_id only after its completion, so the newest match is the one.
+__noinline int find_send(__u64 qp, __u64 wr_id) {
+  struct qp_io* io = find_qp_io((struct ib_qp*)qp);
+  if (!io) return -1;
+  for (__u32 age = 1; age <= RECENT_SENDS; age++) {
+    __u32 slot = (io->next_send - age) % RECENT_SENDS;
+    if (io->sends[slot].wr_id == wr_id && age <= io->next_send) return slot;
+  }
+  return -1;
+}
+
+static __always_inline void note_failure(struct probe* p, struct ib_qp* qp, struct ib_wc* wc,
+                                         __u32 status) {
+  struct qp_io* io = find_qp_io(qp);
+  if (!count_failed_completion(io, status) || (!io && !within_rate(p))) return;
+  struct work work = {.wr_id = READ(wc, wr_id), .opcode = RT_OPCODE_UNKNOWN};
+  __u8 side = RT_SIDE_UNKNOWN;
+  __u32 slot = find_send((__u64)qp, work.wr_id);
+  if (io && slot < RECENT_SENDS) {
+    work = io->sends[slot];
+    side = RT_SIDE_SEND;
+  } else if (io && READ(wc, opcode) & IB_WC_RECV) {
+    work.length = io->last_recv.length;
+    side = RT_SIDE_RECV;
+  }
+  if (status != IB_WC_WR_FLUSH_ERR &&
+      (work.opcode == IB_WR_REG_MR || work.opcode == IB_WR_LOCAL_INV))
+    send_key_history(p->hook, (__u64)READ(qp, device), work.key);
+  SEND_TO(shared_control, completion, status == IB_WC_WR_FLUSH_ERR ? 0 : RT_URGENT) {
+    DESCRIBE_WORK(work, side);
+    e->status = status;
+    e->vendor_err = READ(wc, vendor_err);
+  }
+}
+
+__noinline int note_completion(__u64 wc_address, __u64 frame) {
+  struct probe probe, *p = &probe;
+  if (!open_probe(p, RT_HOOK_op_poll_cq, frame)) return 0;
+  struct ib_wc* wc = (struct ib_wc*)wc_address;
+  struct ib_qp* qp = READ(wc, qp);
+  __u32 status = READ(wc, status);
+  if (status != IB_WC_SUCCESS) {
+    note_failure(p, qp, wc, status);
+    return 0;
+  }
+  bool received = READ(wc, opcode) & IB_WC_RECV;
+  struct work work = {.opcode = RT_OPCODE_UNKNOWN};
+  if (received && READ(wc, wc_flags) & IB_WC_WITH_INVALIDATE) {
+    work.key = READ(wc, ex.invalidate_rkey);
+    note_invalidation(qp, work.key, RT_KEY_INVALIDATED_BY_PEER);
+  }
+  struct qp_io* io = find_qp_io(qp);
+  if (io) {
+    __sync_fetch_and_add(received ? &io->recv_completions : &io->send_completions, 1);
+    if (work.key) io->last_invalidated = work.key;
+  }
+  if (!config.io) return 0;
+  work.wr_id = READ(wc, wr_id);
+  work.length = READ(wc, byte_len);
+  SEND_IO(completion) { DESCRIBE_WORK(work, received ? RT_SIDE_RECV : RT_SIDE_SEND); }
+  return 0;
+}
+
+ENTER(op_poll_cq) {
+  if (is_op(p, READ(ARG(1, struct ib_cq*), device, ops.poll_cq)))
+    remember(p, (struct pending){{ARG(3, __u64)}});
+}
+
+enum { MAX_POLL = 128 };
+
+LEAVE(op_poll_cq) {
+  struct pending call;
+  int polled = RETURNED(int);
+  if (!recall(p, &call)) return;
+  if (polled > MAX_POLL) p->counters->map_full++;
+  for (int i = 0; i < MAX_POLL && i < polled; i++)
+    note_completion(call.args[0] + i * bpf_core_type_size(struct ib_wc), p->frame);
+}

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// Every probe: H(id, name, module, options, "candidate symbols").
+//
+// Its programs are ENTER(name) and LEAVE(name) in bpf/MODULE.bpf.c. The first candidate that the
+// kernel has is armed. The symbols of module `driver` come from each device's ops. Ids are stored
+// in traces and never reused.
+#pragma once
+
+enum rt_hook_option {
+  // Only the timing is used, so a clone with other arguments (.isra, .part) will do.
+  RT_ANY_CLONE = 1,
+  // Can only matter where system pages are larger than the smallest MR page.
+  RT_LARGE_PAGES = 2,
+};
+
+// clang-format off
+#define RT_HOOKS(H) \
+  H(1, module_init, vmlinux, RT_ANY_CLONE, "do_init_module") \
+  \
+  H(2, device_add, ib_core, 0, "ib_cache_setup_one") \
+  H(3, device_query, ib_core, 0, "ib_get_device_fw_str") \
+  H(4, device_remove, ib_core, 0, "__ib_unregister_device") \
+  H(5, device_gone, ib_core, 0, "ib_cache_cleanup_one") \
+  H(6, object_add, ib_core, 0, "rdma_restrack_add") \
+  H(7, object_del, ib_core, 0, "rdma_restrack_del") \
+  H(8, object_commit_del, ib_core, 0, "rdma_restrack_commit_del") \
+  H(9, alloc_mr, ib_core, 0, "ib_alloc_mr") \
+  H(10, alloc_mr_integrity, ib_core, 0, "ib_alloc_mr_integrity") \
+  H(11, dereg_mr, ib_core, 0, "ib_dereg_mr_user") \
+  H(12, mr_pool_init, ib_core, 0, "ib_mr_pool_init") \
+  H(13, mr_pool_destroy, ib_core, 0, "ib_mr_pool_destroy") \
+  H(14, mr_pool_get, ib_core, 0, "ib_mr_pool_get") \
+  H(15, rw_init_mrs, ib_core, 0, "rdma_rw_init_mrs") \
+  H(16, map_mr_sg, ib_core, 0, "ib_map_mr_sg") \
+  H(17, create_qp, ib_core, 0, "ib_create_qp_kernel ib_create_qp") \
+  H(18, create_user_qp, ib_core, 0, "ib_create_qp_user") \
+  H(19, modify_qp, ib_core, 0, "_ib_modify_qp") \
+  H(20, check_transition, ib_core, 0, "ib_modify_qp_is_ok") \
+  H(21, drain_qp, ib_core, 0, "ib_drain_qp") \
+  H(22, drain_sq, ib_core, 0, "ib_drain_sq") \
+  H(23, drain_rq, ib_core, 0, "ib_drain_rq") \
+  H(24, destroy_qp, ib_core, 0, "ib_destroy_qp_user") \
+  H(25, free_cq, ib_core, 0, "ib_free_cq") \
+  \
+  H(26, op_modify_qp, driver, 0, "") \
+  H(27, op_destroy_qp, driver, 0, "") \
+  H(28, op_drain_sq, driver, 0, "") \
+  H(29, op_drain_rq, driver, 0, "") \
+  H(30, op_dereg_mr, driver, 0, "") \
+  H(31, op_reg_user_mr, driver, 0, "") \
+  H(32, op_rereg_user_mr, driver, 0, "") \
+  H(33, op_post_send, driver, 0, "") \
+  H(34, op_post_recv, driver, 0, "") \
+  H(35, op_poll_cq, driver, 0, "") \
+  \
+  H(36, rxe_set_page, rdma_rxe, 0, "rxe_set_page rxe_mr_set_page") \
+  H(37, rxe_mr_copy, rdma_rxe, RT_LARGE_PAGES, "rxe_mr_copy") \
+  H(38, rxe_cq_post, rdma_rxe, 0, "rxe_cq_post") \
+  H(39, rxe_ack, rdma_rxe, 0, "prepare_ack_packet") \
+  H(40, rxe_invalidate_mr, rdma_rxe, 0, "rxe_invalidate_mr") \
+  \
+  H(41, cm_event, rdma_cm, 0, "cma_cm_event_handler") \
+  H(42, cm_resolve_addr, rdma_cm, 0, "rdma_resolve_addr") \
+  H(43, cm_connect, rdma_cm, 0, "rdma_connect_locked") \
+  H(44, cm_accept, rdma_cm, 0, "rdma_accept") \
+  H(45, cm_reject, rdma_cm, 0, "rdma_reject") \
+  H(46, cm_disconnect, rdma_cm, 0, "rdma_disconnect") \
+  H(47, cm_destroy_id, rdma_cm, 0, "_destroy_id") \
+  \
+  H(48, nvme_state, nvme_core, 0, "nvme_change_ctrl_state") \
+  H(49, nvme_delete, nvme_core, 0, "nvme_do_delete_ctrl") \
+  H(50, nvme_stop, nvme_core, RT_ANY_CLONE, "nvme_stop_ctrl") \
+  H(51, nvme_stop_keep_alive, nvme_core, RT_ANY_CLONE, "nvme_stop_keep_alive") \
+  H(52, nvme_remove_namespaces, nvme_core, RT_ANY_CLONE, "nvme_remove_namespaces") \
+  H(53, nvme_quiesce_io, nvme_core, RT_ANY_CLONE, "nvme_quiesce_io_queues nvme_stop_queues") \
+  H(54, nvme_quiesce_admin, nvme_core, RT_ANY_CLONE, \
+    "nvme_quiesce_admin_queue nvme_stop_admin_queue") \
+  H(55, nvme_sync_io, nvme_core, RT_ANY_CLONE, "nvme_sync_io_queues") \
+  H(56, nvme_cancel_io, nvme_core, RT_ANY_CLONE, "nvme_cancel_tagset") \
+  H(57, nvme_cancel_admin, nvme_core, RT_ANY_CLONE, "nvme_cancel_admin_tagset") \
+  H(58, nvme_disable, nvme_core, RT_ANY_CLONE, "nvme_disable_ctrl") \
+  H(59, nvme_shutdown, nvme_core, RT_ANY_CLONE, "nvme_shutdown_ctrl") \
+  H(60, nvme_remove_io_tags, nvme_core, RT_ANY_CLONE, "nvme_remove_io_tag_set") \
+  H(61, nvme_remove_admin_tags, nvme_core, RT_ANY_CLONE, "nvme_remove_admin_tag_set") \
+  H(62, nvme_uninit, nvme_core, RT_ANY_CLONE, "nvme_uninit_ctrl") \
+  \
+  H(63, nvme_property_set, nvme_fabrics, 0, "nvmf_reg_write32") \
+  H(64, nvme_connect_admin, nvme_fabrics, 0, "nvmf_connect_admin_queue") \
+  H(65, nvme_connect_io, nvme_fabrics, 0, "nvmf_connect_io_queue") \
+  \
+  H(66, nvme_create, nvme_rdma, RT_ANY_CLONE, "nvme_rdma_create_ctrl") \
+  H(67, nvme_reset, nvme_rdma, 0, "nvme_rdma_reset_ctrl_work") \
+  H(68, nvme_recover, nvme_rdma, 0, "nvme_rdma_error_recovery_work") \
+  H(69, nvme_reconnect, nvme_rdma, 0, "nvme_rdma_reconnect_ctrl_work") \
+  H(70, nvme_alloc_queue, nvme_rdma, 0, "nvme_rdma_alloc_queue") \
+  H(71, nvme_cm_handler, nvme_rdma, 0, "nvme_rdma_cm_handler") \
+  H(72, nvme_timeout, nvme_rdma, 0, "nvme_rdma_timeout") \
+  H(73, nvme_free, nvme_rdma, 0, "nvme_rdma_free_ctrl") \
+  \
+  H(74, nvmet_wait_io, nvmet, RT_ANY_CLONE, "nvmet_sq_destroy") \
+  H(75, nvmet_create_queue, nvmet_rdma, 0, "nvmet_rdma_create_queue_ib") \
+  H(76, nvmet_release_queue, nvmet_rdma, 0, "nvmet_rdma_release_queue_work") \
+  H(77, nvmet_free_buffers, nvmet_rdma, RT_ANY_CLONE, "nvmet_rdma_free_rsps") \
+  H(78, nvmet_remove_port, nvmet_rdma, RT_ANY_CLONE, "nvmet_rdma_remove_port") \
+  \
+  H(79, srp_reconnect, ib_srp, 0, "srp_rport_reconnect") \
+  H(80, srp_remove, ib_srp, 0, "srp_remove_work") \
+  H(81, srp_resolve, ib_srp, RT_ANY_CLONE, "srp_new_rdma_cm_id") \
+  H(82, srp_create_channel, ib_srp, RT_ANY_CLONE, "srp_create_ch_ib") \
+  H(83, srp_login, ib_srp, RT_ANY_CLONE, "srp_connect_ch") \
+  H(84, srp_free_channel, ib_srp, RT_ANY_CLONE, "srp_free_ch_ib") \
+  H(85, srp_remove_host, scsi_transport_srp, RT_ANY_CLONE, "srp_remove_host") \
+  H(86, scsi_remove_host, scsi_mod, RT_ANY_CLONE, "scsi_remove_host")
+
+#define RT_DECLARE_HOOK(id, name, module, options, symbols) RT_HOOK_##name = (id),
+enum rt_hook { RT_HOOK_NONE, RT_HOOKS(RT_DECLARE_HOOK) RT_HOOK_COUNT };
+// clang-format on

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// The verbs that every driver shares.
+#include "bpf/inventory.h"
+#include "bpf/pending.h"
+
+ENTER(device_add) { send_device(p, ARG(1, struct ib_device*)); }
+
+// The loader comes here by reading fw_ver in sysfs; nothing else gives it a device's address.
+ENTER(device_query) {
+  p->flags = RT_EXISTING;
+  send_device(p, ARG(1, struct ib_device*));
+}
+
+OBJECT_CALL(device_remove, RETURNS_VOID)
+
+// By now every client has been told to let go.
+ENTER(device_gone) {
+  struct ib_device* device = ARG(1, struct ib_device*);
+  send_gone(p, RT_OBJECT_DEVICE, device, device, 0);
+}
+
+ENTER(object_add) { send_object(p, ARG(1, struct rdma_restrack_entry*)); }
+
+ENTER(object_del) {
+  struct rdma_restrack_entry* res = ARG(1, struct rdma_restrack_entry*);
+  if (READ(res, valid)) forget_object(p, res);
+}
+
+ENTER(object_commit_del) { forget_object(p, ARG(1, struct rdma_restrack_entry*)); }
+
+static __always_inline void send_alloc_mr(struct probe* p, __u32 type, __u32 max_num_sg) {
+  struct ib_pd* pd = ARG(1, struct ib_pd*);
+  struct ib_device* device = READ(pd, device);
+  SEND_ENTRY(alloc_mr) {
+    e->pd = (__u64)pd;
+    e->device = (__u64)device;
+    e->mr_type = type;
+    e->max_num_sg = max_num_sg;
+    e->max_mr = READ(device, attrs.max_mr);
+    e->max_pages = READ(device, attrs.max_fast_reg_page_list_len);
+  }
+}
+
+ENTER(alloc_mr) { send_alloc_mr(p, ARG(2, __u32), ARG(3, __u32)); }
+RETURNS_POINTER(alloc_mr)
+
+ENTER(alloc_mr_integrity) { send_alloc_mr(p, IB_MR_TYPE_INTEGRITY, ARG(2, __u32)); }
+RETURNS_POINTER(alloc_mr_integrity)
+
+OBJECT_CALL(dereg_mr, RETURNS_INT)
+
+ENTER(mr_pool_init) {
+  SEND_ENTRY(mr_pool) {
+    e->qp = ARG(1, __u64);
+    e->size = ARG(3, __u32);
+    e->mr_type = ARG(4, __u32);
+    e->max_num_sg = ARG(5, __u32);
+  }
+}
+RETURNS_INT(mr_pool_init)
+
+OBJECT_CALL(mr_pool_destroy, RETURNS_VOID)
+OBJECT_CALL(rw_init_mrs, RETURNS_INT)
+
+ENTER(mr_pool_get) { remember(p, (struct pending){{ARG(1, __u64), ARG(2, __u64)}}); }
+
+LEAVE(mr_pool_get) {
+  struct pending call;
+  if (!recall(p, &call) || RETURNED(__u64) || !within_rate(p)) return;
+  struct ib_qp* qp = (struct ib_qp*)call.args[0];
+  SEND_ERROR(pool_empty) {
+    e->qp = (__u64)qp;
+    e->in_use = READ(qp, mrs_used);
+    e->rw_pool = call.args[1] == (__u64)qp + bpf_core_field_offset(qp->rdma_mrs);
+  }
+}
+
+ENTER(map_mr_sg) { remember(p, (struct pending){{ARG(1, __u64), ARG(3, __u32)}}); }
+
+static __always_inline void describe_mapping(struct rt_mapping_event* e, struct pending* call,
+                                             int result) {
+  struct ib_mr* mr = (struct ib_mr*)call->args[0];
+  e->mr = (__u64)mr;
+  e->iova = READ(mr, iova);
+  e->length = READ(mr, length);
+  e->rkey = READ(mr, rkey);
+  e->page_size = READ(mr, page_size);
+  e->entries = call->args[1];
+  e->result = result;
+}
+
+// A count below the number of entries is normal: the caller maps the rest with another MR.
+LEAVE(map_mr_sg) {
+  struct pending call;
+  int result = RETURNED(int);
+  if (!recall(p, &call)) return;
+  if (result < 0 && within_rate(p)) {
+    SEND_ERROR(mapping) { describe_mapping(e, &call, result); }
+  } else if (config.io) {
+    SEND_IO(mapping) { describe_mapping(e, &call, result); }
+  }
+}
+
+static __always_inline void send_create_qp(struct probe* p, __u64 pd,
+                                           struct ib_qp_init_attr* attr) {
+  SEND_ENTRY(create_qp) {
+    e->pd = pd;
+    e->qp_type = READ(attr, qp_type);
+    e->max_send_wr = READ(attr, cap.max_send_wr);
+    e->max_recv_wr = READ(attr, cap.max_recv_wr);
+    e->max_rdma_ctxs = READ(attr, cap.max_rdma_ctxs);
+  }
+}
+
+ENTER(create_qp) { send_create_qp(p, ARG(1, __u64), ARG(2, struct ib_qp_init_attr*)); }
+RETURNS_POINTER(create_qp)
+
+ENTER(create_user_qp) { send_create_qp(p, ARG(2, __u64), ARG(3, struct ib_qp_init_attr*)); }
+RETURNS_POINTER(create_user_qp)
+
+ENTER(modify_qp) {
+  struct ib_qp* qp = ARG(1, struct ib_qp*);
+  struct ib_qp_attr* attr = ARG(2, struct ib_qp_attr*);
+  __u32 mask = ARG(3, __u32);
+  __u32 state = READ(attr, qp_state);
+  SEND_ENTRY(modify_qp) {
+    e->qp = (__u64)qp;
+    e->mask = mask;
+    e->state = state;
+    e->dest_qp_num = READ(attr, dest_qp_num);
+    e->access = READ(attr, qp_access_flags);
+    e->retry_cnt = READ(attr, retry_cnt);
+    e->rnr_retry = READ(attr, rnr_retry);
+    e->timeout = READ(attr, timeout);
+  }
+  if (!(mask & IB_QP_STATE) || state != IB_QPS_RESET) return;
+  send_qp_counts(p, qp, RT_AT_RESET);
+  // A reset starts a new life, whose first error counts again.
+  struct qp_io* io = find_qp_io(qp);
+  if (io) io->flushes = io->errors = io->post_failures = io->last_post = 0;
+  finish_with_queues(p, qp, RT_AT_RESET);
+}
+RETURNS_INT(modify_qp)
+
+// The one place that shows a QP's state on any driver. The enclosing modify names the QP.
+ENTER(check_transition) {
+  SEND_ENTRY(transition) {
+    e->from = ARG(1, __u32);
+    e->to = ARG(2, __u32);
+    e->qp_type = ARG(3, __u32);
+    e->mask = ARG(4, __u32);
+  }
+}
+RETURNS_BOOL(check_transition)
+
+OBJECT_CALL(drain_qp, RETURNS_VOID)
+OBJECT_CALL(drain_sq, RETURNS_VOID)
+OBJECT_CALL(drain_rq, RETURNS_VOID)
+OBJECT_CALL(destroy_qp, RETURNS_INT)
+OBJECT_CALL(free_cq, RETURNS_VOID)
+
+// Arguments: QP, occasion.
+ON_REQUEST(inspect_qp) {
+  send_qp_counts(p, (struct ib_qp*)args[0], args[1]);
+  return 0;
+}

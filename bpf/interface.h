@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// What the programs and the loader share besides events. None of it reaches a trace.
+#pragma once
+
+#include "bpf/events.h"
+#include "bpf/hooks.h"
+
+// NOLINTBEGIN(modernize-*): shared with the BPF programs, which are C.
+
+// Each loaded object's only read-only variable.
+struct rt_config {
+  rt_u32 origin;  // tells the loader which object, and so which module build, sent an event
+  rt_u32 page_size;
+  rt_u32 io;
+};
+
+// Stands before each event in a ring.
+struct rt_prefix {
+  rt_u64 frame;  // the stack pointer of the call, the same at its entry and its return
+  rt_u32 origin;
+};
+
+struct rt_hook_counters {
+  rt_u64 runs[2];  // entry, return
+  rt_u64 ring_full;
+  rt_u64 map_full;
+  rt_u64 suppressed;
+  rt_u64 window;  // of the rate limit
+  rt_u64 sent_in_window;
+};
+
+// One per CPU, in a mapped array: a lookup by system call would blind the probes on that CPU.
+struct rt_counters {
+  struct rt_hook_counters hooks[RT_HOOK_COUNT];
+} __attribute__((aligned(64)));
+
+struct rt_holder_key {
+  rt_u64 device;
+  rt_u64 pid;
+};
+
+struct rt_holder_count {
+  rt_u64 mrs;
+  rt_char32 owner;
+};
+
+// The `list_objects` program returns the next index to visit, or one of these.
+enum { RT_WALK_DONE = 0, RT_WALK_FAILED = 1 };
+
+// NOLINTEND(modernize-*)

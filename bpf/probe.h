@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// The frame of every program: counting its runs, and sending events.
+#pragma once
+
+// clang-format off
+#include <linux/bpf.h>
+#include <asm/ptrace.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_tracing.h>
+// clang-format on
+
+#include "bpf/interface.h"
+#include "bpf/kernel.h"
+
+char LICENSE[] SEC("license") = "Dual BSD/GPL";
+
+const volatile struct rt_config config = {};
+
+// The loader sizes the rings and the counters. Maps named shared_* are one for all objects.
+#define MAP(name, kind, key_type, value_type, entries) \
+  struct {                                             \
+    __uint(type, BPF_MAP_TYPE_##kind);                 \
+    __uint(key_size, sizeof(key_type));                \
+    __uint(value_size, sizeof(value_type));            \
+    __uint(max_entries, entries);                      \
+  } name SEC(".maps")
+
+struct {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+} shared_control SEC(".maps"), shared_io SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(map_flags, BPF_F_MMAPABLE);
+  __uint(key_size, sizeof(__u32));
+  __uint(value_size, sizeof(struct rt_counters));
+} counters SEC(".maps");
+
+struct probe {
+  struct pt_regs* regs;
+  struct rt_hook_counters* counters;
+  __u64 frame;  // 0 in a program that is no kprobe
+  __u16 hook;
+  __u16 flags;  // added to each event
+};
+
+static __always_inline bool open_probe(struct probe* p, __u16 hook, __u64 frame) {
+  __u32 cpu = bpf_get_smp_processor_id();
+  struct rt_counters* all = bpf_map_lookup_elem(&counters, &cpu);
+  if (!all || hook >= RT_HOOK_COUNT) return false;
+  *p = (struct probe){.counters = &all->hooks[hook], .frame = frame, .hook = hook};
+  return true;
+}
+
+#ifdef __TARGET_ARCH_x86
+#define RETURN_ADDRESS_ON_STACK 8
+#else
+#define RETURN_ADDRESS_ON_STACK 0
+#endif
+
+#define PROGRAM(name, hook, leaving)                                                           \
+  static __always_inline void on_##name(struct probe* p);                                      \
+  SEC("kprobe") int name(struct pt_regs* regs) {                                               \
+    struct probe p;                                                                            \
+    if (!open_probe(&p, hook, PT_REGS_SP(regs) - (leaving)*RETURN_ADDRESS_ON_STACK)) return 0; \
+    p.regs = regs;                                                                             \
+    p.counters->runs[leaving]++;                                                               \
+    on_##name(&p);                                                                             \
+    return 0;                                                                                  \
+  }                                                                                            \
+  static __always_inline void on_##name(struct probe* p)
+#define ENTER(name) PROGRAM(enter_##name, RT_HOOK_##name, 0)
+#define LEAVE(name) PROGRAM(leave_##name, RT_HOOK_##name, 1)
+
+// A program that the loader runs on request. Its events describe what is already there.
+#define ON_REQUEST(name)                                                    \
+  static __always_inline int on_##name(struct probe* p, const __u64* args); \
+  SEC("raw_tp") int name(struct bpf_raw_tracepoint_args* ctx) {             \
+    struct probe p;                                                         \
+    if (!open_probe(&p, RT_HOOK_NONE, 0)) return RT_WALK_FAILED;            \
+    p.flags = RT_EXISTING;                                                  \
+    return on_##name(&p, ctx->args);                                        \
+  }                                                                         \
+  static __always_inline int on_##name(struct probe* p, const __u64* args)
+
+// libbpf names the sixth argument only from version 1.2.
+#if defined(PT_REGS_PARM6)
+#elif defined(__TARGET_ARCH_x86)
+#define PT_REGS_PARM6(regs) ((regs)->r9)
+#elif defined(__TARGET_ARCH_arm64)
+#define PT_REGS_PARM6(regs) (((const struct user_pt_regs*)(regs))->regs[5])
+#elif defined(__TARGET_ARCH_powerpc)
+#define PT_REGS_PARM6(regs) ((regs)->gpr[8])
+#else
+#error "this architecture needs libbpf 1.2 or later"
+#endif
+
+#define ARG(n, type) ((type)PT_REGS_PARM##n(p->regs))
+#define RETURNED(type) ((type)PT_REGS_RC(p->regs))
+#define READ BPF_CORE_READ
+#define CONTAINER(pointer, type, field) \
+  ((type*)((__u64)(pointer)-bpf_core_field_offset(((type*)0)->field)))
+
+static __always_inline __u64 read_word(const void* address) {
+  __u64 word = 0;
+  bpf_probe_read_kernel(&word, sizeof(word), address);
+  return word;
+}
+
+// Interrupts run on stacks of their own. One that borrows the task's stack nests like a call.
+static __always_inline bool in_interrupt(__u64 frame) {
+  struct task_struct* task = (struct task_struct*)bpf_get_current_task();
+  __u64 size = 0;
+  if (bpf_core_field_exists(task->stack_vm_area)) size = READ(task, stack_vm_area, size);
+  return frame - (__u64)READ(task, stack) >= (size ?: 32768);
+}
+
+static __always_inline void* reserve(struct probe* p, void* ring, __u16 type, __u16 size,
+                                     __u16 flags) {
+  struct rt_prefix* prefix = bpf_ringbuf_reserve(ring, sizeof(*prefix) + size, 0);
+  if (!prefix) {
+    p->counters->ring_full++;
+    return NULL;
+  }
+  prefix->frame = p->frame;
+  prefix->origin = config.origin;
+  struct rt_header* header = (struct rt_header*)(prefix + 1);
+  __builtin_memset(header, 0, size);
+  // Taken after reserving, so an empty ring proves that no earlier event is still to come.
+  header->time = bpf_ktime_get_ns();
+  header->type = type;
+  header->size = size;
+  header->hook = p->hook;
+  header->flags = flags | p->flags | (p->frame && in_interrupt(p->frame) ? RT_INTERRUPT : 0);
+  header->tid = (__u32)bpf_get_current_pid_tgid();
+  header->cpu = bpf_get_smp_processor_id();
+  return header;
+}
+
+// The loader polls, which spares the traced path a wake-up.
+static __always_inline void submit(void* event) {
+  bpf_ringbuf_submit((struct rt_prefix*)event - 1, BPF_RB_NO_WAKEUP);
+}
+
+// Sends the event that the block behind it fills in as `e`. The block must not jump out.
+#define SEND_TO(ring, name, flags)                                                             \
+  for (struct rt_##name##_event* e = reserve(p, &ring, RT_EVENT_##name, sizeof(*e), flags); e; \
+       submit(e), e = NULL)
+#define SEND(name) SEND_TO(shared_control, name, 0)
+#define SEND_ENTRY(name) SEND_TO(shared_control, name, RT_ENTRY)
+#define SEND_ERROR(name) SEND_TO(shared_control, name, RT_URGENT)
+#define SEND_IO(name) SEND_TO(shared_io, name, 0)
+
+// For events that can repeat with every I/O. What is held back is counted exactly.
+static __always_inline bool within_rate(struct probe* p) {
+  __u64 window = bpf_ktime_get_ns() >> 30;
+  if (p->counters->window != window) {
+    p->counters->window = window;
+    p->counters->sent_in_window = 0;
+  }
+  if (p->counters->sent_in_window++ < 16) return true;
+  p->counters->suppressed++;
+  return false;
+}
+
+static __always_inline void send_result(struct probe* p, int result, __u64 object) {
+  SEND_TO(shared_control, result, result < 0 ? RT_RETURN | RT_URGENT : RT_RETURN) {
+    e->result = result;
+    e->object = object;
+  }
+}
+
+#define RETURNS_VOID(name) \
+  LEAVE(name) { send_result(p, 0, 0); }
+#define RETURNS_INT(name) \
+  LEAVE(name) { send_result(p, RETURNED(int), 0); }
+#define RETURNS_BOOL(name) \
+  LEAVE(name) { send_result(p, RETURNED(__u8), 0); }
+#define RETURNS_POINTER(name)                                        \
+  LEAVE(name) {                                                      \
+    __u64 pointer = RETURNED(__u64);                                 \
+    bool failed = pointer >= (__u64)-MAX_ERRNO;                      \
+    send_result(p, failed ? (int)pointer : 0, failed ? 0 : pointer); \
+  }
+
+// A call of which we need only the first argument, or only the time it takes.
+#define OBJECT_CALL(name, returns)                  \
+  ENTER(name) {                                     \
+    SEND_ENTRY(call) { e->object = ARG(1, __u64); } \
+  }                                                 \
+  returns(name)
+#define TIMED_CALL(name, returns) \
+  ENTER(name) {                   \
+    SEND_ENTRY(call) {}           \
+  }                               \
+  returns(name)

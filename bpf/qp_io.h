@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// What is kept of each QP's I/O, and how it is sent when somebody wants to know.
+#pragma once
+
+#include "bpf/probe.h"
+
+enum { RECENT_SENDS = 32 };
+
+struct work {
+  __u64 wr_id;
+  __u32 length;
+  __u32 key;
+  __u8 opcode;
+};
+
+struct qp_io {
+  __u64 signaled_sends, send_completions, recvs, recv_completions;
+  __u32 flushes, errors, post_failures;
+  __s32 last_post;
+  __u32 last_invalidated;
+  __u32 whole;
+  // An error completion names only its wr_id; the rest must come from the post.
+  struct work last_recv;
+  __u32 next_send;
+  struct work sends[RECENT_SENDS];
+};
+
+struct qp_number {
+  __u64 device;
+  __u64 qp_num;
+};
+
+enum { MAX_QPS = 8192 };
+MAP(shared_qp_io, HASH, __u64, struct qp_io, MAX_QPS);
+MAP(shared_qp_nums, HASH, struct qp_number, __u64, MAX_QPS);
+
+// rxe's queues can only be read with rxe's types, so its object puts a program here.
+struct inspection {
+  __u64 qp;
+  __u32 occasion;
+  __u32 hook;
+};
+MAP(shared_inspect, PERCPU_ARRAY, __u32, struct inspection, 1);
+MAP(shared_rxe_call, PROG_ARRAY, __u32, __u32, 1);
+
+static __always_inline struct qp_io* find_qp_io(struct ib_qp* qp) {
+  return bpf_map_lookup_elem(&shared_qp_io, &qp);
+}
+
+// Counts a failed completion. True for the first flush, and for errors until they repeat.
+static __always_inline bool count_failed_completion(struct qp_io* io, __u32 status) {
+  if (!io) return status != IB_WC_WR_FLUSH_ERR;
+  if (status == IB_WC_WR_FLUSH_ERR) return io->flushes++ == 0;
+  return io->errors++ < 4;
+}
+
+static __always_inline void send_qp_counts(struct probe* p, struct ib_qp* qp, __u32 occasion) {
+  struct qp_io* io = find_qp_io(qp);
+  if (!io) return;
+  SEND(qp_counts) {
+    e->qp = (__u64)qp;
+    e->signaled_sends = io->signaled_sends;
+    e->send_completions = io->send_completions;
+    e->recvs = io->recvs;
+    e->recv_completions = io->recv_completions;
+    e->flushes = io->flushes;
+    e->errors = io->errors;
+    e->post_failures = io->post_failures;
+    e->last_post = io->last_post;
+    e->last_invalidated = io->last_invalidated;
+    e->whole = io->whole;
+    e->occasion = occasion;
+  }
+}
+
+static __always_inline bool on_rxe(struct ib_qp* qp) {
+  return READ(qp, device, ops.driver_id) == RDMA_DRIVER_RXE;
+}
+
+// Does not return on rxe, so it must be a program's last step.
+static __always_inline void finish_with_queues(struct probe* p, struct ib_qp* qp, __u32 occasion) {
+  __u32 zero = 0;
+  struct inspection* request = bpf_map_lookup_elem(&shared_inspect, &zero);
+  if (!request || !on_rxe(qp)) return;
+  *request = (struct inspection){(__u64)qp, occasion, p->hook};
+  bpf_tail_call(p->regs, &shared_rxe_call, 0);
+}

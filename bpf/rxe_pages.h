@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// How rxe stores the pages of a fast-registration MR, and copies across them.
+#pragma once
+
+#include "bpf/pending.h"
+#include "bpf/rxe_types.h"
+
+static __always_inline enum rt_page_storage page_storage(void) {
+  struct rxe_mr* mr = NULL;
+  if (bpf_core_field_exists(mr->page_info)) return RT_STORAGE_PAGE_INFO;
+  if (bpf_core_field_exists(mr->page_list)) return RT_STORAGE_PAGE_LIST;
+  if (bpf_core_field_exists(mr->map) || bpf_core_field_exists(mr->cur_map_set))
+    return RT_STORAGE_MAP;
+  return RT_STORAGE_UNKNOWN;
+}
+
+// An MR page that ends inside a system page, and whose successor lies elsewhere.
+struct seam {
+  __u64 adjacent;
+  __u64 successor;
+  __u64 page;  // the successor's index in the MR
+};
+
+enum { MAX_SEAMS = 16 };
+
+struct mr_pages {
+  __u64 last_end;
+  __u32 rkey_index;  // the MR's address may be reused
+  __u32 count;
+  struct seam seams[MAX_SEAMS];
+};
+
+// An entry is needed only from a mapping until its I/O is done.
+MAP(mr_pages, LRU_HASH, __u64, struct mr_pages, 4096);
+struct mr_pages blank_mr_pages;
+
+static __always_inline void note_page(struct probe* p, struct ib_mr* ibmr, __u64 address,
+                                      __u32 page_size) {
+  __u32 index = READ(CONTAINER(ibmr, struct rxe_mr, ibmr), nbuf);
+  if (index == 0) bpf_map_update_elem(&mr_pages, &ibmr, &blank_mr_pages, BPF_ANY);
+  struct mr_pages* pages = bpf_map_lookup_elem(&mr_pages, &ibmr);
+  if (!pages) return;
+  if (index && address != pages->last_end && pages->last_end % config.page_size) {
+    __u32 count = pages->count;
+    if (count < MAX_SEAMS) {
+      pages->seams[count] = (struct seam){pages->last_end, address, index};
+      pages->count++;
+    } else {
+      p->counters->map_full++;
+    }
+  }
+  pages->rkey_index = READ(ibmr, lkey) >> 8;
+  pages->last_end = address + page_size;
+}
+
+// The core has already rounded the address down to the MR page size.
+ENTER(rxe_set_page) {
+  struct ib_mr* mr = ARG(1, struct ib_mr*);
+  __u64 address = ARG(2, __u64);
+  __u32 page_size = READ(mr, page_size);
+  if (page_size >= config.page_size || page_storage() == RT_STORAGE_MAP) return;
+  if (page_storage() == RT_STORAGE_PAGE_INFO) {
+    note_page(p, mr, address, page_size);
+    return;
+  }
+  if (address % config.page_size == 0 || !within_rate(p)) return;
+  SEND_ERROR(set_page) {
+    e->mr = (__u64)mr;
+    e->address = address;
+    e->iova = READ(mr, iova);
+    e->rkey = READ(mr, rkey);
+    e->page_size = page_size;
+    e->storage = page_storage();
+  }
+}
+
+enum { RXE_TO_MR_OBJ = 0 };
+
+ENTER(rxe_mr_copy) {
+  struct ib_mr* mr = RXE_BASE(ARG(1, struct rxe_mr*), ibmr);
+  struct mr_pages* pages = bpf_map_lookup_elem(&mr_pages, &mr);
+  if (!pages || !pages->count || pages->rkey_index != READ(mr, lkey) >> 8) return;
+  __u64 iova = ARG(2, __u64);
+  __u32 length = ARG(4, __u32);
+  __u64 page_size = READ(mr, page_size);
+  __u64 start = READ(mr, iova) & ~(page_size - 1);
+  for (__u32 i = 0; i < MAX_SEAMS && i < pages->count; i++) {
+    struct seam* seam = &pages->seams[i];
+    __u64 before = start + seam->page * page_size - iova;
+    if (before == 0 || before >= length) continue;
+    __u64 sizes = (__u64)length << 32 | before << 1 | (ARG(5, __u32) == RXE_TO_MR_OBJ);
+    remember(p, (struct pending){
+                    {(__u64)mr, iova, ARG(3, __u64), sizes, seam->adjacent, seam->successor}});
+    return;
+  }
+}
+
+enum { SAMPLE_WORDS = 8 };
+
+// Compares the first bytes only, and records none of them.
+static __always_inline bool same_bytes(__u64 one, __u64 other, __u32 length) {
+  __u64 a[SAMPLE_WORDS] = {}, b[SAMPLE_WORDS] = {}, difference = 0;
+  __u64 size = length;
+  if (size > sizeof(a)) size = sizeof(a);
+  if (bpf_probe_read_kernel(a, size, (void*)one) || bpf_probe_read_kernel(b, size, (void*)other))
+    return false;
+  for (int i = 0; i < SAMPLE_WORDS; i++) difference |= a[i] ^ b[i];
+  return !difference;
+}
+
+LEAVE(rxe_mr_copy) {
+  struct pending call;
+  if (!recall(p, &call) || RETURNED(int)) return;
+  struct ib_mr* mr = (struct ib_mr*)call.args[0];
+  __u32 length = call.args[3] >> 32;
+  __u32 before = (__u32)call.args[3] >> 1;
+  __u64 adjacent = call.args[4], successor = call.args[5];
+  __u32 beyond = length - before, room = config.page_size - adjacent % config.page_size;
+  if (beyond > room) beyond = room;
+  bool equals_adjacent = same_bytes(call.args[2] + before, adjacent, beyond);
+  bool equals_successor = same_bytes(call.args[2] + before, successor, beyond);
+  if (!within_rate(p)) return;
+  SEND_ERROR(page_copy) {
+    e->mr = (__u64)mr;
+    e->iova = call.args[1];
+    e->adjacent = adjacent;
+    e->successor = successor;
+    e->rkey = READ(mr, rkey);
+    e->page_size = READ(mr, page_size);
+    e->length = length;
+    e->beyond = beyond;
+    e->into_mr = call.args[3] & 1;
+    e->equals_adjacent = equals_adjacent;
+    e->equals_successor = equals_successor;
+  }
+}

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// rxe's work and completion queues. User space polls and posts them without entering the kernel.
+#pragma once
+
+#include "bpf/pending.h"
+#include "bpf/qp_io.h"
+#include "bpf/rxe_types.h"
+
+// The indices lie in memory that user space can write; mask and element size do not.
+struct ring {
+  __u64 data;
+  __u32 producer, consumer, mask, shift;
+};
+
+static __always_inline struct ring read_ring(struct rxe_queue* queue) {
+  struct rxe_queue_buf* buf = READ(queue, buf);
+  return (struct ring){(__u64)buf + bpf_core_field_offset(buf->data), READ(buf, producer_index),
+                       READ(buf, consumer_index), READ(queue, index_mask),
+                       READ(queue, log2_elem_size) % 32};
+}
+
+static __always_inline __u32 ring_used(const struct ring* ring) {
+  return (ring->producer - ring->consumer) & ring->mask;
+}
+
+static __always_inline void* ring_entry(const struct ring* ring, __u32 index) {
+  return (void*)(ring->data + ((__u64)(index & ring->mask) << ring->shift));
+}
+
+enum { MAX_SCANNED = 512 };
+
+// The two forms of a completion differ in how they name the QP, and agree on the status.
+static __always_inline void scan_cq(struct rxe_cq* cq, struct ib_qp* qp, __u32* entries,
+                                    __u32* flushes, __u32* unscanned) {
+  struct ring ring = read_ring(READ(cq, queue));
+  bool user = READ(cq, is_user);
+  __u32 used = ring_used(&ring);
+  __u64 wanted = user ? READ(qp, qp_num) : (__u64)qp;
+  __u32 offset = user ? bpf_core_field_offset(((struct ib_uverbs_wc*)0)->qp_num)
+                      : bpf_core_field_offset(((struct ib_wc*)0)->qp);
+  if (used > MAX_SCANNED) *unscanned += used - MAX_SCANNED;
+  for (__u32 i = 0; i < MAX_SCANNED && i < used; i++) {
+    struct ib_wc* wc = ring_entry(&ring, ring.consumer + i);
+    __u64 word = read_word((char*)wc + offset);
+    __u32 number;
+    __builtin_memcpy(&number, &word, sizeof(number));
+    if ((user ? number : word) != wanted) continue;
+    ++*entries;
+    if (READ(wc, status) == IB_WC_WR_FLUSH_ERR) ++*flushes;
+  }
+}
+
+static __always_inline void send_queues(struct probe* p, struct ib_qp* ibqp, __u32 occasion) {
+  struct rxe_qp* qp = CONTAINER(ibqp, struct rxe_qp, ibqp);
+  SEND(rxe_queues) {
+    struct ring sq = read_ring(READ(qp, sq.queue));
+    e->sq_size = READ(qp, sq.max_wr);
+    e->sq_used = ring_used(&sq);
+    e->sq_unsent = (sq.producer - READ(qp, req.wqe_index)) & sq.mask;
+    struct ring rq = read_ring(READ(qp, rq.queue));
+    e->rq_size = READ(qp, rq.max_wr);
+    e->rq_used = ring_used(&rq);
+    e->qp = (__u64)ibqp;
+    e->state = READ(qp, attr.qp_state);
+    e->dest_qp_num = READ(qp, attr.dest_qp_num);
+    e->occasion = occasion;
+    struct rxe_cq *send_cq = READ(qp, scq), *recv_cq = READ(qp, rcq);
+    scan_cq(send_cq, ibqp, &e->in_send_cq, &e->flushes_in_send_cq, &e->unscanned);
+    if (recv_cq != send_cq)
+      scan_cq(recv_cq, ibqp, &e->in_recv_cq, &e->flushes_in_recv_cq, &e->unscanned);
+  }
+}
+
+// The target of finish_with_queues().
+SEC("kprobe") int continue_with_queues(struct pt_regs* regs) {
+  struct probe p;
+  __u32 zero = 0;
+  struct inspection* request = bpf_map_lookup_elem(&shared_inspect, &zero);
+  if (request && open_probe(&p, request->hook, PT_REGS_SP(regs)))
+    send_queues(&p, (struct ib_qp*)request->qp, request->occasion);
+  return 0;
+}
+
+// Arguments: QP, occasion.
+ON_REQUEST(inspect_qp) {
+  if (on_rxe((struct ib_qp*)args[0])) send_queues(p, (struct ib_qp*)args[0], args[1]);
+  return 0;
+}
+
+static __always_inline struct ib_qp* find_user_qp(struct rxe_cq* cq, struct ib_uverbs_wc* wc) {
+  struct qp_number number = {(__u64)READ(cq, ibcq.device), READ(wc, qp_num)};
+  struct ib_qp** qp = bpf_map_lookup_elem(&shared_qp_nums, &number);
+  return qp ? *qp : NULL;
+}
+
+// A failed completion has no opcode or length, but its request was consumed just before.
+static __always_inline void describe_request(struct rt_completion_event* e, struct rxe_qp* qp) {
+  struct ring sq = read_ring(READ(qp, sq.queue));
+  struct rxe_send_wqe* send = ring_entry(&sq, sq.consumer - 1);
+  struct ring rq = read_ring(READ(qp, rq.queue));
+  struct rxe_recv_wqe* recv = ring_entry(&rq, rq.consumer - 1);
+  if (READ(send, wr.wr_id) == e->wr_id && READ(send, status) == e->status) {
+    e->side = RT_SIDE_SEND;
+    e->opcode = READ(send, wr.opcode);
+    e->length = READ(send, dma.length);
+  } else if (READ(qp, resp.status) == e->status) {
+    e->side = RT_SIDE_RECV;
+    if (READ(recv, wr_id) == e->wr_id) e->length = READ(recv, dma.length);
+  }
+}
+
+static __always_inline void note_user_completion(struct probe* p, struct rxe_cq* cq,
+                                                 struct ib_uverbs_wc* wc) {
+  __u32 status = READ(wc, status);
+  if (status == IB_WC_SUCCESS && !config.io) return;
+  struct ib_qp* qp = find_user_qp(cq, wc);
+  if (status == IB_WC_SUCCESS) {
+    SEND_IO(completion) {
+      e->qp = (__u64)qp;
+      e->wr_id = READ(wc, wr_id);
+      e->length = READ(wc, byte_len);
+      e->side = READ(wc, opcode) & IB_WC_RECV ? RT_SIDE_RECV : RT_SIDE_SEND;
+      e->opcode = RT_OPCODE_UNKNOWN;
+    }
+    return;
+  }
+  if (!qp || !count_failed_completion(find_qp_io(qp), status)) return;
+  SEND_TO(shared_control, completion, status == IB_WC_WR_FLUSH_ERR ? 0 : RT_URGENT) {
+    e->qp = (__u64)qp;
+    e->wr_id = READ(wc, wr_id);
+    e->status = status;
+    e->vendor_err = READ(wc, vendor_err);
+    e->opcode = RT_OPCODE_UNKNOWN;
+    if (status != IB_WC_WR_FLUSH_ERR) describe_request(e, CONTAINER(qp, struct rxe_qp, ibqp));
+  }
+}
+
+// The kernel's own completions are seen in poll_cq, as on any driver.
+ENTER(rxe_cq_post) {
+  struct rxe_cq* cq = ARG(1, struct rxe_cq*);
+  remember(p, (struct pending){{(__u64)cq, ARG(2, __u64)}});
+  if (READ(cq, is_user)) note_user_completion(p, cq, ARG(2, struct ib_uverbs_wc*));
+}
+
+LEAVE(rxe_cq_post) {
+  struct pending call;
+  if (!recall(p, &call) || RETURNED(int) != -EBUSY || !within_rate(p)) return;
+  struct rxe_cq* cq = (struct rxe_cq*)call.args[0];
+  struct ib_qp* qp = READ(cq, is_user) ? find_user_qp(cq, (struct ib_uverbs_wc*)call.args[1])
+                                       : READ((struct ib_wc*)call.args[1], qp);
+  SEND_ERROR(cq_full) {
+    e->cq = (__u64)RXE_BASE(cq, ibcq);
+    e->qp = (__u64)qp;
+    e->capacity = READ(cq, queue, index_mask);
+  }
+}

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include <list>
+
+#include "analyzers/alignment.h"
+#include "analyzers/life_filter.h"
+#include "cli/commands.h"
+#include "cli/support.h"
+#include "reports/event_printer.h"
+#include "traces/names.h"
+#include "traces/reader.h"
+
+namespace rdmatrace {
+namespace {
+
+struct Source {
+  Input input;
+  std::unique_ptr<LifeFilter> filter = {};
+  Clock clock = {};
+  std::optional<TraceReader> reader = {};
+  std::optional<EventPrinter> printer = {};
+  std::optional<Event> next = {};
+  bool ended = false;
+
+  // Related traces are interleaved; unrelated ones follow each other.
+  std::pair<size_t, Time> order() const { return {clock.base, next->time() + clock.offset}; }
+};
+
+void study(std::list<Source>& sources, const DumpOptions& options) {
+  std::vector<std::vector<Handshake>> handshakes;
+  for (Source& source : sources) {
+    if (options.qp_num || options.rkey)
+      source.filter = std::make_unique<LifeFilter>(options.qp_num, options.rkey);
+    Model model;
+    source.input.read([&](Event event) {
+      if (sources.size() > 1) model.push(event);
+      if (source.filter) source.filter->study(event);
+    });
+    handshakes.push_back(model.connections.handshakes());
+  }
+  const std::vector<Clock> clocks = align_clocks(handshakes);
+  auto clock = clocks.begin();
+  for (Source& source : sources) source.clock = *clock++;
+}
+
+Source* earliest(std::list<Source>& sources) {
+  Source* first = nullptr;
+  for (Source& source : sources) {
+    if (source.next && (first == nullptr || source.order() < first->order())) first = &source;
+  }
+  return first;
+}
+
+}  // namespace
+
+int dump(const DumpOptions& options) {
+  const bool several = options.files.size() > 1;
+  const bool two_passes = several || options.qp_num || options.rkey;
+  std::list<Source> sources;
+  for (const std::string& file : options.files) sources.push_back({Input(file, two_passes)});
+  if (two_passes) study(sources, options);
+  for (Source& source : sources) {
+    source.printer.emplace(options.json, several ? source.input.name() : "", source.clock.offset);
+    source.next = source.reader.emplace(source.input.stream(), source.input.name()).next();
+  }
+
+  fmt::memory_buffer out;
+  const auto flush = [&] {
+    write_stdout({out.data(), out.size()});
+    out.clear();
+  };
+  while (Source* source = earliest(sources)) {
+    const Event event = *source->next;
+    const Time time = source->order().second;
+    source->printer->observe(event);
+    source->ended |= event.type() == RT_EVENT_end;
+    const bool selected = !source->filter || source->filter->selects(event);
+    if (selected && time >= options.since.value_or(Time::min()) &&
+        time <= options.until.value_or(Time::max())) {
+      source->printer->print(event, out);
+    }
+    if (out.size() > 65536) flush();
+    source->next = source->reader->next();
+  }
+  flush();
+  for (const Source& source : sources) {
+    if (!source.ended)
+      write_stderr(fmt::format("rdmatrace: {} is cut off here\n", printable(source.input.name())));
+  }
+  return 0;
+}
+
+}  // namespace rdmatrace

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "cli/live_view.h"
+
+#include <unistd.h>
+
+#include "cli/support.h"
+#include "loader/files.h"
+#include "reports/text_report.h"
+
+namespace rdmatrace {
+
+using namespace std::chrono_literals;
+
+void LiveView::update() {
+  for (; timings_seen_ < trace_.timings().size(); ++timings_seen_) {
+    const Timing& timing = trace_.timings()[timings_seen_];
+    if (timing.kind == "reset") write_stderr("rdmatrace: " + text_timing(timing));
+  }
+  const Time start = monotonic_now();
+  if (start < next_look_) return;
+  for (const Finding& finding : analysis_.verdicts().findings) {
+    // A moment's wait lets the consequences and the log lines come in.
+    if (trace_.model().feed.now() - finding.begin < 500ms) continue;
+    if (shown_.insert(finding.kind + finding.signature).second) {
+      write_stderr(text_finding(finding, wants_colour(STDERR_FILENO)));
+    }
+  }
+  // However much there is to conclude, most of the time stays with draining the rings.
+  const Time end = monotonic_now();
+  next_look_ = end + std::max<Duration>(250ms, 20 * (end - start));
+}
+
+}  // namespace rdmatrace

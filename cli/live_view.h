@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "analyzers/analysis.h"
+
+namespace rdmatrace {
+
+// Prints each finished reset and each new finding while recording. These are provisional: later
+// events may put a finding under another, or clear it.
+class LiveView {
+ public:
+  LiveView(const Analysis& analysis, const TraceAnalysis& trace)
+      : analysis_(analysis), trace_(trace) {}
+
+  void update();
+
+ private:
+  const Analysis& analysis_;
+  const TraceAnalysis& trace_;
+  size_t timings_seen_ = 0;
+  std::set<std::string> shown_;
+  Time next_look_{};
+};
+
+}  // namespace rdmatrace

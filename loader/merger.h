@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "bpf/interface.h"
+#include "traces/event.h"
+
+namespace rdmatrace {
+
+// Puts events from several sources into time order.
+class Merger {
+ public:
+  using Receiver = std::function<void(const rt_prefix&, rt_header&)>;
+
+  void add(const rt_prefix& prefix, Event event);
+  // Passes on all events up to the watermark. One that is older than an event already passed on
+  // keeps its time and is flagged late.
+  void release(Time watermark, const Receiver& receiver);
+
+ private:
+  struct Waiting {
+    Time time;
+    rt_prefix prefix;
+    size_t offset;
+  };
+
+  std::vector<Waiting> waiting_;
+  std::vector<uint64_t> words_;
+  Time released_{};
+};
+
+}  // namespace rdmatrace

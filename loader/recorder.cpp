@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "loader/recorder.h"
+
+#include <poll.h>
+
+#include <array>
+
+#include "loader/driver_resources.h"
+#include "loader/inventory.h"
+#include "loader/stacks.h"
+
+namespace rdmatrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Marks an event that no BPF object sent.
+constexpr rt_prefix kFromLoader{0, UINT32_MAX};
+
+// A log line is stamped a little before it can be read.
+constexpr Duration kLogLag = 20ms;
+
+bool same_but_for_header(const event::Device& a, const event::Device& b) {
+  const auto body = [](const event::Device& device) {
+    return std::string_view(reinterpret_cast<const char*>(&device), sizeof(device))
+        .substr(sizeof(rt_header));
+  };
+  return body(a) == body(b);
+}
+
+}  // namespace
+
+Recorder::Recorder(const ProbeOptions& options, const std::vector<std::string>& command)
+    : posted_{environment_event(command, options.io)},
+      post_([this](OwnedEvent event) { post(std::move(event)); }),
+      probes_(options, trust_, post_),
+      rings_({probes_.shared_map("shared_control"), probes_.shared_map("shared_io")},
+             [this](const rt_prefix& prefix, Event event) { absorb(prefix, event); }),
+      settings_("/", post_) {
+  rings_.drain();
+  query_devices();
+  rings_.drain();
+  for (const auto& [address, device] : std::exchange(devices_, {}))
+    probes_.arm_driver(device, false);
+  post_loaded_modules(post_);
+
+  rings_.drain();
+  start_ = last_accounts_ = monotonic_now();
+  probes_.start_accounts();
+  stage_ = Stage::listing;
+  take_inventory();
+  stage_ = Stage::recording;
+  post_driver_resources("/", RT_AT_START, post_);
+  reading_.submit([this] {
+    settings_.read_devices(RT_AT_START);
+    settings_.read_storage(RT_AT_START);
+  });
+  sampling_.submit([this] { post_blocked_workers(RT_AT_START, post_); });
+}
+
+void Recorder::take_inventory() {
+  const auto core = probes_.object("ib_core");
+  if (!core) return;
+  query_devices();
+  rings_.drain();
+  for (const auto& [address, device] : std::map(devices_)) {
+    list_objects(
+        *core, address, [&] { rings_.drain(); }, post_);
+  }
+  rings_.drain();
+  std::vector<Address> qps;
+  for (const event::Qp& qp : found_qps_) {
+    qps.push_back(qp.qp);
+    const auto owner = qp.pid == 0 ? probes_.object(std::string(text_of(qp.owner))) : nullptr;
+    if (owner) owner->run("describe_owned_qp", {qp.qp});
+  }
+  if (const auto rxe = probes_.object("rdma_rxe")) {
+    for (const Address qp : qps) rxe->run("inspect_qp", {qp, RT_AT_START});
+  }
+  found_qps_ = {};
+}
+
+void Recorder::post(OwnedEvent event) {
+  const std::lock_guard lock(posted_mutex_);
+  event.header().time = monotonic_now().count();
+  posted_.push_back(std::move(event));
+}
+
+// Whatever is needed of the system is fetched here, as early as possible and before any ordering.
+void Recorder::absorb(const rt_prefix& prefix, Event event) {
+  if (const auto* module = event.as<event::Module>()) {
+    merger_.add(kFromLoader, notice_module(*module).view());
+    return;
+  }
+  if (const auto* device = event.as<event::Device>();
+      device != nullptr && !notice_device(*device)) {
+    return;
+  }
+  if (const auto* gone = event.as<event::Gone>();
+      gone != nullptr && gone->kind == RT_OBJECT_DEVICE) {
+    devices_.erase(gone->object);
+  }
+  if (stage_ == Stage::arming) return;
+  if (const auto* qp = event.as<event::Qp>(); qp != nullptr && stage_ == Stage::listing) {
+    found_qps_.push_back(*qp);
+  }
+  if (event.has(RT_ENTRY) || event.has(RT_RETURN)) notice_call(event);
+  merger_.add(prefix, event);
+}
+
+// False if the event tells nothing new: anybody who reads fw_ver causes one.
+bool Recorder::notice_device(const event::Device& device) {
+  const auto [known, added] = devices_.try_emplace(device.device, device);
+  if (!added && same_but_for_header(known->second, device)) return false;
+  known->second = device;
+  const bool born = !Event(device.header).has(RT_EXISTING);
+  if (stage_ == Stage::arming || (stage_ == Stage::listing && !born)) return true;
+  arming_.submit([this, device] { probes_.arm_driver(device, true); });
+  if (born) {
+    reading_.submit([this, name = std::string(text_of(device.name))] {
+      // It is announced before sysfs shows it.
+      const Path ports = Path("/sys/class/infiniband") / name / "ports/1/gids";
+      for (int tries = 0; tries < 50 && !path_exists(ports); ++tries)
+        std::this_thread::sleep_for(20ms);
+      settings_.read_devices(RT_AT_CHANGE);
+      post_driver_resources("/", RT_AT_START, post_);
+    });
+  }
+  return true;
+}
+
+OwnedEvent Recorder::notice_module(const event::Module& module) {
+  const std::string name(text_of(module.name));
+  const bool loaded = module.change == RT_MODULE_LOADED;
+  const std::string build_id = loaded ? loaded_build_id(name) : "";
+  Builder<event::Module> described(time_of(module));
+  std::memcpy(described->name, module.name, sizeof(module.name));
+  described->change = module.change;
+  described.set(&event::Module::build_id, build_id);
+  if (loaded) {
+    arming_.submit([this, name, build_id, when = time_of(module)] {
+      probes_.module_loaded(name, build_id, when);
+    });
+  } else {
+    reading_.submit(query_devices);
+    // The next load wipes the kernel's count of missed returns.
+    last_accounts_ = {};
+  }
+  return described;
+}
+
+void Recorder::notice_call(Event event) {
+  last_call_ = event.time();
+  // A module may have changed a device's ops or limits.
+  if (event.hook() == Hook::module_init && event.has(RT_RETURN)) reading_.submit(query_devices);
+  const auto* state = event.as<event::CtrlState>();
+  constexpr uint32_t kLive = 1;
+  if (state != nullptr && state->to == kLive && reading_.backlog() < 2) {
+    reading_.submit([this] {
+      query_devices();
+      settings_.read_storage(RT_AT_CHANGE);
+    });
+  }
+}
+
+void Recorder::look_up(const Lookup& lookup) {
+  const rt_occasion occasion = lookup.occasion;
+  switch (lookup.kind) {
+    case Lookup::Kind::stack:
+      if (sampling_.backlog() > 256) return;
+      sampling_.submit([this, lookup] { post(stack_event(lookup.thread, lookup.occasion)); });
+      return;
+    case Lookup::Kind::snapshot:
+      sampling_.submit([this, lookup] {
+        for (const char* module : {"ib_core", "rdma_rxe"}) {
+          const auto object = probes_.object(module);
+          if (!object) continue;
+          for (const Address qp : lookup.qps) object->run("inspect_qp", {qp, lookup.occasion});
+        }
+        post_blocked_workers(lookup.occasion, post_);
+      });
+      reading_.submit([this, occasion] { settings_.read_storage(occasion); });
+      return;
+    case Lookup::Kind::driver_resources:
+      reading_.submit([this, occasion] { post_driver_resources("/", occasion, post_); });
+      return;
+  }
+}
+
+// The model knows the time only from events. It needs it often while calls may be open.
+void Recorder::keep_time(Time now) {
+  const Duration quiet = now - last_call_;
+  if (now - last_tick_ >= (quiet < 1s ? 30ms : quiet < 10s ? 250ms : 1s)) {
+    last_tick_ = now;
+    post(Builder<event::Tick>());
+  }
+  if (now - last_clock_ >= 10s || last_clock_ == Time{}) {
+    last_clock_ = now;
+    merger_.add(kFromLoader, log_.compare_clocks().view());
+  }
+  if (now - last_accounts_ >= 1s) {
+    for (const auto& [hook, count] : std::exchange(untrusted_, {})) {
+      post(loss_event(RT_LOSS_UNTRUSTED, hook, count, std::max(last_accounts_, start_)));
+    }
+    last_accounts_ = now;
+    if (arming_.backlog() < 4) arming_.submit([this] { probes_.settle_accounts(false); });
+  }
+}
+
+Time Recorder::collect() {
+  keep_time(monotonic_now());
+  const Time complete = rings_.drain();
+  log_.drain([&](Event event) { merger_.add(kFromLoader, event); });
+  const std::lock_guard lock(posted_mutex_);
+  for (OwnedEvent& event : posted_) {
+    // What was learnt while arming opens the trace.
+    event.header().time = std::max(event.view().time(), start_).count();
+    merger_.add(kFromLoader, event.view());
+  }
+  posted_.clear();
+  return complete;
+}
+
+void Recorder::release(Time watermark, const EventSink& sink) {
+  merger_.release(watermark, [&](const rt_prefix& prefix, rt_header& header) {
+    pass_on(prefix, header, sink);
+  });
+}
+
+void Recorder::pass_on(const rt_prefix& prefix, rt_header& header, const EventSink& sink) {
+  const Event event(header);
+  if (const auto* module = event.as<event::Module>();
+      module != nullptr && module->change == RT_MODULE_LOADED) {
+    trust_.module_loaded(std::string(text_of(module->name)),
+                         std::string(event.text(module->build_id)));
+  }
+  if (event.time() < start_) return;
+  if (prefix.origin != kFromLoader.origin) {
+    const Origin* origin = trust_.trusted(prefix.origin);
+    if (origin == nullptr) {
+      ++untrusted_[event.hook()];
+      return;
+    }
+    // What a request found was seen in no function.
+    if (prefix.frame != 0) header.function = origin->symbols[index_of(event.hook())];
+    pairing_.stamp(prefix, header, sink);
+  }
+  sink(event);
+}
+
+void Recorder::poll(int other_fd, const EventSink& sink) {
+  std::array<pollfd, 2> fds{{{other_fd, POLLIN, 0}, {log_.fd(), POLLIN, 0}}};
+  ::poll(fds.data(), fds.size(), 15);
+  release(collect() - kLogLag, sink);
+}
+
+bool Recorder::wait_for_workers(const EventSink& sink) {
+  const Time deadline = monotonic_now() + 10s;
+  while (arming_.backlog() + reading_.backlog() + sampling_.backlog() != 0) {
+    if (monotonic_now() > deadline) return false;
+    poll(-1, sink);
+  }
+  return true;
+}
+
+bool Recorder::finish(rt_end_reason reason, int status, const EventSink& sink) {
+  reading_.submit([this] { settings_.read_devices(RT_AT_END); });
+  // Twice, since a skipped program counts only when two readings show it.
+  arming_.submit([this] { probes_.settle_accounts(false); });
+  bool idle = wait_for_workers(sink);
+  arming_.submit([this] { probes_.settle_accounts(true); });
+  idle = idle && wait_for_workers(sink);
+  last_accounts_ = Time::max() / 2;
+  for (const auto& [hook, count] : untrusted_)
+    post(loss_event(RT_LOSS_UNTRUSTED, hook, count, start_));
+  const Time end = monotonic_now();
+  collect();
+  release(end, sink);
+  Builder<event::End> last(end);
+  last->reason = reason;
+  last->status = status;
+  sink(last.view());
+  return idle;
+}
+
+}  // namespace rdmatrace

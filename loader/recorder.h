@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "loader/call_pairing.h"
+#include "loader/kernel_log.h"
+#include "loader/merger.h"
+#include "loader/probes.h"
+#include "loader/rings.h"
+#include "loader/settings.h"
+#include "loader/worker.h"
+#include "traces/lookup.h"
+
+namespace rdmatrace {
+
+// The one ordered stream of everything that is recorded. The probes are armed while it lives.
+class Recorder {
+ public:
+  Recorder(const ProbeOptions& options, const std::vector<std::string>& command);
+
+  // Waits briefly for events or for `other_fd`, then passes on those whose order is certain.
+  void poll(int other_fd, const EventSink& sink);
+  void look_up(const Lookup& lookup);
+  // Ends the stream. False if a look-up is stuck in the kernel: the destructor would wait for it.
+  bool finish(rt_end_reason reason, int status, const EventSink& sink);
+
+ private:
+  void take_inventory();
+  void post(OwnedEvent event);
+  void absorb(const rt_prefix& prefix, Event event);
+  bool notice_device(const event::Device& device);
+  OwnedEvent notice_module(const event::Module& module);
+  void notice_call(Event event);
+  void keep_time(Time now);
+  Time collect();
+  void release(Time watermark, const EventSink& sink);
+  void pass_on(const rt_prefix& prefix, rt_header& header, const EventSink& sink);
+  bool wait_for_workers(const EventSink& sink);
+
+  std::mutex posted_mutex_;
+  std::vector<OwnedEvent> posted_;
+  Post post_;
+  ModuleTrust trust_;
+  Probes probes_;
+  Rings rings_;
+  KernelLog log_;
+  Settings settings_;
+  Merger merger_;
+  CallPairing pairing_;
+
+  enum class Stage { arming, listing, recording } stage_ = Stage::arming;
+  Time start_{};
+  std::map<Address, event::Device> devices_;
+  std::vector<event::Qp> found_qps_;
+  std::map<Hook, uint64_t> untrusted_;
+  Time last_tick_{};
+  Time last_call_{};
+  Time last_accounts_{};
+  Time last_clock_{};
+
+  // Apart, since each can be held up for its own reasons. Last, so that they stop first.
+  Worker arming_;
+  Worker reading_;
+  Worker sampling_;
+};
+
+}  // namespace rdmatrace

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "traces/live_state.h"
+
+#include <algorithm>
+
+#include "traces/schema.h"
+
+namespace rdmatrace {
+
+void LiveState::observe(Event event) {
+  const uint16_t type = event.type();
+  const auto field = [&](size_t index) { return find_schema(type)->fields[index].integer(event); };
+  switch (type) {
+    case RT_EVENT_environment:
+    case RT_EVENT_clock: keep({type, 0}, event); break;
+    case RT_EVENT_symbol:
+    case RT_EVENT_probe:
+    case RT_EVENT_inventory:
+    case RT_EVENT_device:
+    case RT_EVENT_pd:
+    case RT_EVENT_cq:
+    case RT_EVENT_qp:
+    case RT_EVENT_mr:
+    case RT_EVENT_nvme_ctrl: keep({type, field(0)}, event); break;
+    default: break;
+  }
+  if (const auto* setting = event.as<event::Setting>()) {
+    keep({type, 0, std::string(event.text(setting->scope)).append(event.text(setting->key))},
+         event);
+  } else if (const auto* module = event.as<event::Module>()) {
+    keep({type, 0, std::string(text_of(module->name))}, event);
+  } else if (const auto* op = event.as<event::DriverOp>()) {
+    keep({type, op->device, std::to_string(op->probe)}, event);
+  } else if (const auto* holder = event.as<event::Holder>()) {
+    keep({type, holder->device, std::to_string(holder->pid)}, event);
+  } else if (const auto* host = event.as<event::NvmeQueue>(); host != nullptr && host->qp != 0) {
+    keep({type, host->qp}, event);
+  } else if (const auto* target = event.as<event::NvmetQueue>();
+             target != nullptr && target->qp != 0) {
+    keep({type, target->qp}, event);
+  } else if (const auto* log = event.as<event::Log>()) {
+    if (event.text(log->text).starts_with("run blktests ")) keep({type, 0}, event);
+  } else if (const auto* gone = event.as<event::Gone>()) {
+    forget(*gone);
+  }
+}
+
+void LiveState::forget(const event::Gone& gone) {
+  const auto drop_all = [&](std::initializer_list<uint16_t> types) {
+    for (const uint16_t type : types) drop(type, gone.object);
+  };
+  switch (gone.kind) {
+    case RT_OBJECT_DEVICE:
+      return drop_all({RT_EVENT_device, RT_EVENT_driver_op, RT_EVENT_inventory, RT_EVENT_holder});
+    case RT_OBJECT_PD: return drop_all({RT_EVENT_pd});
+    case RT_OBJECT_CQ: return drop_all({RT_EVENT_cq});
+    case RT_OBJECT_QP: return drop_all({RT_EVENT_qp, RT_EVENT_nvme_queue, RT_EVENT_nvmet_queue});
+    case RT_OBJECT_MR: return drop_all({RT_EVENT_mr});
+    case RT_OBJECT_NVME_CTRL: return drop_all({RT_EVENT_nvme_ctrl});
+    default: return;
+  }
+}
+
+void LiveState::keep(Key key, Event event) {
+  const auto [place, added] =
+      kept_.try_emplace(std::move(key), Kept{next_order_++, OwnedEvent(event)});
+  if (!added) {
+    bytes_ -= place->second.event.view().bytes().size();
+    place->second.event = OwnedEvent(event);
+  }
+  bytes_ += event.bytes().size();
+}
+
+void LiveState::drop(uint16_t type, uint64_t subject) {
+  auto place = kept_.lower_bound({type, subject});
+  while (place != kept_.end() && place->first.type == type && place->first.subject == subject) {
+    bytes_ -= place->second.event.view().bytes().size();
+    place = kept_.erase(place);
+  }
+}
+
+void LiveState::replay(const EventSink& sink) const {
+  std::vector<const Kept*> ordered;
+  ordered.reserve(kept_.size());
+  for (const auto& [key, kept] : kept_) ordered.push_back(&kept);
+  std::sort(ordered.begin(), ordered.end(),
+            [](const Kept* a, const Kept* b) { return a->order < b->order; });
+  for (const Kept* kept : ordered) sink(kept->event.view());
+}
+
+}  // namespace rdmatrace

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "traces/reader.h"
+
+#include <bit>
+#include <utility>
+
+#include "traces/error.h"
+
+namespace rdmatrace {
+
+TraceReader::TraceReader(std::istream& input, std::string name)
+    : name_(std::move(name)), scanner_(input, name_), translations_(all_schemas().size() + 1) {}
+
+std::optional<Event> TraceReader::next() {
+  if (held_) return std::exchange(held_, std::nullopt);
+  while (position_ < chunk_.size() || load_chunk()) {
+    const std::optional<Event> event = decode_record();
+    if (!event || (event->has(RT_RESTATED) && !wants_restated_)) continue;
+    if (chunks_lost_ != 0) {
+      held_ = event;
+      return report_gap(event->time());
+    }
+    any_event_ = true;
+    last_time_ = event->time();
+    return event;
+  }
+  if (!any_event_) {
+    throw Error(name_ + " is cut off or damaged before its first event",
+                "record it again, or ask the sender for the whole file");
+  }
+  if (chunks_lost_ != 0) return report_gap(last_time_);
+  return std::nullopt;
+}
+
+Event TraceReader::report_gap(Time until) {
+  Builder<event::Loss> loss(until);
+  loss->cause = RT_LOSS_DAMAGED;
+  loss->count = std::exchange(chunks_lost_, 0);
+  loss->since_ns = last_time_.count();
+  any_event_ = true;
+  last_time_ = until;
+  return gap_event_.emplace(std::move(loss)).view();
+}
+
+bool TraceReader::load_chunk() {
+  do {
+    const std::optional<ChunkInfo> info = scanner_.next(chunk_);
+    position_ = 0;
+    if (!info) {
+      chunk_.clear();
+      return false;
+    }
+    if (info->sequence != next_sequence_) {
+      chunks_lost_ += info->sequence > next_sequence_ ? info->sequence - next_sequence_ : 1;
+      state_lost_ = true;
+    }
+    next_sequence_ = info->sequence + 1;
+    if (info->starts_segment) wants_restated_ = std::exchange(state_lost_, false);
+    swap_ = info->big_endian != (std::endian::native == std::endian::big);
+    chunk_time_ = 0;
+  } while (chunk_.empty());
+  return true;
+}
+
+std::optional<Event> TraceReader::decode_record() {
+  const size_t left = (chunk_.size() - position_) * sizeof(uint64_t);
+  auto* header =
+      left >= sizeof(rt_header) ? reinterpret_cast<rt_header*>(&chunk_[position_]) : nullptr;
+  if (header != nullptr && swap_) swap_bytes(*header);
+  if (header == nullptr || header->size < sizeof(rt_header) || header->size > left ||
+      header->size % sizeof(uint64_t) != 0) {
+    position_ = chunk_.size();
+    ++chunks_lost_;
+    state_lost_ = true;
+    return std::nullopt;
+  }
+  position_ += header->size / sizeof(uint64_t);
+  chunk_time_ += header->time;
+  header->time = chunk_time_;
+
+  const Event stored(*header);
+  if (header->type == RT_EVENT_schema) {
+    learn(stored);
+    return std::nullopt;
+  }
+  if (header->type >= translations_.size()) return std::nullopt;
+  const std::optional<Translation>& translation = translations_[header->type];
+  if (!translation || header->size < translation->stored_size()) return std::nullopt;
+  if (translation->is_identity()) return stored;
+  return translated_.emplace(translation->apply(stored)).view();
+}
+
+// The schema event's own layout can never change.
+void TraceReader::learn(Event stored) {
+  if (stored.bytes().size() < sizeof(event::Schema)) return;
+  const EventSchema& own = *find_schema(RT_EVENT_schema);
+  const OwnedEvent own_entry = describe(own);
+  const std::string_view own_fields =
+      own_entry.view().text(own_entry.view().as<event::Schema>()->fields);
+  const OwnedEvent native = Translation(own, own_fields, own.size, swap_).apply(stored);
+  const event::Schema& entry = *native.view().as<event::Schema>();
+  if (const EventSchema* schema = find_schema(entry.event)) {
+    translations_[entry.event].emplace(*schema, text_of(entry, entry.fields), entry.bytes, swap_);
+  }
+}
+
+}  // namespace rdmatrace

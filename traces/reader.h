@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "traces/chunk.h"
+#include "traces/event.h"
+#include "traces/translation.h"
+
+namespace rdmatrace {
+
+// Gives back the events that were written, in this build's layout. Damage becomes a loss event.
+// A trace that was cut off simply has no end event.
+class TraceReader {
+ public:
+  TraceReader(std::istream& input, std::string name);
+
+  // The event lasts until the next call. Throws if the file holds no event at all.
+  std::optional<Event> next();
+
+ private:
+  bool load_chunk();
+  std::optional<Event> decode_record();
+  void learn(Event stored);
+  Event report_gap(Time until);
+
+  std::string name_;
+  ChunkScanner scanner_;
+  std::vector<uint64_t> chunk_;
+  size_t position_ = 0;
+  uint64_t chunk_time_ = 0;
+  bool swap_ = false;
+  std::vector<std::optional<Translation>> translations_;
+  std::optional<OwnedEvent> translated_;
+  std::optional<OwnedEvent> gap_event_;
+  std::optional<Event> held_;
+
+  uint64_t next_sequence_ = 0;
+  uint64_t chunks_lost_ = 0;
+  Time last_time_{};
+  bool any_event_ = false;
+  // A segment's opening events tell nothing new unless something before them was lost.
+  bool state_lost_ = false;
+  bool wants_restated_ = false;
+};
+
+}  // namespace rdmatrace
