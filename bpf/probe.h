@@ -45,9 +45,11 @@ struct probe {
   __u16 flags;  // added to each event
 };
 
-static __always_inline bool open_probe(struct probe* p, __u16 hook, __u64 frame) {
+static __always_inline bool open_probe(struct probe* p, __u64 hook, __u64 frame) {
   __u32 cpu = bpf_get_smp_processor_id();
   struct rt_counters* all = bpf_map_lookup_elem(&counters, &cpu);
+  // Else the compiler may check one copy of a variable hook, and index with another.
+  if (!__builtin_constant_p(hook)) barrier_var(hook);
   if (!all || hook >= RT_HOOK_COUNT) return false;
   *p = (struct probe){.counters = &all->hooks[hook], .frame = frame, .hook = hook};
   return true;
@@ -98,7 +100,12 @@ static __always_inline bool open_probe(struct probe* p, __u16 hook, __u64 frame)
 
 #define ARG(n, type) ((type)PT_REGS_PARM##n(p->regs))
 #define RETURNED(type) ((type)PT_REGS_RC(p->regs))
-#define READ BPF_CORE_READ
+// BPF_CORE_READ would also relocate our own structs, where they appear in its first argument.
+#define READ(object, ...)                  \
+  ({                                       \
+    typeof(object) read_from = (object);   \
+    BPF_CORE_READ(read_from, __VA_ARGS__); \
+  })
 #define CONTAINER(pointer, type, field) \
   ((type*)((__u64)(pointer)-bpf_core_field_offset(((type*)0)->field)))
 

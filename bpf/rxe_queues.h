@@ -27,27 +27,36 @@ static __always_inline void* ring_entry(const struct ring* ring, __u32 index) {
   return (void*)(ring->data + ((__u64)(index & ring->mask) << ring->shift));
 }
 
-enum { MAX_SCANNED = 512 };
+enum { SCAN_BATCH = 64, MAX_SCANNED = 4096 };
+
+// The functions marked __noinline are called in loops; the verifier then checks them once.
+// These two return the QP's entries in the low half of their result, and its flushes in the high.
 
 // The two forms of a completion differ in how they name the QP, and agree on the status.
+__noinline int count_entry(__u64 entry, __u64 qp, __u32 user) {
+  bool its = user ? READ((struct ib_uverbs_wc*)entry, qp_num) == READ((struct ib_qp*)qp, qp_num)
+                  : (__u64)READ((struct ib_wc*)entry, qp) == qp;
+  return !its ? 0 : READ((struct ib_wc*)entry, status) == IB_WC_WR_FLUSH_ERR ? 0x10001 : 1;
+}
+
+__noinline int count_batch(__u64 cq, __u64 qp, __u32 first, __u32 end) {
+  struct ring ring = read_ring(READ((struct rxe_cq*)cq, queue));
+  bool user = READ((struct rxe_cq*)cq, is_user);
+  int counts = 0;
+  for (__u32 i = 0; i < SCAN_BATCH && first + i < end; i++)
+    counts += count_entry((__u64)ring_entry(&ring, first + i), qp, user);
+  return counts;
+}
+
 static __always_inline void scan_cq(struct rxe_cq* cq, struct ib_qp* qp, __u32* entries,
                                     __u32* flushes, __u32* unscanned) {
   struct ring ring = read_ring(READ(cq, queue));
-  bool user = READ(cq, is_user);
-  __u32 used = ring_used(&ring);
-  __u64 wanted = user ? READ(qp, qp_num) : (__u64)qp;
-  __u32 offset = user ? bpf_core_field_offset(((struct ib_uverbs_wc*)0)->qp_num)
-                      : bpf_core_field_offset(((struct ib_wc*)0)->qp);
+  __u32 used = ring_used(&ring), start = ring.consumer & ring.mask, counts = 0;
   if (used > MAX_SCANNED) *unscanned += used - MAX_SCANNED;
-  for (__u32 i = 0; i < MAX_SCANNED && i < used; i++) {
-    struct ib_wc* wc = ring_entry(&ring, ring.consumer + i);
-    __u64 word = read_word((char*)wc + offset);
-    __u32 number;
-    __builtin_memcpy(&number, &word, sizeof(number));
-    if ((user ? number : word) != wanted) continue;
-    ++*entries;
-    if (READ(wc, status) == IB_WC_WR_FLUSH_ERR) ++*flushes;
-  }
+  for (__u32 i = 0; i < MAX_SCANNED && i < used; i += SCAN_BATCH)
+    counts += count_batch((__u64)cq, (__u64)qp, start + i, start + used);
+  *entries = counts & 0xffff;
+  *flushes = counts >> 16;
 }
 
 static __always_inline void send_queues(struct probe* p, struct ib_qp* ibqp, __u32 occasion) {

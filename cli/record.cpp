@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include <malloc.h>
 #include <unistd.h>
 
 #include <thread>
@@ -173,6 +174,9 @@ int record(const RecordOptions& options) {
   check_privileges();
   check_kernel();
   check_output_path(options.output);
+  // Arming goes through the same few megabytes of BTF for each module; keep them, not remap them.
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);  // NOLINT(*-mt-unsafe): no thread yet
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);  // NOLINT(*-mt-unsafe)
   Signals signals;
   return Recordist(options, signals).run();
 }

@@ -5,6 +5,7 @@
 #include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -66,8 +67,11 @@ bool BpfObject::load(bpf_object* object, const std::set<std::string>& programs) 
 
 BpfObject::BpfObject(const Source& source, SharedMaps& shared)
     : object_(nullptr, bpf_object__close), cpus_(libbpf_num_possible_cpus()) {
-  const Fd btf(memfd_create("btf", MFD_CLOEXEC));
-  if (!btf || !write_all(btf.get(), source.btf)) throw load_error(source.name, errno);
+  if (!shared.btf_file) shared.btf_file = Fd(memfd_create("btf", MFD_CLOEXEC));
+  const Fd& btf = shared.btf_file;
+  if (lseek(btf.get(), 0, SEEK_SET) != 0 || !write_all(btf.get(), source.btf) ||
+      ftruncate(btf.get(), static_cast<off_t>(source.btf.size())) != 0)
+    throw load_error(source.name, errno);
 
   object_ = open(source, btf, shared);
   std::set<std::string> wanted;

@@ -20,6 +20,8 @@ namespace rdmatrace {
 struct SharedMaps {
   size_t ring_size;
   std::map<std::string, Fd> fds = {};
+  // libbpf takes BTF only from a file. Reusing one spares megabytes of fresh pages for each object.
+  Fd btf_file = Fd();
 };
 
 // One loaded instance of a file in bpf/.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "loader/preflight.h"
 
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -27,7 +28,8 @@ void check_kernel(const Path& root) {
     throw Error("the kernel is locked down (confidentiality), which forbids kprobes",
                 "boot with lockdown=integrity or lockdown=none; Secure Boot may have to be off");
   }
-  if (read_value(root / "sys/kernel/btf/vmlinux").empty()) {
+  char first = 0;
+  if (read(open_file(root / "sys/kernel/btf/vmlinux", O_RDONLY).get(), &first, 1) != 1) {
     throw Error("this kernel has no BTF (/sys/kernel/btf/vmlinux)",
                 "boot one built with CONFIG_DEBUG_INFO_BTF=y and CONFIG_DEBUG_INFO_BTF_MODULES=y");
   }

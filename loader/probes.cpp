@@ -66,7 +66,11 @@ Probes::Probes(const ProbeOptions& options, ModuleTrust& trust, Post post)
   arm_soft_drivers();
 }
 
-Probes::~Probes() = default;
+Probes::~Probes() {
+  const ExpeditedRcu hurry;
+  drivers_.clear();
+  groups_.clear();
+}
 
 std::shared_ptr<const BpfObject> Probes::object(const std::string& module) const {
   const std::lock_guard lock(objects_mutex_);

@@ -36,7 +36,19 @@ std::string process_tag(std::string_view pid) {
   return fmt::format("{}_{}", pid, fields[kStartTime]);
 }
 
+const char* const kRcuSwitch = "/sys/kernel/rcu_expedited";
+
+bool set_rcu_switch(std::string_view value) {
+  return write_all(open_file(kRcuSwitch, O_WRONLY).get(), value);
+}
+
 }  // namespace
+
+ExpeditedRcu::ExpeditedRcu() : changed_(read_value(kRcuSwitch) == "0" && set_rcu_switch("1")) {}
+
+ExpeditedRcu::~ExpeditedRcu() {
+  if (changed_) set_rcu_switch("0");
+}
 
 Tracefs::Tracefs()
     : root_("/sys/kernel/tracing"),
@@ -63,6 +75,7 @@ bool Tracefs::command(const std::string& line) const {
 }
 
 void Tracefs::sweep() const {
+  std::optional<ExpeditedRcu> hurry;
   const std::string defined = read_file(root_ / "kprobe_events").value_or("");
   for (const std::string_view line : split(defined, "\n")) {
     const auto parts = split(line, ":/ ");
@@ -70,6 +83,7 @@ void Tracefs::sweep() const {
     const std::string_view tag = parts[1].substr(kGroupPrefix.size());
     // The kernel refuses while the event is open, so a recorder that we cannot see is safe too.
     if (process_tag(tag.substr(0, tag.find('_'))) != tag) {
+      if (!hurry) hurry.emplace();
       command(fmt::format("-:{}/{}", parts[1], parts[2]));
     }
   }

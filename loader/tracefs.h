@@ -39,6 +39,19 @@ class Tracefs {
   unsigned defined_ = 0;
 };
 
+// Removing a probe waits for several RCU grace periods, one probe at a time: 15 s for ours.
+// While this lives, the kernel hurries its grace periods.
+class ExpeditedRcu {
+ public:
+  ExpeditedRcu();
+  ExpeditedRcu(const ExpeditedRcu&) = delete;
+  ExpeditedRcu& operator=(const ExpeditedRcu&) = delete;
+  ~ExpeditedRcu();
+
+ private:
+  bool changed_;
+};
+
 // One program on one function's entry or return.
 class Kprobe {
  public:
