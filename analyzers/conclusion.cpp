@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "traces/names.h"
+#include "traces/strings.h"
 
 namespace rdmatrace {
 
@@ -89,6 +90,24 @@ Finding& Conclusion::add(std::string title, Time begin, Time end, std::optional<
   return finding;
 }
 
+namespace {
+
+// Lines of the same moment may be about somebody else.
+bool concerns(const Finding& finding, std::string_view line, bool own_trace) {
+  const Json& facts = finding.facts;
+  if (const size_t at = line.find(" qp#");
+      at != std::string_view::npos && facts.contains("qp_num")) {
+    return own_trace && line.substr(at + 4).starts_with(facts["qp_num"].dump() + " ");
+  }
+  if (contains(line, " cq#")) return finding.kind == "cq-overflow";
+  if (own_trace && facts.value("pid", 0U) != 0) return false;
+  const std::string controller = own_trace ? facts.value("controller", "") : "";
+  return !line.starts_with("nvme nvme") || !controller.starts_with("nvme") ||
+         line.starts_with("nvme " + controller + ":");
+}
+
+}  // namespace
+
 void Conclusion::quote_log(Finding& finding, Duration after) const {
   constexpr unsigned kWarning = 4;
   constexpr int kLinesPerSide = 6;
@@ -98,6 +117,7 @@ void Conclusion::quote_log(Finding& finding, Duration after) const {
     for (const Message* message : side.model.messages.between(
              finding.begin + side.shift - slack, finding.end + side.shift + slack + after)) {
       if (message->level > kWarning || message->kind == Message::Kind::oops_end) continue;
+      if (!concerns(finding, message->text, &side == &sides_.front())) continue;
       if (room-- == 0) break;
       finding.evidence.push_back(side.label + message->quoted());
     }

@@ -121,15 +121,19 @@ uint64_t difference(uint64_t posted, uint64_t completed) {
 
 }  // namespace
 
+bool nothing_outstanding(const QpLife& life) {
+  const auto& queues = life.queues;
+  return queues &&
+         (queues->sq_used | queues->in_send_cq | queues->in_recv_cq | queues->unscanned) == 0;
+}
+
 std::string outstanding_text(const QpLife& life) {
   if (const auto& queues = life.queues) {
     const uint64_t unpolled = uint64_t{queues->in_send_cq} + queues->in_recv_cq;
     const std::string state = name_of(Meaning::qp_state, queues->state);
-    if (queues->sq_used == 0 && unpolled == 0 && queues->unscanned == 0) {
-      return fmt::format(
-          "nothing is outstanding in RDMA: the QP is in {}, its send queue and CQs are "
-          "empty, and it has {} posted",
-          state, counted(queues->rq_used, "receive"));
+    if (nothing_outstanding(life)) {
+      return fmt::format("the QP is in {}, its send queue and CQs are empty, and it has {} posted",
+                         state, counted(queues->rq_used, "receive"));
     }
     return fmt::format(
         "the QP is in {}, with {} queued ({} not yet sent), {} posted, and {} that "

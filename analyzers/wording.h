@@ -40,6 +40,7 @@ void add_qp_facts(Json& facts, const Qp& qp);
 // What was last known to be outstanding on a QP; empty if nothing is known.
 std::string outstanding_text(const QpLife& life);
 Json outstanding_facts(const QpLife& life);
+bool nothing_outstanding(const QpLife& life);
 // The first function of a stack that is not merely a way to sleep.
 std::string sleeping_place(const Stack& stack);
 void show_stack(Finding& finding, const std::string& heading, const Stack& stack);

@@ -110,7 +110,10 @@ enum rt_hook_option {
   H(83, srp_login, ib_srp, RT_ANY_CLONE, "srp_connect_ch") \
   H(84, srp_free_channel, ib_srp, RT_ANY_CLONE, "srp_free_ch_ib") \
   H(85, srp_remove_host, scsi_transport_srp, RT_ANY_CLONE, "srp_remove_host") \
-  H(86, scsi_remove_host, scsi_mod, RT_ANY_CLONE, "scsi_remove_host")
+  H(86, scsi_remove_host, scsi_mod, RT_ANY_CLONE, "scsi_remove_host") \
+  \
+  H(87, rxe_qp_error, rdma_rxe, 0, "rxe_qp_error") \
+  H(88, scsi_release_host, scsi_mod, RT_ANY_CLONE, "scsi_host_dev_release")
 
 #define RT_DECLARE_HOOK(id, name, module, options, symbols) RT_HOOK_##name = (id),
 enum rt_hook { RT_HOOK_NONE, RT_HOOKS(RT_DECLARE_HOOK) RT_HOOK_COUNT };

@@ -74,8 +74,11 @@ static __always_inline void send_object(struct probe* p, struct rdma_restrack_en
     track_qp(p, qp);
     SEND(qp) {
       DESCRIBE_OWNER(qp);
+      // The core names rdma_cm as the owner of every QP made through it. The PD tells for whom.
+      struct ib_pd* pd = READ(qp, pd);
+      if (!e->pid && pd) read_owner(&e->owner, &pd->res);
       e->qp_num = READ(qp, qp_num);
-      e->pd = (__u64)READ(qp, pd);
+      e->pd = (__u64)pd;
       e->send_cq = (__u64)READ(qp, send_cq);
       e->recv_cq = (__u64)READ(qp, recv_cq);
       e->srq = (__u64)READ(qp, srq);

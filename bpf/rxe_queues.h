@@ -2,6 +2,7 @@
 // rxe's work and completion queues. User space polls and posts them without entering the kernel.
 #pragma once
 
+#include "bpf/key_history.h"
 #include "bpf/pending.h"
 #include "bpf/qp_io.h"
 #include "bpf/rxe_types.h"
@@ -161,5 +162,32 @@ LEAVE(rxe_cq_post) {
     e->cq = (__u64)RXE_BASE(cq, ibcq);
     e->qp = (__u64)qp;
     e->capacity = READ(cq, queue, index_mask);
+  }
+}
+
+// When a request fails before it is sent, a newer rxe flushes it like the others. Its true
+// status is only in the send queue, just behind the requester's position.
+ENTER(rxe_qp_error) {
+  struct rxe_qp* qp = ARG(1, struct rxe_qp*);
+  struct ib_qp* ibqp = RXE_BASE(qp, ibqp);
+  struct ring sq = read_ring(READ(qp, sq.queue));
+  __u32 index = READ(qp, req.wqe_index) - 1;
+  struct rxe_send_wqe* wqe = ring_entry(&sq, index);
+  __u32 status = READ(wqe, status), opcode = READ(wqe, wr.opcode), key = 0;
+  bool queued = ((index - sq.consumer) & sq.mask) < ring_used(&sq);
+  if (!queued || READ(wqe, state) != wqe_state_error || status == IB_WC_SUCCESS ||
+      status == IB_WC_WR_FLUSH_ERR)
+    return;
+  if (opcode == IB_WR_REG_MR) key = READ(wqe, wr.wr.reg.key);
+  if (opcode == IB_WR_LOCAL_INV) key = READ(wqe, wr.ex.invalidate_rkey);
+  if (key) send_key_history(p->hook, (__u64)READ(ibqp, device), key);
+  SEND_ERROR(completion) {
+    e->qp = (__u64)ibqp;
+    e->wr_id = READ(wqe, wr.wr_id);
+    e->length = key ? 0 : READ(wqe, dma.length);
+    e->key = key;
+    e->side = RT_SIDE_SEND;
+    e->opcode = opcode;
+    e->status = status;
   }
 }

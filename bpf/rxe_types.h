@@ -47,8 +47,14 @@ struct rxe_send_wr {
   __u64 wr_id;
   __u32 opcode;
   union { __u32 invalidate_rkey; } ex;
+  union { struct { __u32 key; } reg; } wr;
 } KERNEL_TYPE;
-struct rxe_send_wqe { struct rxe_send_wr wr; __u32 status; struct rxe_dma_info dma; } KERNEL_TYPE;
+enum wqe_state { wqe_state_error = 4 };
+struct rxe_send_wqe {
+  struct rxe_send_wr wr;
+  __u32 status, state;
+  struct rxe_dma_info dma;
+} KERNEL_TYPE;
 struct rxe_recv_wqe { __u64 wr_id; struct rxe_dma_info dma; } KERNEL_TYPE;
 
 struct sk_buff { char cb[48]; } KERNEL_TYPE;

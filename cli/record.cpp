@@ -62,6 +62,7 @@ class Recordist {
     if (!options_.command.empty()) start_command();
     const rt_end_reason reason = follow();
     if (reason == RT_END_COMMAND) settle();
+    if (reason == RT_END_SIGNAL) leave_command();
 
     trace_.model().watchdog.request_everything(RT_AT_END);
     pass_requests();
@@ -138,13 +139,18 @@ class Recordist {
     }
   }
 
+  void leave_command() {
+    if (!child_ || child_->status() || std::exchange(left_, true)) return;
+    const bool stuck = thread_state(child_->pid()) == 'D';
+    write_stderr(fmt::format("rdmatrace: not waiting for the command (pid {}), which is {}\n",
+                             child_->pid(), stuck ? "stuck in the kernel" : "still running"));
+  }
+
   int wait_for_command() {
     if (!child_) return options_.command.empty() ? 0 : 128 + signal_;
     while (!child_->status()) {
       if (interrupted() && monotonic_now() >= give_up_at_) {
-        const bool stuck = thread_state(child_->pid()) == 'D';
-        write_stderr(fmt::format("rdmatrace: the command (pid {}) is {}\n", child_->pid(),
-                                 stuck ? "stuck in the kernel" : "still running"));
+        leave_command();
         return 128 + signal_;
       }
       std::this_thread::sleep_for(20ms);
@@ -166,6 +172,7 @@ class Recordist {
   Time give_up_at_{};
   Time last_call_{};
   bool stoppable_ = true;
+  bool left_ = false;
 };
 
 }  // namespace

@@ -7,7 +7,6 @@
 
 #include "loader/driver_resources.h"
 #include "loader/inventory.h"
-#include "loader/stacks.h"
 
 namespace rdmatrace {
 namespace {
@@ -36,7 +35,8 @@ Recorder::Recorder(const ProbeOptions& options, const std::vector<std::string>& 
       probes_(options, trust_, post_),
       rings_({probes_.shared_map("shared_control"), probes_.shared_map("shared_io")},
              [this](const rt_prefix& prefix, Event event) { absorb(prefix, event); }),
-      settings_("/", post_) {
+      settings_("/", post_),
+      stacks_(post_) {
   rings_.drain();
   query_devices();
   rings_.drain();
@@ -55,7 +55,7 @@ Recorder::Recorder(const ProbeOptions& options, const std::vector<std::string>& 
     settings_.read_devices(RT_AT_START);
     settings_.read_storage(RT_AT_START);
   });
-  sampling_.submit([this] { post_blocked_workers(RT_AT_START, post_); });
+  sampling_.submit([this] { stacks_.sample_blocked_workers(RT_AT_START); });
 }
 
 void Recorder::take_inventory() {
@@ -64,6 +64,7 @@ void Recorder::take_inventory() {
   query_devices();
   rings_.drain();
   for (const auto& [address, device] : std::map(devices_)) {
+    arming_.submit([this, described = device] { probes_.arm_driver(described, true); });
     list_objects(
         *core, address, [&] { rings_.drain(); }, post_);
   }
@@ -168,7 +169,7 @@ void Recorder::look_up(const Lookup& lookup) {
   switch (lookup.kind) {
     case Lookup::Kind::stack:
       if (sampling_.backlog() > 256) return;
-      sampling_.submit([this, lookup] { post(stack_event(lookup.thread, lookup.occasion)); });
+      sampling_.submit([this, lookup] { stacks_.sample(lookup.thread, lookup.occasion); });
       return;
     case Lookup::Kind::snapshot:
       sampling_.submit([this, lookup] {
@@ -177,7 +178,7 @@ void Recorder::look_up(const Lookup& lookup) {
           if (!object) continue;
           for (const Address qp : lookup.qps) object->run("inspect_qp", {qp, lookup.occasion});
         }
-        post_blocked_workers(lookup.occasion, post_);
+        stacks_.sample_blocked_workers(lookup.occasion);
       });
       reading_.submit([this, occasion] { settings_.read_storage(occasion); });
       return;

@@ -13,6 +13,7 @@
 #include "loader/probes.h"
 #include "loader/rings.h"
 #include "loader/settings.h"
+#include "loader/stacks.h"
 #include "loader/worker.h"
 #include "traces/lookup.h"
 
@@ -50,6 +51,7 @@ class Recorder {
   Rings rings_;
   KernelLog log_;
   Settings settings_;
+  StackSampler stacks_;
   Merger merger_;
   CallPairing pairing_;
 

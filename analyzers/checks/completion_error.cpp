@@ -45,6 +45,7 @@ class CompletionError : public Check {
   void conclude(Conclusion& conclusion) const override {
     conclusion.needs({Hook::op_poll_cq, Hook::object_add});
     for (const DevicePtr& device : conclusion.model().objects.all_devices()) {
+      if (device->used && device->is_rxe()) conclusion.needs({Hook::rxe_qp_error});
       if (!device->used_by_processes) continue;
       if (device->is_rxe()) {
         conclusion.needs({Hook::rxe_cq_post});

@@ -51,7 +51,9 @@ class ConnectFailed : public Check {
             call.connection || !attempt ? call.connection : attempt->last_connection;
         // nvme refuses bad options and duplicates before it touches RDMA.
         if (!connection) return;
-        note({stage, call.end, call.result, connection, attempt,
+        // siw learns of a refusal within the call.
+        const bool refused = stage == Stage::handshake && call.result == kernel::kEconnrefused;
+        note({refused ? Stage::rejected : stage, call.end, call.result, connection, attempt,
               model_.recording.symbol(call.header().function).name});
       });
     };

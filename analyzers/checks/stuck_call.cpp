@@ -11,16 +11,84 @@ namespace {
 
 class StuckCall : public Check {
  public:
-  explicit StuckCall(Model& model) : backing_(model.feed) {}
+  explicit StuckCall(Model& model) : backing_(model.feed) {
+    model.watchdog.on_stack(
+        [this, &model](const StackPtr& stack) { follow_old_call(model, stack); });
+    model.feed.on_entry(every_hook(), [this](Call& call) {
+      if (!old_calls_.empty()) old_calls_.erase(call.header().tid);
+    });
+    model.feed.on<event::Tick>([this, &model](const event::Tick& tick) {
+      for (auto& [thread, call] : old_calls_) {
+        if (time_of(tick) < call.next_look) continue;
+        call.next_look = time_of(tick) + std::max<Duration>(std::chrono::seconds(1),
+                                                            (call.last->time - call.since) / 4);
+        model.watchdog.request({Lookup::Kind::stack, RT_AT_OVERDUE, thread});
+      }
+    });
+  }
 
   void conclude(Conclusion& conclusion) const override {
     conclusion.needs(
         {Hook::destroy_qp, Hook::drain_qp, Hook::modify_qp, Hook::dereg_mr, Hook::nvme_reset});
     for (const auto& [context, calls] : conclusion.model().feed.threads())
       look_at(conclusion, calls);
+    for (const auto& [thread, call] : old_calls_) {
+      if (call.last->time - call.since >= conclusion.options().slow * 5) explain(conclusion, call);
+    }
   }
 
  private:
+  // A call that began before the recording has no entry. But a thread whose stack never changes,
+  // and that enters no traced function, has not left it.
+  struct OldCall {
+    std::string function;
+    Time since;
+    StackPtr last;
+    Time next_look{};
+  };
+
+  void follow_old_call(const Model& model, const StackPtr& stack) {
+    if (const auto known = old_calls_.find(stack->thread); known != old_calls_.end()) {
+      if (known->second.last->frames == stack->frames) {
+        known->second.last = stack;
+      } else {
+        old_calls_.erase(known);
+      }
+    } else if (stack->occasion == RT_AT_START && !model.feed.threads().contains(stack->thread)) {
+      for (const Hook hook :
+           {Hook::drain_qp, Hook::drain_sq, Hook::drain_rq, Hook::modify_qp, Hook::dereg_mr,
+            Hook::destroy_qp, Hook::cm_destroy_id, Hook::nvmet_wait_io}) {
+        const Recording::Probe* probe = model.recording.probe(hook);
+        const std::string name = probe == nullptr ? "" : model.recording.symbol(probe->symbol).name;
+        if (stack->has_function(name))
+          old_calls_.try_emplace(stack->thread, OldCall{name, stack->time, stack});
+      }
+    }
+  }
+
+  static void explain(Conclusion& conclusion, const OldCall& call) {
+    const Stack& stack = *call.last;
+    Finding& finding =
+        conclusion.add(fmt::format("{} has not returned after at least {}", call.function,
+                                   time_text(stack.time - call.since)),
+                       call.since, stack.time);
+    finding.signature = call.function;
+    finding.say("It began before the recording, so its object is not known.");
+    describe_thread(finding, call.function, stack.time - call.since, stack);
+    finding.advice = "record from before the teardown starts, to see the QP and the driver's part.";
+  }
+
+  static void describe_thread(Finding& finding, const std::string& function, Duration age,
+                              const Stack& stack) {
+    finding.facts.update({{"function", function},
+                          {"seconds", seconds(age)},
+                          {"tid", stack.thread},
+                          {"task", stack.task},
+                          {"asleep_in", sleeping_place(stack)},
+                          {"stack", stack.frames}});
+    show_stack(finding, fmt::format("{} (tid {}) is still inside:", stack.task, stack.thread),
+               stack);
+  }
   // An entry without a return proves nothing, since returns can be missed. The stack decides.
   void look_at(Conclusion& conclusion, const std::deque<Call>& calls) const {
     const Model& model = conclusion.model();
@@ -68,12 +136,7 @@ class StuckCall : public Check {
     finding.signature = name(call);
     // The host's reset comes before the target's queues.
     finding.weight = call.operation && call.operation->controller ? 1 : 0;
-    finding.facts = {{"function", name(call)},
-                     {"seconds", seconds(age)},
-                     {"tid", stack.thread},
-                     {"task", stack.task},
-                     {"asleep_in", sleeping_place(stack)},
-                     {"stack", stack.frames}};
+
     if (call.qp) {
       add_qp_facts(finding.facts, *call.qp);
       link_to(finding, *call.qp, *call.qp->life);
@@ -88,12 +151,14 @@ class StuckCall : public Check {
       if (!call.operation->subject.empty())
         finding.say(fmt::format("It holds up the {}.", operation_text(*call.operation)));
     }
-    show_stack(finding, fmt::format("{} (tid {}) is still inside:", stack.task, stack.thread),
-               stack);
+    describe_thread(finding, name(call), age, stack);
     if (call.qp && call.qp->life->counts && time_of(*call.qp->life->counts) >= call.begin) {
       finding.facts["outstanding"] = outstanding_facts(*call.qp->life);
       if (const std::string text = outstanding_text(*call.qp->life); !text.empty())
-        finding.say("Meanwhile " + text + ".");
+        finding.say((nothing_outstanding(*call.qp->life)
+                         ? "Meanwhile nothing is outstanding in RDMA: "
+                         : "Meanwhile ") +
+                    text + ".");
     }
 
     if (op != nullptr) {
@@ -153,6 +218,7 @@ class StuckCall : public Check {
   }
 
   BackingDevices backing_;
+  std::map<uint32_t, OldCall> old_calls_;
 };
 
 }  // namespace

@@ -38,7 +38,7 @@ struct Call {
   Time last_step{};  // when a nested call last ended
   Time next_sample{};
   unsigned snapshots = 0;
-  std::shared_ptr<const Stack> stack = {};  // the last one that showed the thread inside
+  StackPtr stack = {};  // the last one that showed the thread inside
   std::optional<Time> seen_outside = {};
 
   const rt_header& header() const { return entry.view().header(); }

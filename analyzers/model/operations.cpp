@@ -49,6 +49,7 @@ std::string_view phase_of(Hook hook) {
     case Hook::nvme_property_set: return "property_set";
     case Hook::nvme_disable:
     case Hook::nvme_shutdown: return "disable";
+    case Hook::scsi_release_host:
     case Hook::nvme_uninit: return "unregister";
     case Hook::nvmet_wait_io: return "backing_device";
     case Hook::srp_resolve:

@@ -60,7 +60,7 @@ struct Operation {
   bool command_timed_out = false;
   bool connect_failed = false;
   ConnectionPtr last_connection;  // that it has tried to set up
-  std::vector<std::shared_ptr<const Stack>> stacks;
+  std::vector<StackPtr> stacks;
   LiveCounts live_after;
 
   Duration duration() const { return end.value_or(begin) - begin; }

@@ -20,7 +20,7 @@ Recording::Recording(Feed& feed) {
   feed.on<event::Probe>([this](const event::Probe& e) {
     const Probe* known = probe(to_hook(e.probe));
     if (known != nullptr && known->state == RT_PROBE_UNAVAILABLE) return;
-    probes_[to_hook(e.probe)] = {e.state, std::string(text_of(e, e.reason))};
+    probes_[to_hook(e.probe)] = {e.state, e.symbol, std::string(text_of(e, e.reason))};
   });
   feed.on<event::Loss>([this](const event::Loss& e) {
     // A hook of a later release is needed by no check of this one, but its losses count.

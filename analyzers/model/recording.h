@@ -25,6 +25,7 @@ class Recording {
   };
   struct Probe {
     uint32_t state;
+    uint32_t symbol;
     std::string reason;
   };
   struct Loss {

@@ -171,6 +171,7 @@ struct Stack {
 
   bool has_function(std::string_view name) const;
 };
+using StackPtr = std::shared_ptr<const Stack>;
 
 struct LiveCounts {
   uint64_t qps = 0;

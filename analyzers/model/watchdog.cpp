@@ -83,6 +83,7 @@ void Watchdog::file(const event::Stack& event) {
   }
   if (workers_.size() == 4096) workers_.pop_front();
   workers_.push_back(stack);
+  for (const auto& handler : handlers_) handler(stack);
 
   const auto thread = feed_.threads().find(event.thread);
   if (thread == feed_.threads().end()) return;
@@ -102,12 +103,12 @@ void Watchdog::file(const event::Stack& event) {
   if (operation && operation->stacks.size() < 256) operation->stacks.push_back(stack);
 }
 
-std::vector<std::shared_ptr<const Stack>> Watchdog::workers_between(Time from, Time to) const {
-  std::map<uint32_t, std::shared_ptr<const Stack>> by_thread;
+std::vector<StackPtr> Watchdog::workers_between(Time from, Time to) const {
+  std::map<uint32_t, StackPtr> by_thread;
   for (const auto& stack : workers_) {
     if (stack->time >= from && stack->time <= to) by_thread[stack->thread] = stack;
   }
-  std::vector<std::shared_ptr<const Stack>> stacks;
+  std::vector<StackPtr> stacks;
   stacks.reserve(by_thread.size());
   for (const auto& [thread, stack] : by_thread) stacks.push_back(stack);
   return stacks;

@@ -17,6 +17,9 @@ class Watchdog {
   Watchdog(Feed& feed, const Recording& recording, KernelMessages& messages,
            const Objects& objects);
 
+  void on_stack(std::function<void(const StackPtr&)> handler) {
+    handlers_.push_back(std::move(handler));
+  }
   void request(Lookup lookup);
   void request_snapshot(rt_occasion occasion);
   // Also the stacks of all open calls.
@@ -24,7 +27,7 @@ class Watchdog {
   std::vector<Lookup> take_requests() { return std::exchange(requests_, {}); }
 
   // The last stack of each thread that a snapshot found blocked or busy in that time.
-  std::vector<std::shared_ptr<const Stack>> workers_between(Time from, Time to) const;
+  std::vector<StackPtr> workers_between(Time from, Time to) const;
 
  private:
   void look_at(uint32_t thread, std::deque<Call>& calls);
@@ -33,9 +36,10 @@ class Watchdog {
   Feed& feed_;
   const Recording& recording_;
   const Objects& objects_;
+  std::vector<std::function<void(const StackPtr&)>> handlers_;
   std::vector<Lookup> requests_;
   std::optional<Time> last_snapshot_;
-  std::deque<std::shared_ptr<const Stack>> workers_;
+  std::deque<StackPtr> workers_;
 };
 
 }  // namespace rdmatrace

@@ -38,6 +38,7 @@
   X(fail_completions, 0)     \
   X(leak, 0)                 \
   X(leak_per_connect, 0)     \
+  X(leak_for_good, 0)        \
   X(leak_mrs, 4)
 
 struct fault_parameters {

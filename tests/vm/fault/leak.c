@@ -60,6 +60,8 @@ void fault_stop_leaking(void) { cancel_work_sync(&leak_work); }
 void fault_free_leaks(struct fault_device* device) {
   struct leak *leak, *next;
 
+  if (FAULT(leak_for_good)) return;
+
   list_for_each_entry_safe(leak, next, &device->leaks, entry) {
     while (leak->mr_count) ib_dereg_mr(leak->mrs[--leak->mr_count]);
     if (!IS_ERR_OR_NULL(leak->qp)) ib_destroy_qp(leak->qp);

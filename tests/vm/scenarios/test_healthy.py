@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""A healthy stack draws no finding, and nothing it does is missed."""
+
+from collections import Counter
+
+from support import on, record, sample
+
+WORK = "lab up && lab connect && lab fio && lab reset 2 && lab disconnect"
+
+
+def assert_phases_add_up(timings):
+    """Over the lot: on an emulated CPU, one preemption can be a tenth of a short operation."""
+    assert timings
+    for timing in timings:
+        assert abs(sum(timing["phases"].values()) - timing["seconds"]) < 1e-4
+    unassigned = sum(timing["phases"]["unassigned"] for timing in timings)
+    assert unassigned <= 0.05 * sum(timing["seconds"] for timing in timings)
+
+
+@on("6.12", "6.12/siw", "6.1", "newest", "arm64-fixed", full=["6.1/siw"])
+@sample("healthy-nvme")
+def test_connect_io_reset_disconnect(guest, driver):
+    report = record(guest, WORK)
+    assert report.findings == report.recovered == []
+    assert report.check("mr-pool-failure") == report.check("slow-teardown") == "clean"
+    assert report.check("lost-page-offset") == ("clean" if driver == "rxe" else "not_checked")
+    assert not [check for check in report.json["checks"] if "BTF" in check["reason"]]
+    assert [(reset["controller"], reset["queues"]) for reset in report.resets] == [("nvme0", 2)] * 2
+    assert report.live.count("rdmatrace: reset of nvme0 took") == 2
+    disconnects = [one for one in report.json["teardowns"] if one["operation"] == "disconnect"]
+    assert len(disconnects) == 1
+    assert_phases_add_up(report.resets + disconnects)
+    assert report.json["traces"][0]["complete"]
+
+    # Every object that was made has been seen to go, but for the device's own.
+    events = Counter(event.get("kind", event["event"]) if event["event"] == "gone" else
+                     event["event"] + "+" for event in report.dump())
+    assert events["mr+"] == events["mr"] > 0
+    assert events["qp+"] - events["qp"] == (1 if driver == "rxe" else 0)
+
+
+@on("6.12", cpus=8)
+def test_24_queues(guest):
+    guest.run("lab up && lab connect -i 8 -W 8 -P 8")
+    report = record(guest, "lab reset 2 && lab disconnect")
+    assert report.findings == []
+    assert [reset["queues"] for reset in report.resets] == [24, 24]
+    assert_phases_add_up(report.resets)
+
+
+@on("6.12", full=["6.1", "newest"])
+@sample("healthy-srp")
+def test_srp(guest):
+    """The ioctl resets the SCSI host, which makes SRP reconnect."""
+    guest.run("lab device-up && lab srp-up")
+    report = record(guest, """
+        export LAB_DISK=$(lab srp-login) && lab fio --size=1M &&
+        python3 -c 'import fcntl, os, struct, sys
+fcntl.ioctl(os.open(sys.argv[1], os.O_RDWR), 0x2284, struct.pack("i", 0x103))' $LAB_DISK
+        lab srp-logout""")
+    assert report.findings == []
+    timings = {one["operation"]: one for one in report.json["teardowns"]}
+    assert_phases_add_up([timings["srp_removal"]])
+    assert_phases_add_up([timings["srp_reconnect"]])
+    assert {"ib_srp", "ib_srpt"} <= {e["owner"] for e in report.dump() if e["event"] == "qp"}
+
+
+@on("6.12", full=["6.1", "newest"])
+def test_three_load_cycles_miss_no_call(guest):
+    """ftrace's function tracer takes the count that we must match."""
+    functions = ["rxe_set_page", "ib_map_mr_sg", "ib_destroy_qp_user", "ib_alloc_mr"]
+    report = record(guest, f"""
+        set -e; cd /sys/kernel/tracing
+        for cycle in 1 2 3; do
+            lab up; modprobe nvme_rdma
+            echo {" ".join(functions)} >set_ftrace_filter
+            echo >trace; echo function >current_tracer
+            lab connect; lab disconnect >/dev/null; lab target-down; lab device-down
+            cat trace
+            echo nop >current_tracer; echo >set_ftrace_filter
+            lab unload
+            if lsmod | grep -E 'ib_core|nvme_[cr]'; then exit 1; fi
+        done""")
+    counted = {name: report.stdout.count(f": {name} <-") for name in functions}
+    events = report.dump()
+    hits = {event["symbol"]: event["calls"] for event in events if event["event"] == "hits"}
+    assert min(counted.values()) > 0
+    assert hits["rxe_set_page"] == counted["rxe_set_page"]
+    assert hits["ib_map_mr_sg"] == counted["ib_map_mr_sg"]
+    returns = Counter(event["event"] for event in events if event.get("phase") == "return")
+    assert returns["ib_alloc_mr"] == counted["ib_alloc_mr"]
+    assert returns["ib_destroy_qp_user"] == counted["ib_destroy_qp_user"]
+    changes = [e["change"] for e in events if e["event"] == "module" and e["name"] == "rdma_rxe"]
+    assert changes == ["loaded", "unloaded"] * 3
+    assert report.findings == []
+
+
+def test_io_level_records_each_request(guest):
+    guest.run("lab up && lab connect")
+    report = record(guest, "dd if=$(lab disk) of=/dev/null bs=8k count=50 iflag=direct", "--io")
+    events = report.dump()
+    mappings = [event for event in events if event["event"] == "ib_map_mr_sg"]
+    assert [mapping["length"] for mapping in mappings] == [8192] * 50
+    assert {event["opcode"] for event in events if event["event"] == "rxe_post_send"} >= {
+        "REG_MR", "SEND", "RDMA_WRITE", "SEND_WITH_INV"}
+    assert {event["status"] for event in events if event["event"] == "rxe_poll_cq"} == {"SUCCESS"}
+    times = [event["time_ns"] for event in events if not event.get("late_event")]
+    assert times == sorted(times)

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Bad keys and failed requests of nvme itself, seen through the device's ops."""
+
+import pytest
+from support import on, record, sample
+
+READ = "dd if=$(lab disk) of=/dev/null bs=8k count=1 iflag=direct"
+
+
+def provoke(guest, fault):
+    """Two good reads give the MRs a history; error recovery then retries the bad one."""
+    guest.run("lab up && lab fault clear=1 && lab connect --reconnect-delay 1")
+    return record(guest, f"taskset -p 1 $$; {READ}; {READ}; lab fault {fault}; {READ}")
+
+
+@on("6.12/siw", full=["6.12", "6.1"])
+def test_error_completion(guest):
+    facts = provoke(guest, "fail_completions=1").only("completion-error")["facts"]
+    assert (facts["status"], facts["vendor_err"]) == ("RETRY_EXC_ERR", "0x81")
+    assert (facts["opcode"], facts["length"], facts["controller"]) == ("SEND", 64, "nvme0")
+    assert facts["flushes"] > 0
+
+
+@on("6.12/siw", "6.12", full=["6.1"])
+def test_failed_registration_shows_the_history(guest):
+    facts = provoke(guest, "bad_reg_index=1").only("completion-error")["facts"]
+    assert (facts["opcode"], facts["meaning"]) == ("REG_MR", "registration-failed")
+    assert [step["action"] for step in facts["history"]].count("registered") >= 2
+
+
+@pytest.mark.parametrize("fault, reason", [
+    pytest.param("bad_reg_key=1", "reregistered", marks=sample("stale-rkey.fast-registration")),
+    ("bad_remote_inv=1", "invalidation-failed"),
+    ("other_remote_inv=1", "invalidation-mismatch"),
+])
+@on("6.12", full=["6.1"])
+def test_fast_registration_keys(guest, fault, reason):
+    facts = provoke(guest, fault).only("stale-rkey")["facts"]
+    assert (facts["reason"], facts["controller"]) == (reason, "nvme0")
+    assert facts["rkey"] != facts["current_rkey"] is not None
+
+
+@on("6.12/siw", full=["6.12"])
+def test_refused_post(guest):
+    """A full queue that the caller waits out is no finding; one that stays full is."""
+    assert provoke(guest, "refuse_commands=3").findings == []
+    report = record(guest, f"lab fault refuse_commands=1000000; {READ} &>/dev/null & sleep 1")
+    facts = report.only("post-failed")["facts"]
+    assert (facts["errno"], facts["side"]) == ("ENOMEM", "send") and facts["failed_posts"] > 1

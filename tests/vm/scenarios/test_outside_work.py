@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Work that we did not write: it must draw the findings it deserves, and no others."""
+
+import os
+
+import pytest
+from support import on, record
+
+BLKTESTS = ["nvme/003", "nvme/005", "nvme/008", "nvme/031"]
+
+
+@pytest.mark.skipif(not os.environ.get("BLKTESTS_DIR"),
+                    reason="set BLKTESTS_DIR to a checkout of blktests to run its nvme tests")
+@on("6.12", full=["6.12/siw"], fresh=True)
+def test_blktests(guest, driver):
+    use_rxe = "USE_RXE=1" if driver == "rxe" else ""
+    report = record(guest, f"{use_rxe} lab blktests {' '.join(BLKTESTS)}", timeout=900)
+    assert report.stdout.count("[passed]") == len(BLKTESTS)
+    assert "rmmod" not in report.stdout and "in use" not in report.stdout
+    assert report.findings == []
+    assert len(report.resets) == 1
+    markers = [event["text"].split()[2] for event in report.dump()
+               if event["event"] == "log" and event["text"].startswith("run blktests")]
+    assert markers == BLKTESTS
+
+
+@on("6.12", full=["6.12/siw", "6.1", "newest"])
+def test_rping_and_perftest(guest):
+    guest.run("lab device-up")
+    report = record(guest, """
+        set -e
+        pair() { "$@" & sleep 2; "$@" $peer; wait $!; }
+        rping -s -a 10.0.0.1 -C 20 -V & sleep 2; rping -c -a 10.0.0.1 -C 20 -V; wait $!
+        peer=10.0.0.1
+        for tool in ib_write_bw ib_read_bw ib_send_lat; do
+            pair $tool -R -F -n 50 -s 4096
+        done""")
+    assert report.findings == []
