@@ -88,7 +88,7 @@ void on_key_refusal(Model& model, const std::function<void(KeyRefusal)>& handler
     if (!qp || nak.syndrome != kernel::kNakAccess) return;
     KeyRefusal refusal{nak, Why::unexplained, qp, qp->life, model.objects.peer_of(*qp)};
     if (refusal.requester) refusal.requester_life = refusal.requester->life;
-    refusal.steps = model.keys.recent_steps(nak.rkey);
+    refusal.steps = model.keys.recent_steps();
     decode_packet(refusal);
     refusal.why = judge(model, refusal);
     handler(std::move(refusal));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The verbs that every driver shares.
 #include "bpf/inventory.h"
+#include "bpf/key_history.h"
 #include "bpf/pending.h"
 
 ENTER(device_add) { send_device(p, ARG(1, struct ib_device*)); }
@@ -164,3 +165,6 @@ ON_REQUEST(inspect_qp) {
   send_qp_counts(p, (struct ib_qp*)args[0], args[1]);
   return 0;
 }
+
+// Arguments: device, key.
+ON_REQUEST(inspect_key) { return send_key_history(RT_HOOK_NONE, args[0], args[1]); }

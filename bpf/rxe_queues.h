@@ -180,7 +180,9 @@ ENTER(rxe_qp_error) {
     return;
   if (opcode == IB_WR_REG_MR) key = READ(wqe, wr.wr.reg.key);
   if (opcode == IB_WR_LOCAL_INV) key = READ(wqe, wr.ex.invalidate_rkey);
-  if (key) send_key_history(p->hook, (__u64)READ(ibqp, device), key);
+  // A bad key may not lead to its MR.
+  __u32 mr_key = opcode == IB_WR_REG_MR ? READ(wqe, wr.wr.reg.mr, lkey) : key;
+  if (key) send_key_history(p->hook, (__u64)READ(ibqp, device), mr_key);
   SEND_ERROR(completion) {
     e->qp = (__u64)ibqp;
     e->wr_id = READ(wqe, wr.wr_id);

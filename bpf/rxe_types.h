@@ -47,7 +47,7 @@ struct rxe_send_wr {
   __u64 wr_id;
   __u32 opcode;
   union { __u32 invalidate_rkey; } ex;
-  union { struct { __u32 key; } reg; } wr;
+  union { struct { struct ib_mr* mr; __u32 key; } reg; } wr;
 } KERNEL_TYPE;
 enum wqe_state { wqe_state_error = 4 };
 struct rxe_send_wqe {

@@ -182,6 +182,10 @@ void Recorder::look_up(const Lookup& lookup) {
       });
       reading_.submit([this, occasion] { settings_.read_storage(occasion); });
       return;
+    case Lookup::Kind::key_history:
+      if (const auto core = probes_.object("ib_core"))
+        core->run("inspect_key", {lookup.device, lookup.key});
+      return;
     case Lookup::Kind::driver_resources:
       reading_.submit([this, occasion] { post_driver_resources("/", occasion, post_); });
       return;

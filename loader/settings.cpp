@@ -83,7 +83,8 @@ void Settings::read_devices(rt_occasion occasion) {
 }
 
 void Settings::read_port(const std::string& scope, const Path& port) {
-  read_files(scope, port, "link_layer state rate");
+  // Not its state or rate: those ask the driver, which may log or block.
+  read_files(scope, port, "link_layer");
   // Tables have up to 1024 slots, and fill from the front.
   for (int index = 0; index < 16; ++index) {
     const std::string slot = std::to_string(index);

@@ -13,12 +13,15 @@ struct Lookup {
     stack,             // of `thread`
     snapshot,          // the `qps`, blocked workers, and the storage settings
     driver_resources,  // the drivers' own tables
+    key_history,       // of `key` on `device`
   };
 
   Kind kind;
   rt_occasion occasion;
   uint32_t thread = 0;
   std::vector<Address> qps = {};
+  Address device = 0;
+  uint32_t key = 0;
 };
 
 }  // namespace rdmatrace

@@ -22,6 +22,23 @@ bool is_answer_of_peer(uint32_t status) {
   return status >= kernel::kRemoteInvalidRequest && status <= kernel::kRnrRetriesExceeded;
 }
 
+// No teardown brings these about.
+bool is_own_fault(const event::Completion& e) {
+  return e.status == kernel::kLocalLength || e.status == kernel::kLocalProtection ||
+         e.status == kernel::kBindError || (e.side == RT_SIDE_SEND && e.opcode == kernel::kRegMr);
+}
+
+// An iWARP device answers an error by closing the connection, and the news of that can overtake the
+// completion. So where both ends are in view, somebody must have asked for the teardown.
+bool teardown_is_to_blame(const FirstError& error) {
+  const ConnectionPtr& connection = error.qp->connection;
+  if (!connection || !error.qp->device->is_iwarp() || connection->on_request ||
+      error.qp->device->removal)
+    return true;
+  return !is_own_fault(error.completion) && !connection->paired &&
+         connection->local.ip != connection->remote.ip;
+}
+
 class CompletionError : public Check {
  public:
   explicit CompletionError(Model& model) {
@@ -35,8 +52,7 @@ class CompletionError : public Check {
         error.peer_life = error.peer->life;
         error.peer_state = error.peer->state;
       }
-      if (e.opcode == kernel::kRegMr || e.opcode == kernel::kLocalInv)
-        error.steps = model.keys.recent_steps(e.key);
+      error.steps = model.keys.recent_steps();
       error.taken_down = was_taken_down(*qp, *qp->life, time_of(e));
       errors_.add(std::move(error));
     });
@@ -71,7 +87,9 @@ class CompletionError : public Check {
     finding.signature = fmt::format("{} {} {}", qp.owner.name, opcode, status);
     finding.depth = is_answer_of_peer(e.status) ? Depth::answer_of_peer : Depth::first_error;
     finding.reach = std::chrono::minutes(1);
-    finding.recovered = error.taken_down;
+    finding.recovered = error.taken_down && teardown_is_to_blame(error);
+    // Then any earlier trouble is the likelier cause.
+    if (error.taken_down && !is_own_fault(e)) finding.depth = Depth::aftermath;
     link_to(finding, qp, *error.life);
     finding.facts = {{"status", status},
                      {"opcode", opcode},

@@ -125,6 +125,11 @@ class KernelOops : public Check {
     finding.advice =
         "send it to the maintainers of the code that it names; `rdmatrace dump` has all of its "
         "lines.";
+    if (contains(where, "rethook_find_ret_addr")) {
+      finding.blame("rdmatrace itself read a thread's stack just as the thread woke up.", false);
+      finding.advice =
+          "run it again: this warning is harmless, comes once a boot, and is gone in Linux 6.10.";
+    }
   }
 
   Model& model_;

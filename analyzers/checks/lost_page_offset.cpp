@@ -20,7 +20,7 @@ class LostPageOffset : public Check {
       last_ = time_of(page);
 
       const MrPtr mr = model.objects.mr(page.mr);
-      first_by_owner_.try_emplace(mr ? mr->owner : Owner{}, Mapping{page, mr, 0})
+      first_by_owner_.try_emplace(mr ? mr->owner : Owner{}, Mapping{page, mr, system_page, 0})
           .first->second.pages++;
     });
   }
@@ -40,12 +40,13 @@ class LostPageOffset : public Check {
   struct Mapping {
     event::SetPage page;
     MrPtr mr;
+    uint32_t system_page;
     uint64_t pages;
   };
 
   Finding& explain(Conclusion& conclusion, const Owner& owner, const Mapping& mapping) const {
     const event::SetPage& page = mapping.page;
-    const uint32_t system_page = conclusion.model().recording.machine().page_size;
+    const uint32_t system_page = mapping.system_page;
     const uint64_t distance = page.address % system_page;
     const uint64_t used = page.address - distance;
     Finding& finding = conclusion.add(

@@ -99,9 +99,9 @@ class ResourceLeak : public Check {
   std::set<const Resource*> in_service() const {
     std::set<const Resource*> serving;
     for (const auto& [address, qp] : model_.objects.qps()) {
-      const bool connected = qp->connection
-                                 ? !qp->connection->taken_down
-                                 : qp->state != kernel::kReset && qp->state != kernel::kErr;
+      const uint32_t state = qp->state.value_or(kernel::kRts);
+      const bool connected = qp->connection ? !qp->connection->taken_down
+                                            : state != kernel::kReset && state != kernel::kErr;
       if (connected) serving.insert({qp.get(), qp->send_cq.get(), qp->recv_cq.get()});
     }
     return serving;
@@ -120,7 +120,9 @@ class ResourceLeak : public Check {
                   object.born < until && !serving.contains(&object);
          })) {
       const MrPtr mr = model_.objects.mr(leaked.object->address);
-      if (mr && serving_pd(serving, mr->pd, mr->born)) continue;
+      if (mr && (mr->pool_qp ? serving.contains(mr->pool_qp.get())
+                             : serving_pd(serving, mr->pd, mr->born)))
+        continue;
       const Owner& owner = leaked.object->owner;
       loops[owner].insert(std::upper_bound(loops_.begin(), loops_.end(), leaked.object->born) -
                           loops_.begin());
@@ -135,15 +137,13 @@ class ResourceLeak : public Check {
     return leaks;
   }
 
-  // An MR serves a connected QP of its PD that was made just before it.
+  // An MR outside the core's pools, as SRP has them, may serve any older connected QP of its PD.
   bool serving_pd(const std::set<const Resource*>& serving, Address pd, Time born) const {
-    const auto loop = std::upper_bound(loops_.begin(), loops_.end(), born);
-    return std::any_of(model_.objects.qps().begin(), model_.objects.qps().end(),
-                       [&](const auto& entry) {
-                         const Qp& qp = *entry.second;
-                         return qp.pd == pd && serving.contains(&qp) && qp.born <= born &&
-                                (qp.born >= *std::prev(loop) || !qp.queue);
-                       });
+    return std::any_of(
+        model_.objects.qps().begin(), model_.objects.qps().end(), [&](const auto& entry) {
+          const Qp& qp = *entry.second;
+          return qp.pd == pd && serving.contains(&qp) && qp.born <= born && !qp.queue;
+        });
   }
 
   void explain(Conclusion& conclusion, Leak leak, std::set<const Resource*>& reported) const {

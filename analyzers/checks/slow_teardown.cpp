@@ -57,7 +57,7 @@ bool is_reconnect_slow(const Operation& operation, Duration slow) {
   const bool reconnected = operation.controller ? operation.controller->last_live >= operation.begin
                                                 : operation.result == 0;
   return reconnected &&
-         operation.phase("reconnect") >= slow * std::max<uint32_t>(10, operation.queues);
+         operation.phase("reconnect") / std::max<uint32_t>(10, operation.queues) >= slow;
 }
 
 std::string phase_text(std::string_view phase) {
@@ -164,7 +164,7 @@ class Explanation {
       constexpr std::array<std::string_view, 5> kAlwaysShown{"disconnect", "drain", "mr_pool",
                                                              "qp_destroy", "unassigned"};
       const bool minor =
-          time * 50 < operation_.duration() &&
+          time < operation_.duration() / 50 &&
           std::find(kAlwaysShown.begin(), kAlwaysShown.end(), phase) == kAlwaysShown.end();
       if (minor) {
         rest += time;
@@ -180,7 +180,7 @@ class Explanation {
       finding_.details.push_back({Detail::Style::timed, text, time});
     }
     for (const auto& [hook, cost] : operation_.costs) {
-      if (is_rdma_step(hook) && (&cost == culprit_ || cost.total * 5 >= operation_.duration()))
+      if (is_rdma_step(hook) && (&cost == culprit_ || cost.total >= operation_.duration() / 5))
         show_call(cost);
     }
   }

@@ -19,8 +19,9 @@ class StaleRkey : public Check {
     });
     model.feed.on<event::Invalidate>([this, &model](const event::Invalidate& e) {
       const QpPtr qp = model.objects.qp(e.qp);
-      if (qp) invalidations_.add({e, qp, qp->life, model.keys.recent_steps(e.key)});
+      if (qp) invalidations_.add({e, qp, qp->life, model.keys.recent_steps()});
     });
+    model.feed.on<event::KeyStep>([this](const event::KeyStep& step) { locate_mismatch(step); });
     model.messages.on_message([this, &model](const Message& message) {
       if (message.kind == Message::Kind::bogus_invalidation) note_mismatch(model, message);
     });
@@ -47,22 +48,40 @@ class StaleRkey : public Check {
     Time time;
     std::string controller;
     uint32_t expected;
-    QpPtr qp;
+    std::vector<QpPtr> candidates = {};
+    QpPtr qp = {};
   };
 
-  void note_mismatch(const Model& model, const Message& message) {
+  // nvme logs only the key that it expected. That key's history tells on which QP.
+  void note_mismatch(Model& model, const Message& message) {
     const std::string key = message.value("key");
     Mismatch mismatch{
         message.time, message.value("controller"),
         parse_number<uint32_t>(std::string_view(key).substr(key.starts_with("0x") ? 2 : 0), 16)
-            .value_or(0),
-        nullptr};
-    for (const auto& [address, mr] : model.objects.mrs()) {
-      const bool of_host = mr->pool_qp && mr->pool_qp->queue && mr->pool_qp->queue->controller &&
-                           mr->pool_qp->queue->controller->name == mismatch.controller;
-      if (of_host && mr->rkey >> 8 == mismatch.expected >> 8) mismatch.qp = mr->pool_qp;
+            .value_or(0)};
+    for (const auto& [address, qp] : model.objects.qps()) {
+      if (qp->queue && qp->queue->controller && qp->queue->controller->name == mismatch.controller)
+        mismatch.candidates.push_back(qp);
+    }
+    if (!mismatch.candidates.empty()) {
+      model.watchdog.request({Lookup::Kind::key_history,
+                              RT_AT_FAILURE,
+                              0,
+                              {},
+                              mismatch.candidates[0]->device->facts.device,
+                              mismatch.expected});
     }
     mismatches_.add(std::move(mismatch));
+  }
+
+  void locate_mismatch(const event::KeyStep& step) {
+    for (Mismatch& mismatch : mismatches_.kept()) {
+      for (const QpPtr& qp : mismatch.candidates) {
+        if (step.key == mismatch.expected && step.action == RT_KEY_REGISTERED &&
+            step.qp_num == qp->qp_num)
+          mismatch.qp = qp;
+      }
+    }
   }
 
   static void explain(Conclusion& conclusion, const KeyRefusal& refusal) {
@@ -167,6 +186,7 @@ class StaleRkey : public Check {
     finding.facts = {{"reason", "invalidation-mismatch"},
                      {"controller", mismatch.controller},
                      {"current_rkey", hex(mismatch.expected)}};
+    if (!mismatch.candidates.empty()) link_to(finding, *mismatch.candidates[0]->queue->controller);
     if (mismatch.qp) {
       link_to(finding, *mismatch.qp, *mismatch.qp->life);
       add_qp_facts(finding.facts, *mismatch.qp);

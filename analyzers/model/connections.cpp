@@ -133,8 +133,23 @@ std::vector<Handshake> Connections::handshakes() const {
 
 void Connections::take_down(Connection& connection, Address qp) {
   const auto mark = [&](std::optional<Time>& time) { time = time.value_or(feed_.now()); };
+  if (!connection.taken_down) {
+    const Call* call = feed_.current();
+    using Kind = Operation::Kind;
+    const Kind kind =
+        call != nullptr && call->operation ? call->operation->kind : Kind::qp_teardown;
+    const bool reacts = call == nullptr || call->within(Hook::cm_event) != nullptr ||
+                        kind == Kind::error_recovery || kind == Kind::target_release;
+    if (!reacts) closed_on_request_.push_back(connection.identity());
+    if (closed_on_request_.size() > 1024) closed_on_request_.pop_front();
+    connection.on_request = std::find(closed_on_request_.rbegin(), closed_on_request_.rend(),
+                                      connection.identity()) != closed_on_request_.rend();
+  }
   mark(connection.taken_down);
-  if (const ConnectionPtr peer = connection.peer.lock()) mark(peer->taken_down);
+  if (const ConnectionPtr peer = connection.peer.lock(); peer && !peer->taken_down) {
+    peer->taken_down = connection.taken_down;
+    peer->on_request = connection.on_request;
+  }
   if (const QpPtr known = objects_.qp(qp)) mark(known->life->taken_down);
 }
 

@@ -39,6 +39,7 @@ class Connections {
   std::unordered_map<Address, ConnectionPtr> by_id_;
   std::unordered_map<uint64_t, std::weak_ptr<Connection>> requests_;
   std::deque<Handshake> handshakes_;
+  std::deque<uint64_t> closed_on_request_;  // the last few, for their other ends
 };
 
 }  // namespace rdmatrace

@@ -82,6 +82,10 @@ void recognize(Message& message) {
   for (const Wording& wording : kWordings) {
     if (match(wording.pattern, message.text, message.values)) {
       message.kind = wording.kind;
+      // In "NAME/PID" the name may hold slashes too.
+      if (const auto thread = message.values.find("thread"); thread != message.values.end()) {
+        thread->second.erase(0, thread->second.rfind('/') + 1);
+      }
       return;
     }
     message.values.clear();

@@ -18,13 +18,21 @@ Keys::Keys(Feed& feed, Objects& objects) : objects_(objects) {
   });
   feed.on_return({Hook::op_rereg_user_mr}, [this](Call& call) { apply_rereg(call); });
   feed.on<event::KeyStep>([this](const event::KeyStep& e) {
-    // An MR's steps come in time order, so an older one starts a new sending.
-    std::erase_if(steps_, [&](const event::KeyStep& step) {
-      return step.mr == e.mr && step.at_ns >= e.at_ns;
-    });
-    if (steps_.size() == 256) steps_.pop_front();
-    steps_.push_back(e);
+    std::vector<event::KeyStep>& steps = sent_ahead_[e.header.cpu];
+    // An MR's steps come in time order, so anything else starts a new sending.
+    if (!steps.empty() && (steps.back().mr != e.mr || steps.back().at_ns >= e.at_ns)) steps.clear();
+    steps.push_back(e);
   });
+  const auto claim_steps = [this](const auto& error) {
+    steps_.clear();
+    const auto sent = sent_ahead_.find(error.header.cpu);
+    if (sent == sent_ahead_.end() || sent->second.back().header.hook != error.header.hook) return;
+    steps_ = std::move(sent->second);
+    sent_ahead_.erase(sent);
+  };
+  feed.on<event::Nak>(claim_steps);
+  feed.on<event::Invalidate>(claim_steps);
+  feed.on<event::Completion>(claim_steps);
 }
 
 void Keys::apply_rereg(const Call& call) {
@@ -74,16 +82,6 @@ MrPtr Keys::covering(const Device& device, Address pd, uint64_t iova, uint64_t l
     if (!best || rank(*mr) > rank(*best)) best = mr;
   }
   return best;
-}
-
-std::vector<event::KeyStep> Keys::recent_steps(uint32_t key) const {
-  std::vector<event::KeyStep> steps;
-  for (const event::KeyStep& step : steps_) {
-    if (step.key >> 8 != key >> 8) continue;
-    if (!steps.empty() && steps.back().mr != step.mr) steps.clear();
-    steps.push_back(step);
-  }
-  return steps;
 }
 
 }  // namespace rdmatrace

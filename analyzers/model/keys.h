@@ -21,7 +21,7 @@ class Keys {
   // The newest live user MR of that PD, or else of any, that holds the whole range.
   MrPtr covering(const Device& device, Address pd, uint64_t iova, uint64_t length) const;
   // The fast-registration steps that came with the present error, oldest first.
-  std::vector<event::KeyStep> recent_steps(uint32_t key) const;
+  const std::vector<event::KeyStep>& recent_steps() const { return steps_; }
 
  private:
   void retire(const MrPtr& mr);
@@ -33,7 +33,8 @@ class Keys {
   bool forgot_some_ = false;
   // The driver knows an MR's rights before the core lists the MR.
   std::map<Address, uint32_t> granted_;
-  std::deque<event::KeyStep> steps_;
+  std::map<uint32_t, std::vector<event::KeyStep>> sent_ahead_;  // by CPU
+  std::vector<event::KeyStep> steps_;
 };
 
 }  // namespace rdmatrace

@@ -300,17 +300,16 @@ void Objects::follow_controllers() {
       known = std::make_shared<Controller>();
       known->serial = next_serial();
       known->name = "nvme" + std::to_string(e.instance);
-      known->state_since = time_of(e);
     }
     known->facts = e;
-    known->state = e.state;
   });
   feed_.on_return({Hook::nvme_state}, [this](Call& call) {
     const auto* args = call.args<event::CtrlState>();
     const ControllerPtr known = controller(call.object());
     if (!known || args == nullptr || call.result == 0) return;
-    known->state = args->to;
-    known->state_since = call.begin;
+
+    const bool asks = args->to == kernel::kResetting || args->to == kernel::kDeleting;
+    if (asks) known->asked = call.begin;
     if (args->to == kernel::kLive) known->last_live = call.begin;
     if (args->to == kernel::kDeleting) known->deleted = call.begin;
   });

@@ -2,6 +2,7 @@
 #include "analyzers/model/operations.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rdmatrace {
 namespace {
@@ -161,7 +162,7 @@ void Operations::begin(Call& call, Operation::Kind kind) {
     controller->operation = operation;
     // It began when the state was changed, and then waited for a worker.
     if (kind != OperationKind::reconnect)
-      operation->begin = std::min(call.begin, controller->state_since);
+      operation->begin = std::exchange(controller->asked, {}).value_or(call.begin);
   }
 }
 

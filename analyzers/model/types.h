@@ -71,8 +71,8 @@ struct Controller {
   event::NvmeCtrl facts{};
   uint64_t serial = 0;
   std::string name;
-  uint32_t state = kernel::kNew;
-  Time state_since{};
+
+  std::optional<Time> asked;  // for the reset or deletion that has not begun yet
   std::optional<Time> last_live;
   std::optional<Time> deleted;
   std::weak_ptr<Operation> operation;  // the one that is under way
@@ -102,6 +102,7 @@ struct Connection {
   std::optional<Time> requested;
   std::optional<Time> established;
   std::optional<Time> taken_down;  // by either side
+  bool on_request = false;         // and not in answer to an event or an error
   std::optional<NvmeQueue> queue;
   std::weak_ptr<Operation> attempt;  // the connect, reset or reconnect that made it
   std::weak_ptr<Connection> peer;    // if both ends are in this trace

@@ -41,6 +41,10 @@ static void leak_on(struct fault_device* device) {
     leak = kzalloc(struct_size(leak, mrs, mrs), GFP_KERNEL | __GFP_NOFAIL);
     list_add(&leak->entry, &device->leaks);
     error = fault_abandon_objects(device->leak_pd, leak, mrs);
+    if (FAULT(leak_for_good)) {
+      list_del(&leak->entry);
+      device->leak_pd = NULL;
+    }
   }
   if (error) pr_err("rdma_fault: could not plant a leak: %d\n", error);
 }
@@ -59,8 +63,6 @@ void fault_stop_leaking(void) { cancel_work_sync(&leak_work); }
 
 void fault_free_leaks(struct fault_device* device) {
   struct leak *leak, *next;
-
-  if (FAULT(leak_for_good)) return;
 
   list_for_each_entry_safe(leak, next, &device->leaks, entry) {
     while (leak->mr_count) ib_dereg_mr(leak->mrs[--leak->mr_count]);

@@ -17,6 +17,8 @@ BOARDS = {
 # A panic ends QEMU, which is how the rig learns of it at once.
 KERNEL_ARGS = ("panic=-1 sysctl.kernel.panic_on_oops=1 loglevel=5 "
                "log_buf_len=4M mitigations=off cryptomgr.notests "
+               # A probed module waits for a grace period for each probe when it is loaded.
+               "rcupdate.rcu_expedited=1 "
                "no_timer_check net.ifnames=0")
 
 

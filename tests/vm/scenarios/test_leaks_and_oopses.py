@@ -27,7 +27,7 @@ def test_many_loops_without_a_leak(guest):
 @on("6.12", fresh=True)
 def test_objects_outlive_their_module(guest):
     guest.run("lab up && lab fault clear=1")
-    report = record(guest, "lab fault leak=2 leak_for_good=1 && rmmod rdma_fault")
+    report = record(guest, "lab fault leak_for_good=1 leak=2 && rmmod rdma_fault")
     facts = report.only("resource-leak")["facts"]
     assert (facts["how"], facts["owner"]) == ("module-unloaded", "rdma_fault")
     assert (facts["qps"], facts["cqs"], facts["mrs"]) == (2, 2, 8)

@@ -9,13 +9,14 @@ PROBES = "cat /sys/kernel/tracing/kprobe_events"
 
 def test_command_runs_as_it_would_untraced(guest):
     probe = "cat; grep -E 'Sig(Blk|Ign)' /proc/self/status; ls /proc/self/fd; ulimit -n; exit 7"
+    guest.run("echo 0 >/sys/kernel/rcu_expedited")
     untraced = guest.run(f'echo input | bash -c "{probe}"', check=False)
     traced = guest.run(f"""echo earlier >/tmp/t.bin; echo input |
         SUDO_UID=1000 SUDO_GID=1000 rdmatrace record -o /tmp/t.bin -- bash -c "{probe}" """, check=False)
     assert (traced.status, traced.stdout) == (untraced.status, untraced.stdout)
     assert guest.run("stat -c '%a %u' /tmp/t.bin; cat /tmp/t.bin.old").stdout == "600 1000\nearlier\n"
     assert guest.run(PROBES).stdout == ""
-    assert guest.run("cat /sys/kernel/rcu_expedited").stdout == "0\n"
+    assert guest.run("cd /sys/kernel; cat rcu_expedited; echo 1 >rcu_expedited").stdout == "0\n"
     assert "ib_core" not in guest.run("lsmod").stdout
     guest.run("lab as-user rdmatrace analyze /tmp/t.bin")
 
