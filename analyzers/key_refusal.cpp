@@ -57,6 +57,9 @@ Why judge_live_key(KeyRefusal& refusal) {
 Why judge(const Model& model, KeyRefusal& refusal) {
   const event::Nak& nak = refusal.nak;
   const Device& device = *refusal.qp->device;
+  // Windows have no history here. But one that is gone, or has a newer key, has had the old one.
+  if (nak.holder == RT_HOLDER_WINDOW && nak.rkey != nak.mr_rkey)
+    return nak.mr == 0 ? Why::deregistered : Why::reregistered;
   // Older kernels leave the rkey of an MR without remote rights at 0.
   const bool same_key = nak.rkey == nak.mr_rkey || (nak.mr_rkey == 0 && nak.rkey == nak.mr_lkey);
   if (const MrPtr holder = model.objects.mr(nak.mr); holder && same_key) refusal.mr = *holder;

@@ -89,11 +89,11 @@ static __always_inline bool open_probe(struct probe* p, __u64 hook, __u64 frame)
 // libbpf names the sixth argument only from version 1.2.
 #if defined(PT_REGS_PARM6)
 #elif defined(__TARGET_ARCH_x86)
-#define PT_REGS_PARM6(regs) ((regs)->r9)
+#define PT_REGS_PARM6(x) ((x)->r9)
 #elif defined(__TARGET_ARCH_arm64)
-#define PT_REGS_PARM6(regs) (((const struct user_pt_regs*)(regs))->regs[5])
+#define PT_REGS_PARM6(x) (((const struct user_pt_regs*)(x))->regs[5])
 #elif defined(__TARGET_ARCH_powerpc)
-#define PT_REGS_PARM6(regs) ((regs)->gpr[8])
+#define PT_REGS_PARM6(x) ((x)->gpr[8])
 #else
 #error "this architecture needs libbpf 1.2 or later"
 #endif

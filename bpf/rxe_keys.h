@@ -12,32 +12,35 @@ static __always_inline void* pool_object(__u64 head, __u32 key) {
   return element ? READ(element, obj) : NULL;
 }
 
-// MRs and windows share one range of indices.
-#define DESCRIBE_KEY_HOLDER(device, key)                                        \
-  do {                                                                          \
-    struct rxe_dev* rxe = CONTAINER(device, struct rxe_dev, ib_dev);            \
-    struct rxe_mr* mr = pool_object((__u64)READ(rxe, mr_pool.xa.xa_head), key); \
-    struct rxe_mw* mw = pool_object((__u64)READ(rxe, mw_pool.xa.xa_head), key); \
-    if (mr) {                                                                   \
-      e->holder = RT_HOLDER_MR;                                                 \
-      e->mr = (__u64)RXE_BASE(mr, ibmr);                                        \
-      e->mr_pd = (__u64)READ(mr, ibmr.pd);                                      \
-      e->mr_iova = READ(mr, ibmr.iova);                                         \
-      e->mr_length = READ(mr, ibmr.length);                                     \
-      e->mr_lkey = READ(mr, lkey);                                              \
-      e->mr_rkey = READ(mr, rkey);                                              \
-      e->mr_access = READ(mr, access);                                          \
-      e->mr_valid = READ(mr, state) == RXE_MR_STATE_VALID;                      \
-    } else if (mw) {                                                            \
-      e->holder = RT_HOLDER_WINDOW;                                             \
-      e->mr = (__u64)mw;                                                        \
-      e->mr_pd = (__u64)READ(mw, ibmw.pd);                                      \
-      e->mr_iova = READ(mw, addr);                                              \
-      e->mr_length = READ(mw, length);                                          \
-      e->mr_rkey = READ(mw, rkey);                                              \
-      e->mr_access = READ(mw, access);                                          \
-      e->mr_valid = READ(mw, state) == RXE_MW_STATE_VALID;                      \
-    }                                                                           \
+// Indices are handed out in turn, so an empty one below the next was a window's: that leaves `mr`
+// 0.
+#define DESCRIBE_KEY_HOLDER(device, key)                                                         \
+  do {                                                                                           \
+    struct rxe_dev* rxe = CONTAINER(device, struct rxe_dev, ib_dev);                             \
+    struct rxe_mr* mr = pool_object((__u64)READ(rxe, mr_pool.xa.xa_head), key);                  \
+    struct rxe_mw* mw = pool_object((__u64)READ(rxe, mw_pool.xa.xa_head), key);                  \
+    if (mr) {                                                                                    \
+      e->holder = RT_HOLDER_MR;                                                                  \
+      e->mr = (__u64)RXE_BASE(mr, ibmr);                                                         \
+      e->mr_pd = (__u64)READ(mr, ibmr.pd);                                                       \
+      e->mr_iova = READ(mr, ibmr.iova);                                                          \
+      e->mr_length = READ(mr, ibmr.length);                                                      \
+      e->mr_lkey = READ(mr, lkey);                                                               \
+      e->mr_rkey = READ(mr, rkey);                                                               \
+      e->mr_access = READ(mr, access);                                                           \
+      e->mr_valid = READ(mr, state) == RXE_MR_STATE_VALID;                                       \
+    } else if (mw) {                                                                             \
+      e->holder = RT_HOLDER_WINDOW;                                                              \
+      e->mr = (__u64)mw;                                                                         \
+      e->mr_pd = (__u64)READ(mw, ibmw.pd);                                                       \
+      e->mr_iova = READ(mw, addr);                                                               \
+      e->mr_length = READ(mw, length);                                                           \
+      e->mr_rkey = READ(mw, rkey);                                                               \
+      e->mr_access = READ(mw, access);                                                           \
+      e->mr_valid = READ(mw, state) == RXE_MW_STATE_VALID;                                       \
+    } else if (key >> 8 >= READ(rxe, mw_pool.limit.min) && key >> 8 < READ(rxe, mw_pool.next)) { \
+      e->holder = RT_HOLDER_WINDOW;                                                              \
+    }                                                                                            \
   } while (0)
 
 enum { AETH_NAK_INVALID_REQUEST = 0x61, AETH_NAK_LAST = 0x64, BTH_AND_ICRC = 16 };

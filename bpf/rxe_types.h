@@ -5,7 +5,8 @@
 #include "bpf/kernel.h"
 
 // clang-format off
-struct rxe_pool { struct xarray xa; } KERNEL_TYPE;
+struct xa_limit { __u32 min; } KERNEL_TYPE;
+struct rxe_pool { struct xarray xa; struct xa_limit limit; __u32 next; } KERNEL_TYPE;
 struct rxe_pool_elem { void* obj; } KERNEL_TYPE;
 struct rxe_dev { struct ib_device ib_dev; struct rxe_pool mr_pool, mw_pool; } KERNEL_TYPE;
 

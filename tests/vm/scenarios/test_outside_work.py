@@ -36,3 +36,29 @@ def test_rping_and_perftest(guest):
             pair $tool -R -F -n 50 -s 4096
         done""")
     assert report.findings == []
+
+
+# The tests whose mistake reaches the kernel. All the others must stay silent.
+BAD_FLOWS = {
+    "test_atomic_invalid_lkey": "completion-error",
+    "test_atomic_invalid_qp_access": "completion-error",
+    "test_atomic_invalid_mr_access": "remote-access-denied",
+    "test_atomic_invalid_rkey": "remote-access-denied",
+    "test_invalidate_mw_type1": "stale-rkey",
+    "test_mw_type2_invalidate_dealloc": "stale-rkey",
+    "test_mw_type2_invalidate_local": "stale-rkey",
+    "test_mw_type2_invalidate_remote": "stale-rkey",
+    "test_post_send_qp_state_bad_flow": "post-failed",
+    "test_qp_ex_rc_bind_mw": "remote-access-denied",
+}
+
+
+def test_rdma_core_tests(guest):
+    guest.run("lab device-up")
+    report = record(guest, "rdma-core-tests", status=None, timeout=600)
+    assert report.stdout.count("... ok") >= 80
+    found = {test.rpartition(".")[2]: finding["kind"]
+             for finding in report.findings for test in finding["tests"]}
+    # docs/testing.md explains this one, which depends on a race.
+    assert found.pop("test_resize_cq", "completion-error") == "completion-error"
+    assert found == BAD_FLOWS

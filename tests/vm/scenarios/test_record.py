@@ -103,6 +103,7 @@ def test_missing_symbol_costs_only_its_checks(guest):
     """Renames rxe_set_page in the module's symbol table, as if a compiler had inlined it."""
     guest.run("""
         ko=$(modinfo -n rdma_rxe)
+        cp $ko /tmp/rxe.ko.xz && mount --bind /tmp/rxe.ko.xz $ko
         python3 - $ko <<'END'
 import lzma, sys
 image = lzma.open(sys.argv[1]).read()
