@@ -90,6 +90,10 @@ Finding& Conclusion::add(std::string title, Time begin, Time end, std::optional<
   return finding;
 }
 
+void Conclusion::count_unseen(Hook hook, uint64_t dropped) {
+  if (!findings_.empty()) findings_.back().count += dropped + model().recording.suppressed(hook);
+}
+
 namespace {
 
 // Lines of the same moment may be about somebody else.

@@ -68,6 +68,8 @@ class Conclusion {
 
   // `born`: when the objects were made, which decides the test. The result lasts until the next.
   Finding& add(std::string title, Time begin, Time end, std::optional<Time> born = {});
+  // Adds the repeats that were only counted, by the probe or by the check, to the last finding.
+  void count_unseen(Hook hook, uint64_t dropped);
   // Quotes the kernel's complaints from around the finding's time.
   void quote_log(Finding& finding, Duration after = std::chrono::milliseconds(500)) const;
 

@@ -101,7 +101,9 @@ enum { SAMPLE_WORDS = 8 };
 static __always_inline bool same_bytes(__u64 one, __u64 other, __u32 length) {
   __u64 a[SAMPLE_WORDS] = {}, b[SAMPLE_WORDS] = {}, difference = 0;
   __u64 size = length;
+  barrier_var(size);
   if (size > sizeof(a)) size = sizeof(a);
+  barrier_var(size);
   if (bpf_probe_read_kernel(a, size, (void*)one) || bpf_probe_read_kernel(b, size, (void*)other))
     return false;
   for (int i = 0; i < SAMPLE_WORDS; i++) difference |= a[i] ^ b[i];

@@ -139,7 +139,7 @@ void Probes::attach(Group& group, Hook hook, const KernelFunction& function) {
   const std::string exit = program_name("leave", hook);
   if (object.refused(entry) || object.refused(exit)) {
     group.failures[hook] =
-        fmt::format("this kernel's BTF lacks types that the probe on {} reads", function.name);
+        fmt::format("the kernel refuses the probe on {}; its BTF may lack a type", function.name);
     return;
   }
   try {

@@ -40,10 +40,7 @@ class CqOverflow : public Check {
           "size the CQ for the send and receive queues of all its QPs together, or poll it sooner.";
       conclusion.quote_log(finding);
     }
-    if (!conclusion.findings().empty()) {
-      conclusion.findings().back().count +=
-          drops_.dropped() + conclusion.model().recording.suppressed(Hook::rxe_cq_post);
-    }
+    conclusion.count_unseen(Hook::rxe_cq_post, drops_.dropped());
   }
 
  private:

@@ -32,10 +32,7 @@ class MrPageOverrun : public Check {
         std::any_of(copies.begin(), copies.end(), [](const Copy& c) { return c.confirmed; });
     if (mended_ && !proven) return;
     for (const Copy& copy : copies) explain(conclusion, copy);
-    if (!copies.empty()) {
-      conclusion.findings().back().count +=
-          copies_.dropped() + conclusion.model().recording.suppressed(Hook::rxe_mr_copy);
-    }
+    conclusion.count_unseen(Hook::rxe_mr_copy, copies_.dropped());
   }
 
  private:

@@ -44,10 +44,7 @@ class MrPoolEmpty : public Check {
           "missing ib_mr_pool_put on an error path.";
       conclusion.quote_log(finding);
     }
-    if (!conclusion.findings().empty()) {
-      conclusion.findings().back().count +=
-          shortages_.dropped() + conclusion.model().recording.suppressed(Hook::mr_pool_get);
-    }
+    conclusion.count_unseen(Hook::mr_pool_get, shortages_.dropped());
   }
 
  private:

@@ -282,8 +282,13 @@ void Objects::follow_qp_io() {
     }
   });
   feed_.on<event::QpCounts>([this](const event::QpCounts& e) {
-    if (const QpPtr known = qp(e.qp)) known->life->counts = e;
+    const QpPtr known = qp(e.qp);
+    if (!known) return;
+    known->life->counts = e;
+    if (io_missed_) known->life->counts->whole = 0;
   });
+  feed_.on<event::Loss>(
+      [this](const event::Loss& e) { io_missed_ |= is_driver_op(to_hook(e.probe)); });
   feed_.on<event::RxeQueues>([this](const event::RxeQueues& e) {
     if (const QpPtr known = qp(e.qp)) {
       known->life->queues = e;

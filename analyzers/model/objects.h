@@ -82,6 +82,7 @@ class Objects {
   std::vector<std::function<void(const ControllerPtr&)>> controller_deaths_;
   std::vector<std::function<void(const DevicePtr&)>> device_deaths_;
   uint64_t serial_ = 0;
+  bool io_missed_ = false;
 };
 
 }  // namespace rdmatrace

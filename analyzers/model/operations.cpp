@@ -76,6 +76,17 @@ void add_phase(Operation& operation, std::string_view name, Duration time) {
   }
 }
 
+// After each of these, the consumer goes on to free the queue's own buffers and references.
+bool leads_to_freeing(const Call& step) {
+  return step.hook == Hook::cm_destroy_id || step.phase == "cancel" || step.phase == "mr_pool" ||
+         step.phase == "qp_destroy" || step.phase == "cq_destroy";
+}
+
+void end_freeing(Operation& operation, Time now) {
+  if (const auto since = std::exchange(operation.freeing_since, {}))
+    add_phase(operation, "free_queues", now - *since);
+}
+
 Call* enclosing_step(const Call& call) {
   Call* step = call.parent;
   while (step != nullptr && phase_of(step->hook).empty()) step = step->parent;
@@ -177,6 +188,7 @@ void Operations::enter_step(Call& call) {
     operation.objects_born = std::min(operation.objects_born, call.qp->born);
   }
   if (operation.reconnecting_since) return;
+  end_freeing(operation, call.begin);
   const Call* outer = enclosing_step(call);
   if (outer == nullptr && operation.phases.empty() && operation.controller) {
     add_phase(operation, "queued", call.begin - operation.begin);
@@ -195,6 +207,8 @@ void Operations::leave_step(Call& call) {
   if (!call.phase.empty()) {
     add_phase(operation, call.phase, call.duration() - call.in_phases);
     if (outer != nullptr) outer->in_phases += call.duration();
+    if (outer == nullptr && !is_root(call) && leads_to_freeing(call))
+      operation.freeing_since = call.end;
     if (is_rdma_step(call.hook) && (call.qp || call.connection)) {
       const ConnectionPtr& connection =
           call.qp && call.qp->connection ? call.qp->connection : call.connection;
@@ -224,7 +238,8 @@ void Operations::finish(Call& call) {
   Operation& operation = *call.operation;
   operation.end = call.end;
   operation.result = call.result;
-  if (operation.reconnecting_since && operation.kind != OperationKind::error_recovery) {
+  end_freeing(operation, call.end);
+  if (operation.reconnecting_since) {
     add_phase(operation, "reconnect", call.end - *operation.reconnecting_since);
   }
   if (operation.controller) {
@@ -240,6 +255,7 @@ void Operations::follow_nvme() {
     const auto* args = call.args<event::CtrlState>();
     if (call.operation && !call.operation->reconnecting_since && args != nullptr &&
         args->to == kernel::kConnecting) {
+      end_freeing(*call.operation, call.begin);
       call.operation->reconnecting_since = call.begin;
     }
   });

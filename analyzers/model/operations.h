@@ -55,6 +55,7 @@ struct Operation {
   Phases phases;  // in the order of their first appearance
   std::map<Hook, Cost> costs;
   std::map<uint64_t, Duration> per_queue;  // teardown time by connection or QP
+  std::optional<Time> freeing_since;
   std::optional<Time> reconnecting_since;
   std::optional<PropertySet> disable;
   bool command_timed_out = false;

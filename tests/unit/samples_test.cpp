@@ -14,9 +14,23 @@
 namespace rdmatrace::test {
 namespace {
 
-// By sample: facts that its finding must have, as a JSON object. An entry looks like
-//   {"mr-pool-failure", R"({"cause": "limit", "errno": "ENOMEM"})"},
-const std::map<std::string, std::string> kExpectedFacts{};
+// By sample: facts that its finding must have, as a JSON object.
+const std::map<std::string, std::string> kExpectedFacts{
+    {"lost-page-offset", R"({"mr_page_size": 4096, "system_page_size": 16384})"},
+    {"mr-page-overrun", R"({"bytes": 512, "confirmed": true})"},
+    {"mr-pool-failure.host", R"({"queue": 2, "failed_at": 41, "cause": "limit", "live_mrs": 200})"},
+    {"mr-pool-failure.target", R"({"function": "rdma_rw_init_mrs", "side": "target"})"},
+    {"slow-teardown.loop", R"({"operation": "reset", "queues": 24})"},
+    {"stuck-call.driver", R"({"driver_function": "fault_destroy_qp"})"},
+    {"command-timeout.backing-device", R"({"verdict": "sent-no-reply"})"},
+    {"resource-leak", R"({"owner": "rdma_fault", "qps": 4, "mrs": 16})"},
+    {"post-failed.target", R"({"errno": "EINVAL", "state": "RESET"})"},
+    {"stale-rkey", R"({"reason": "deregistered"})"},
+    {"remote-access-denied", R"({"reason": "bounds", "excess_bytes": 100})"},
+    {"completion-error", R"({"length": 64, "message_length": 256})"},
+    {"leftover-completions", R"({"flushes": 5})"},
+    {"bad-qp-transition", R"({"missing": ["DEST_QPN"]})"},
+};
 
 const Path kFolder = SOURCE_DIR "/traces/samples";
 

@@ -24,7 +24,8 @@ def test_three_ways_to_fail(guest, driver):
 
 @sample("connect-failed.srp")
 def test_srp_login_is_rejected(guest):
-    guest.run("lab device-up && lab srp-up && echo 0 | tee /sys/kernel/config/target/srpt/*/*/enable")
+    guest.run("lab device-up && lab srp-up && "
+              "echo 0 | tee /sys/kernel/config/target/srpt/*/*/enable")
     facts = record(guest, "lab srp-login", status=1).only("connect-failed")["facts"]
     assert (facts["owner"], facts["status"], facts["srp_status"]) == ("ib_srp", 28, 0x10001)
 

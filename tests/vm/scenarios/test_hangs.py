@@ -2,7 +2,7 @@
 """Calls that do not return, and I/O that stops with no call open."""
 
 import pytest
-from support import attach, on, record, sample
+from support import assert_phases_add_up, attach, on, record, sample
 from support.recorder import Recorder
 
 READ = "dd if=$(lab disk) of=/dev/null bs=8k count=1 iflag=direct"
@@ -20,7 +20,8 @@ def test_blocked_driver_call_and_ctrl_c(guest, driver):
     report = recorder.wait(status=130)
     assert "stuck in the kernel" in report.stderr
     facts = report.only("stuck-call")["facts"]
-    assert (facts["function"], facts["driver_function"]) == ("ib_destroy_qp_user", "fault_destroy_qp")
+    assert facts["function"] == "ib_destroy_qp_user"
+    assert facts["driver_function"] == "fault_destroy_qp"
     assert (facts["controller"], facts["queue"], facts["operation"]) == ("nvme0", 1, "reset")
     assert any(frame.startswith("fault_destroy_qp") for frame in facts["stack"])
     if driver == "rxe":
@@ -60,6 +61,8 @@ def test_suspended_backing_device(guest, driver):
     assert any("backing device /dev/dm-0 (suspended)" in line for line in finding["consequences"])
     operations = {one["operation"] for one in report.json["teardowns"]}
     assert operations == {"error_recovery", "target_release", "reconnect"}
+    for operation in operations:
+        assert_phases_add_up([t for t in report.json["teardowns"] if t["operation"] == operation])
     assert max(one["phases"].get("backing_device", 0) for one in report.json["teardowns"]) > 1
 
 

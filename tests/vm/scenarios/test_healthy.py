@@ -3,18 +3,9 @@
 
 from collections import Counter
 
-from support import on, record, sample
+from support import assert_phases_add_up, on, record, sample
 
 WORK = "lab up && lab connect && lab fio && lab reset 2 && lab disconnect"
-
-
-def assert_phases_add_up(timings):
-    """Over the lot: on an emulated CPU, one preemption can be a tenth of a short operation."""
-    assert timings
-    for timing in timings:
-        assert abs(sum(timing["phases"].values()) - timing["seconds"]) < 1e-4
-    unassigned = sum(timing["phases"]["unassigned"] for timing in timings)
-    assert unassigned <= 0.05 * sum(timing["seconds"] for timing in timings)
 
 
 @on("6.12", "6.12/siw", "6.1", "newest", "arm64-fixed", full=["6.1/siw"])

@@ -31,7 +31,7 @@ def test_lost_page_offset(until_survived):
     # The address lies in what ib_map_mr_sg was asked to map, by a probe of its own.
     given = int(finding["facts"]["address_given"], 16)
     assert any(event["mr"] == finding["facts"]["mr"]
-               and int(event["iova"], 16) & ~4095 <= given < int(event["iova"], 16) + event["length"]
+               and -4096 < given - int(event["iova"], 16) < event["length"]
                for event in report.dump() if event["event"] == "ib_map_mr_sg")
     if "Connect command failed" in report.dump_text() or "Connect Invalid" in report.dump_text():
         assert any("could not connect" in line for line in finding["consequences"])

@@ -12,9 +12,11 @@ def test_command_runs_as_it_would_untraced(guest):
     guest.run("echo 0 >/sys/kernel/rcu_expedited")
     untraced = guest.run(f'echo input | bash -c "{probe}"', check=False)
     traced = guest.run(f"""echo earlier >/tmp/t.bin; echo input |
-        SUDO_UID=1000 SUDO_GID=1000 rdmatrace record -o /tmp/t.bin -- bash -c "{probe}" """, check=False)
+        SUDO_UID=1000 SUDO_GID=1000 rdmatrace record -o /tmp/t.bin -- bash -c "{probe}"
+        """, check=False)
     assert (traced.status, traced.stdout) == (untraced.status, untraced.stdout)
-    assert guest.run("stat -c '%a %u' /tmp/t.bin; cat /tmp/t.bin.old").stdout == "600 1000\nearlier\n"
+    assert guest.run("stat -c '%a %u' /tmp/t.bin").stdout == "600 1000\n"
+    assert guest.run("cat /tmp/t.bin.old").stdout == "earlier\n"
     assert guest.run(PROBES).stdout == ""
     assert guest.run("cd /sys/kernel; cat rcu_expedited; echo 1 >rcu_expedited").stdout == "0\n"
     assert "ib_core" not in guest.run("lsmod").stdout
@@ -113,6 +115,16 @@ unsigned = image[:signature - 12 - int.from_bytes(image[signature - 4:signature]
 open(sys.argv[1], "wb").write(lzma.compress(unsigned, check=lzma.CHECK_CRC32, preset=0))
 END""")
     report = record(guest, "lab up && verbs no-rights")
-    unchecked = {c["kind"]: c["reason"] for c in report.json["checks"] if c["status"] == "not_checked"}
+    unchecked = {c["kind"]: c["reason"] for c in report.json["checks"]
+                 if c["status"] == "not_checked"}
     assert unchecked == {"lost-page-offset": "rdma_rxe has no symbol rxe_set_page"}
     report.only("remote-access-denied")
+
+
+@on(full=["6.12"])
+def test_module_that_was_not_on_disk_is_armed_when_it_comes(guest):
+    guest.run("touch /tmp/empty && mount --bind /tmp/empty $(modinfo -n rdma_rxe)")
+    report = record(guest, "umount $(modinfo -n rdma_rxe) && lab device-up && sleep 10 && "
+                           "verbs no-rights")
+    report.only("remote-access-denied")
+    assert "untrusted-module" in report.reason("lost-page-offset")

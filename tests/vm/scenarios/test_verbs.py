@@ -65,7 +65,7 @@ def test_each_mistake_gives_its_one_finding(guest, kernel):
     cases = cases_of(kernel)
     report = record(guest, " && ".join(f"verbs {case}" for case in cases))
     printed = [json.loads(line) for line in report.stdout.splitlines()]
-    assert [finding["facts"]["pid"] for finding in report.findings] == [own["pid"] for own in printed]
+    assert [one["facts"]["pid"] for one in report.findings] == [own["pid"] for own in printed]
     for case, finding, own in zip(cases, report.findings, printed):
         CASES[case](finding, own)
 

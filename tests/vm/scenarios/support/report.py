@@ -70,3 +70,12 @@ class Report:
 
     def _check(self, kind):
         return {check["kind"]: check for check in self.json["checks"]}[kind]
+
+
+def assert_phases_add_up(timings):
+    """Over the lot: on an emulated CPU, one preemption can be a tenth of a short operation."""
+    assert timings
+    for timing in timings:
+        assert abs(sum(timing["phases"].values()) - timing["seconds"]) < 1e-4
+    unassigned = sum(timing["phases"]["unassigned"] for timing in timings)
+    assert unassigned <= 0.05 * sum(timing["seconds"] for timing in timings)
