@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "analyzers/conclusion.h"
 #include "traces/strings.h"
 
 namespace rdmatrace {
@@ -47,7 +48,7 @@ std::vector<BackingDevice> BackingDevices::suspects(const std::string& subsystem
     // Values are recorded when they change, so the last one before `from` may still have held.
     for (auto state = last; state != history.begin();) {
       --state;
-      if (state->second.suspended || state->second.in_flight != 0) {
+      if (state->second.holds_io()) {
         if (state->first >= from || std::next(state) == last) holding.push_back(state->second);
         break;
       }
@@ -55,6 +56,23 @@ std::vector<BackingDevice> BackingDevices::suspects(const std::string& subsystem
     }
   }
   return holding.empty() && all.size() == 1 ? all : holding;
+}
+
+// The commands may as well wait for RDMA transfers, unless the device was seen to hold I/O.
+void BackingDevices::explain_wait(Finding& finding, const std::string& subsystem,
+                                  std::string_view how_long) const {
+  const std::vector<BackingDevice> devices = suspects(subsystem, finding.begin, finding.end);
+  const std::string which = devices.empty() ? "" : " " + backing_text(devices);
+  if (!devices.empty()) finding.facts["backing_device"] = devices.front().path;
+  finding.depth = Depth::aftermath;
+  finding.links.push_back(subsystem_link(subsystem));
+  finding.as_consequence = fmt::format(
+      "the target {} for its backing device{} before it could release a queue", how_long, which);
+  finding.blame(
+      fmt::format("the target waits for commands that its backing device{} has not finished.",
+                  which),
+      !devices.empty() && devices.front().holds_io());
+  finding.advice = "look at the backing device.";
 }
 
 std::string backing_text(const std::vector<BackingDevice>& devices) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzers/finding.h"
 #include "analyzers/model/model.h"
 
 namespace rdmatrace {
@@ -13,6 +14,8 @@ struct BackingDevice {
   std::string path;
   bool suspended = false;
   uint64_t in_flight = 0;
+
+  bool holds_io() const { return suspended || in_flight != 0; }
 };
 
 // Remembers when the devices behind the nvme target's namespaces were suspended or busy.
@@ -22,6 +25,9 @@ class BackingDevices {
 
   // Those of the subsystem that held I/O in that time; if none did and it has only one, that one.
   std::vector<BackingDevice> suspects(const std::string& subsystem, Time from, Time to) const;
+  // Explains a target queue's wait for its commands, which lasted for the finding's time.
+  void explain_wait(Finding& finding, const std::string& subsystem,
+                    std::string_view how_long) const;
 
  private:
   using History = std::map<Time, BackingDevice>;

@@ -157,9 +157,7 @@ class CommandTimeout : public Check {
 
   void blame_backing_device(Finding& finding, const std::string& subsystem, Time time) const {
     auto devices = backing_.suspects(subsystem, time, time + 1s);
-    std::erase_if(devices, [](const BackingDevice& device) {
-      return !device.suspended && device.in_flight == 0;
-    });
+    std::erase_if(devices, [](const BackingDevice& device) { return !device.holds_io(); });
     if (devices.empty()) return;
     finding.facts["backing_device"] = devices.front().path;
     finding.blame(fmt::format("the target waits for its backing device {}.", backing_text(devices)),

@@ -278,7 +278,9 @@ class Explanation {
       finding_.advice =
           "fewer queues (nvme connect -i); `rdmatrace dump` shows where each connect waits.";
     } else if (culprit_->hook == Hook::nvmet_wait_io) {
-      explain_backing_device(backing);
+      const QpPtr& qp = operation_.qp;
+      backing.explain_wait(finding_, qp && qp->queue ? qp->queue->subsystem : "",
+                           "waited " + time_text(culprit_->total));
     } else if (culprit_->hook == Hook::nvme_property_set) {
       finding_.blame(timed_out()
                          ? "the target did not answer Property Set before the admin timeout."
@@ -299,24 +301,6 @@ class Explanation {
               ? "look at what it waits for: a drain waits for the driver's flush completions."
               : "look outside RDMA: this step belongs to the block layer or the consumer.";
     }
-  }
-
-  void explain_backing_device(const BackingDevices& backing) {
-    const std::string subsystem =
-        operation_.qp && operation_.qp->queue ? operation_.qp->queue->subsystem : "";
-    const auto devices = backing.suspects(subsystem, operation_.begin, *operation_.end);
-    const std::string which = devices.empty() ? "" : " " + backing_text(devices);
-    if (!devices.empty()) finding_.facts["backing_device"] = devices.front().path;
-    finding_.depth = Depth::aftermath;
-    finding_.links.push_back(subsystem_link(subsystem));
-    finding_.as_consequence =
-        fmt::format("the target waited {} for its backing device{} before it could release a queue",
-                    time_text(culprit_->total), which);
-    finding_.blame(
-        fmt::format("the target waits for commands that its backing device{} has not finished. "
-                    "RDMA is not to blame.",
-                    which));
-    finding_.advice = "look at the backing device.";
   }
 
   Conclusion& conclusion_;

@@ -171,7 +171,7 @@ class StuckCall : public Check {
                call.hook == Hook::drain_rq) {
       explain_drain(finding, model, call);
     } else if (call.hook == Hook::nvmet_wait_io) {
-      explain_backing_device(finding, model, call);
+      backing_.explain_wait(finding, call.queue ? call.queue->subsystem : "", "still had to wait");
     } else {
       // Most such calls wait for another party, whose trouble is then the cause.
       finding.depth = Depth::aftermath;
@@ -201,20 +201,6 @@ class StuckCall : public Check {
         workers.empty()
             ? "ask the driver's maintainers why a request on a QP in ERR is not flushed."
             : "look at what holds up the CQ worker.";
-  }
-
-  void explain_backing_device(Finding& finding, const Model& model, const Call& call) const {
-    const std::string subsystem = call.queue ? call.queue->subsystem : "";
-    const auto devices = backing_.suspects(subsystem, call.begin, model.feed.now());
-    const std::string which = devices.empty() ? "" : " " + backing_text(devices);
-    if (!devices.empty()) finding.facts["backing_device"] = devices.front().path;
-    finding.depth = Depth::aftermath;
-    finding.links.push_back(subsystem_link(subsystem));
-    finding.as_consequence = fmt::format(
-        "the target still waits for its backing device{} before it can release a queue", which);
-    finding.blame(fmt::format(
-        "the target waits for commands that its backing device{} has not finished.", which));
-    finding.advice = "look at the backing device.";
   }
 
   BackingDevices backing_;

@@ -8,9 +8,10 @@ from support import assert_phases_add_up, on, record, sample
 WORK = "lab up && lab connect && lab fio && lab reset 2 && lab disconnect"
 
 
-@on("6.12", "6.12/siw", "6.1", "newest", "arm64-fixed", full=["6.1/siw"])
+@on("6.12", "6.12/siw", "6.1", "newest", "arm64-fixed", full=["6.1/siw"], kernel_args="")
 @sample("healthy-nvme")
 def test_connect_io_reset_disconnect(guest, driver):
+    """Without threadirqs, so completions and 6.1's tasklets run in interrupt context."""
     report = record(guest, WORK)
     assert report.findings == report.recovered == []
     assert report.check("mr-pool-failure") == report.check("slow-teardown") == "clean"

@@ -11,7 +11,7 @@ BLKTESTS = ["nvme/003", "nvme/005", "nvme/008", "nvme/031"]
 
 @pytest.mark.skipif(not os.environ.get("BLKTESTS_DIR"),
                     reason="set BLKTESTS_DIR to a checkout of blktests to run its nvme tests")
-@on("6.12", full=["6.12/siw"], fresh=True)
+@on("6.12", full=["6.12/siw"], fresh=True, kernel_args="")
 def test_blktests(guest, driver):
     use_rxe = "USE_RXE=1" if driver == "rxe" else ""
     report = record(guest, f"{use_rxe} lab blktests {' '.join(BLKTESTS)}", timeout=900)
