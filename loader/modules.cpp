@@ -61,6 +61,11 @@ Modules::Found Modules::find(const std::string& module) {
   return {};
 }
 
+std::vector<std::string_view> Modules::functions_of(const Found& found) {
+  if (found.place == Place::built_in) return symbols().functions_of(kCoreKernel);
+  return {found.build.functions.begin(), found.build.functions.end()};
+}
+
 std::string Modules::whole_btf(const ModuleBuild& build) {
   if (kernel_btf_.empty()) kernel_btf_ = read_file(root_ / "sys/kernel/btf/vmlinux").value_or("");
   return join_btf(kernel_btf_, build.btf);

@@ -24,6 +24,8 @@ class Modules {
   Modules(Path root, const std::string& release);
 
   Found find(const std::string& module);
+  // For a module that is built in, all of the kernel's.
+  std::vector<std::string_view> functions_of(const Found& found);
   // Call after a module was loaded: the next question reads the symbols again.
   void forget_symbols() { symbols_.reset(); }
   const KernelSymbols& symbols();

@@ -86,10 +86,7 @@ void Probes::arm_module(const std::string& module) {
   group.present = found.place != Modules::Place::absent;
   if (module == "ib_core") core_build_ = found.build;
   if (group.present) {
-    const std::vector<std::string_view> names =
-        built_in ? modules_.symbols().functions_of(kCoreKernel)
-                 : std::vector<std::string_view>(found.build.functions.begin(),
-                                                 found.build.functions.end());
+    const std::vector<std::string_view> names = modules_.functions_of(found);
     Functions functions;
     for (const HookInfo& hook : all_hooks()) {
       if (hook.module != module || !is_needed(hook)) continue;
@@ -216,11 +213,14 @@ void Probes::arm_soft_drivers() {
   if (!groups_.at("ib_core").present) return;
   for (const auto& [module, column] :
        {std::pair{"rdma_rxe", &DriverOp::rxe}, std::pair{"siw", &DriverOp::siw}}) {
-    const std::vector<std::string> names = modules_.find(module).build.functions;
+    const Modules::Found found = modules_.find(module);
+    const std::vector<std::string_view> names = modules_.functions_of(found);
     Functions functions;
     for (const DriverOp& op : kDriverOps) {
       if (std::find(names.begin(), names.end(), op.*column) != names.end()) {
-        functions[op.hook] = {module, std::string(op.*column)};
+        functions[op.hook] = {
+            found.place == Modules::Place::built_in ? std::string(kCoreKernel) : module,
+            std::string(op.*column)};
       }
     }
     arm_ops(functions);

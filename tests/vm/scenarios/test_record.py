@@ -109,7 +109,7 @@ def test_missing_symbol_costs_only_its_checks(guest):
         python3 - $ko <<'END'
 import lzma, sys
 image = lzma.open(sys.argv[1]).read()
-image = image.replace(b"\\0rxe_set_page\\0", b"\\0rxe_set_pagX\\0")
+image = image.replace(b"rxe_set_page\\0", b"rxe_set_pagX\\0")
 signature = image.rindex(b"~Module signature appended~")
 unsigned = image[:signature - 12 - int.from_bytes(image[signature - 4:signature], "big")]
 open(sys.argv[1], "wb").write(lzma.compress(unsigned, check=lzma.CHECK_CRC32, preset=0))
