@@ -37,6 +37,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--append", default="", metavar="KERNEL_ARGS")
     parser.add_argument("--disk", type=int, default=0, metavar="MIB",
                         help="add an empty /dev/vdb")
+    parser.add_argument("--nvme", type=int, default=0, metavar="MIB",
+                        help="add an empty PCI nvme disk")
     parser.add_argument("--icount", action="store_true",
                         help="one instruction is one guest nanosecond")
     parser.add_argument("--timeout", type=float, default=600,
@@ -85,7 +87,7 @@ def _dispatch(argv: list[str]) -> int:
 
     def machine(kernel: str) -> Machine:
         return Machine(kernel, args.cpus, args.memory, args.append, args.disk,
-                       args.icount)
+                       args.icount, args.nvme)
 
     match args.words:
         case ["fetch", _, *_]:

@@ -35,6 +35,8 @@ class Machine:
     disk_mib: int = 0
     # One instruction is one nanosecond of guest time.
     icount: bool = False
+    # The size of an empty PCI nvme disk; 0 for none.
+    nvme_mib: int = 0
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,11 @@ def command(machine: Machine, kernel: Kernel, folder: Path,
         with open(folder / "disk.img", "wb") as disk:
             disk.truncate(machine.disk_mib << 20)
         argv += ["-drive", f"file={disk.name},format=raw,if=virtio"]
+    if machine.nvme_mib:
+        with open(folder / "nvme.img", "wb") as disk:
+            disk.truncate(machine.nvme_mib << 20)
+        argv += ["-drive", f"file={disk.name},format=raw,if=none,id=nvme,cache=unsafe",
+                 "-device", "nvme,serial=lab,drive=nvme"]
     if machine.icount:
         argv += ["-icount", "shift=0,sleep=off"]
     return argv + _network(link)
