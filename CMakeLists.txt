@@ -19,16 +19,12 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
 include(Dependencies)
+include(Folders)
 include(GNUInstallDirs)
 
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     $<$<BOOL:${RDMATRACE_WERROR}>:-Werror>)
-# Most of the compile time goes into the libraries' headers, which this reads once a batch.
-if(RDMATRACE_STATIC)
-  set(CMAKE_UNITY_BUILD ON)
-  set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
-endif()
 if(RDMATRACE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1
                       -D_GLIBCXX_ASSERTIONS)

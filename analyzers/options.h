@@ -16,6 +16,7 @@ struct CheckOptions {
   std::set<std::string> only;
   std::set<std::string> skip;
   std::set<std::string> require;
+  std::string test;  // empty for all
 
   bool selects(const std::string& kind) const {
     return (only.empty() || only.contains(kind)) && !skip.contains(kind);

@@ -64,6 +64,7 @@ enum rt_page_storage { RT_STORAGE_UNKNOWN, RT_STORAGE_MAP, RT_STORAGE_PAGE_LIST,
 enum rt_side { RT_SIDE_UNKNOWN, RT_SIDE_SEND, RT_SIDE_RECV };
 enum rt_key_action { RT_KEY_REGISTERED, RT_KEY_INVALIDATED, RT_KEY_INVALIDATED_BY_PEER };
 enum rt_key_holder { RT_HOLDER_NONE, RT_HOLDER_MR, RT_HOLDER_WINDOW };
+enum rt_cut { RT_CUT_TEST, RT_CUT_TIME, RT_CUT_SIZE };
 enum { RT_OPCODE_UNKNOWN = 0xff };
 
 // ---- The recording itself ----
@@ -105,6 +106,12 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
 #define RT_FIELDS_driver_resource(F) F(u64, total, number) F(u64, current, number) \
   F(u64, max, number) F(u64, fail, number) F(u32, occasion, occasion) F(text, device, word) \
   F(text, row, word)
+// What blktests wrote of the run whose marker has that `sequence` in the log.
+#define RT_FIELDS_test_result(F) F(u64, sequence, number) F(text, test, word) \
+  F(text, variant, word) F(text, status, word) F(text, reason, prose)
+// Events since `since_ns` were left out on purpose. Calls and objects from before are forgotten;
+// the live objects are restated behind this event.
+#define RT_FIELDS_cut(F) F(u64, since_ns, number) F(u64, events, number) F(u32, reason, cut)
 
 // ---- Objects. `pid` is 0 for the kernel's own; `owner` is then a module. ----
 #define RT_FIELDS_device(F) F(u64, device, address) F(char64, name, word) \
@@ -232,7 +239,8 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
   E(43, mapping, Mapping) E(44, set_page, SetPage) E(45, page_copy, PageCopy) E(46, post, Post) \
   E(47, completion, Completion) E(48, pool_empty, PoolEmpty) E(49, key_step, KeyStep) \
   E(50, nak, Nak) E(51, invalidate, Invalidate) E(52, cq_full, CqFull) E(53, qp_counts, QpCounts) \
-  E(54, rxe_queues, RxeQueues) E(55, command_timeout, CommandTimeout)
+  E(54, rxe_queues, RxeQueues) E(55, command_timeout, CommandTimeout) \
+  E(56, test_result, TestResult) E(57, cut, Cut)
 
 #define RT_DECLARE_FIELD(type, name, meaning) rt_##type name;
 #define RT_DECLARE_EVENT(id, name, Name) \

@@ -2,7 +2,8 @@
 #include <unistd.h>
 
 #include "analyzers/analysis.h"
-#include "cli/commands.h"
+#include "cli/analyze.h"
+#include "cli/input.h"
 #include "cli/support.h"
 #include "reports/json_report.h"
 #include "reports/text_report.h"
@@ -11,11 +12,7 @@ namespace rdmatrace {
 
 int analyze(const AnalyzeOptions& options) {
   Analysis analysis(options.checks);
-  for (const std::string& file : options.files) {
-    Input input(file, false);
-    Model& model = analysis.add_trace(input.name()).model();
-    input.read([&](Event event) { model.push(event); });
-  }
+  read_inputs(options.files, analysis);
   const Report report = analysis.report();
   write_stdout(options.json ? json_report(report)
                             : text_report(report, wants_colour(STDOUT_FILENO)));

@@ -3,7 +3,7 @@
 
 #include "analyzers/alignment.h"
 #include "analyzers/life_filter.h"
-#include "cli/commands.h"
+#include "cli/dump.h"
 #include "cli/support.h"
 #include "reports/event_printer.h"
 #include "traces/names.h"
@@ -74,8 +74,8 @@ int dump(const DumpOptions& options) {
     source->printer->observe(event);
     source->ended |= event.type() == RT_EVENT_end;
     const bool selected = !source->filter || source->filter->selects(event);
-    if (selected && time >= options.since.value_or(Time::min()) &&
-        time <= options.until.value_or(Time::max())) {
+    if (selected && time >= options.selection.since.value_or(Time::min()) &&
+        time <= options.selection.until.value_or(Time::max())) {
       source->printer->print(event, out);
     }
     if (out.size() > 65536) flush();

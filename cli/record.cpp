@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "analyzers/analysis.h"
-#include "cli/commands.h"
 #include "cli/live_view.h"
+#include "cli/record.h"
 #include "cli/support.h"
 #include "loader/child.h"
 #include "loader/output.h"

@@ -6,14 +6,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
-#include <iostream>
-#include <sstream>
 
 #include "analyzers/report.h"
 #include "loader/files.h"
 #include "traces/names.h"
-#include "traces/reader.h"
 #include "traces/strings.h"
 
 namespace rdmatrace {
@@ -34,42 +30,6 @@ std::optional<double> scaled(std::string_view text,
 }
 
 }  // namespace
-
-Input::Input(const std::string& path, bool rereadable) : name_(path == "-" ? "stdin" : path) {
-  std::error_code ignored;
-  if (path == "-") {
-    stream_.reset(&std::cin, [](std::istream*) {});
-  } else if (std::filesystem::is_directory(path, ignored)) {
-    throw Error(path + " is a folder", "give the file that `rdmatrace record` wrote");
-  } else {
-    stream_ = std::make_shared<std::ifstream>(path, std::ios::binary);
-  }
-  if (!*stream_) {
-    throw Error(fmt::format("cannot read {}: {}", path, error_text(errno)),
-                errno == EACCES
-                    ? "a trace is private to the user who recorded it; chown it, or use sudo"
-                    : "give the file that `rdmatrace record` wrote");
-  }
-  if (rereadable && (path == "-" || !std::filesystem::is_regular_file(path, ignored))) {
-    auto copy = std::make_shared<std::stringstream>();
-    *copy << stream_->rdbuf();
-    copy->clear();
-    stream_ = copy;
-  }
-}
-
-std::istream& Input::stream() {
-  if (std::exchange(used_, true)) {
-    stream_->clear();
-    stream_->seekg(0);
-  }
-  return *stream_;
-}
-
-void Input::read(const EventSink& sink) {
-  TraceReader reader(stream(), name_);
-  while (const std::optional<Event> event = reader.next()) sink(*event);
-}
 
 Duration parse_duration(const std::string& text) {
   const auto value = scaled(text, {{"", 1e9},

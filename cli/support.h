@@ -2,9 +2,6 @@
 // What several commands need.
 #pragma once
 
-#include <functional>
-#include <iosfwd>
-#include <memory>
 #include <string>
 
 #include "analyzers/options.h"
@@ -15,22 +12,9 @@ namespace rdmatrace {
 
 struct Report;
 
-// A trace named on the command line; "-" is stdin.
-class Input {
- public:
-  // A pipe can be read again only if it is kept in memory.
-  Input(const std::string& path, bool rereadable);
-
-  const std::string& name() const { return name_; }
-  // From the start.
-  std::istream& stream();
-  void read(const EventSink& sink);
-
- private:
-  std::string name_;
-  std::shared_ptr<std::istream> stream_;
-  bool used_ = false;
-};
+// `git bisect run` skips a commit on 125.
+constexpr int kRecordFailed = 125;
+constexpr int kCannotAnalyze = 2;
 
 // "500ms", "1.5s", "2m", "1h"; a bare number is seconds.
 Duration parse_duration(const std::string& text);

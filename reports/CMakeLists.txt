@@ -1,4 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-add_library(rdmatrace_reports STATIC
-  event_printer.cpp json_report.cpp mail_text.cpp text_report.cpp timing_tables.cpp)
+add_folder_library(rdmatrace_reports .)
 target_link_libraries(rdmatrace_reports PUBLIC rdmatrace_analyzers)

@@ -30,6 +30,7 @@ const Names* names_for(Meaning meaning) {
       {Meaning::side, list("unknown send recv")},
       {Meaning::key_action, list("registered invalidated invalidated-by-peer")},
       {Meaning::key_holder, list("none mr window")},
+      {Meaning::cut, list("test time size")},
       {Meaning::node_type, list("- CA SWITCH ROUTER RNIC USNIC USNIC_UDP UNSPECIFIED")},
       {Meaning::qp_type,
        list("SMI GSI RC UC UD RAW_IPV6 RAW_ETHERTYPE - RAW_PACKET XRC_INI XRC_TGT")},

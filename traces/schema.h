@@ -17,7 +17,7 @@ namespace rdmatrace {
   M(number) M(hex) M(boolean) M(address) M(key) M(qp_num) M(error) M(symbol) M(hook) \
   M(word) M(prose) M(host) M(nqn) M(ip) \
   M(occasion) M(probe_state) M(module_change) M(loss_cause) M(end_reason) M(object) \
-  M(page_storage) M(side) M(key_action) M(key_holder) \
+  M(page_storage) M(side) M(key_action) M(key_holder) M(cut) \
   M(node_type) M(qp_type) M(qp_state) M(qp_mask) M(mr_type) M(access) M(rereg_flags) \
   M(cm_event) M(ctrl_state) M(wr_opcode) M(wc_status)
 // clang-format on

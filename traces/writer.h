@@ -21,9 +21,10 @@ class TraceWriter {
   void write(Event event);
   // Closes the open chunk. What was not flushed is not in the file.
   void flush();
+  // Restates the live objects, so that the file can be read from here without what came before.
+  void start_segment(Time time);
 
  private:
-  void start_segment(Time time);
   rt_header& add(Event event, Time time);
 
   ByteSink sink_;

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "cli/flags/flags.h"
+
+namespace rdmatrace {
+
+std::vector<Command> add_commands(CLI::App& app) {
+  app.name("rdmatrace");
+  app.description("Traces the Linux RDMA stack and names the fault.");
+  app.set_version_flag("--version", "rdmatrace " RDMATRACE_VERSION);
+  app.require_subcommand(1);
+  return {add_record(app), add_analyze(app), add_dump(app), add_export(app)};
+}
+
+CLI::Option* add_kinds(CLI::App& app, const std::string& name, std::set<std::string>& target,
+                       const std::string& help, bool any) {
+  Words words = all_kinds();
+  if (any) words.emplace_back("any");
+  const auto take = [&target](const Words& given) {
+    const bool all = std::find(given.begin(), given.end(), "any") != given.end();
+    for (const std::string& kind : all ? all_kinds() : given) target.insert(kind);
+  };
+  return app.add_option_function<Words>(name, take, help)
+      ->type_name(any ? "KIND|any" : "KIND")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->check(CLI::IsMember(words).description(""));
+}
+
+void add_check_options(CLI::App& app, CheckOptions& options) {
+  add_duration(app, "--slow", options.slow, "One teardown call this long is slow (default 800ms)");
+  add_kinds(app, "--only", options.only, "Report only this kind of finding; may be repeated");
+  add_kinds(app, "--skip", options.skip, "Do not report this kind");
+  add_kinds(app, "--require", options.require, "Fail if this check could not run");
+}
+
+void add_test(CLI::App& app, std::string& test) {
+  app.add_option("--test", test, "Only this blktests test, such as nvme/008")->type_name("TEST");
+}
+
+void add_selection(CLI::App& app, Selection& selection) {
+  add_test(app, selection.test);
+  add_duration(app, "--since", selection.since,
+               "Only events from this time, as the first column of dump has it");
+  add_duration(app, "--until", selection.until, "Only events up to this time");
+}
+
+}  // namespace rdmatrace
