@@ -7,6 +7,11 @@ find_package(fmt 9 REQUIRED)
 find_package(CLI11 2 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
+# Headers only, and without a package file.
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
+add_library(protozero::protozero INTERFACE IMPORTED)
+target_include_directories(protozero::protozero INTERFACE ${PROTOZERO_INCLUDE_DIR})
+
 if(RDMATRACE_STATIC)
   set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
 endif()

@@ -11,7 +11,7 @@ from .host import RigError
 # insists on its shared library, though only the headers are used.
 PACKAGES = """
     libbpf-dev libcli11-dev libelf-dev libfmt-dev libfmt9 liblzma-dev
-    libzstd-dev nlohmann-json3-dev zlib1g-dev
+    libprotozero-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
 """.split()
 
 
