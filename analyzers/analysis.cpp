@@ -5,6 +5,7 @@
 
 #include "analyzers/folding.h"
 #include "analyzers/registry.h"
+#include "analyzers/test_report.h"
 #include "traces/names.h"
 
 namespace rdmatrace {
@@ -14,6 +15,7 @@ TraceSummary summarize(const std::string& name, const Model& model) {
   TraceSummary summary{name, model.recording.machine()};
   summary.span = model.span();
   summary.events = model.events;
+  summary.cuts = model.recording.cuts();
   summary.ended = model.recording.end().has_value();
   for (const auto& [what, loss] : model.recording.losses()) {
     summary.losses[name_of(Meaning::loss_cause, what.second)] += loss.count;
@@ -53,10 +55,18 @@ TraceAnalysis::TraceAnalysis(std::string name, const CheckOptions& options)
     const size_t limit = operation->kind == Operation::Kind::reset ? 2 * kMaxTimings : kMaxTimings;
     if (timings_.size() < limit) {
       timings_.push_back(timing_of(*operation, model_.start));
+      timings_.back().born = operation->objects_born;
     } else {
       ++unlisted_;
     }
   });
+}
+
+std::vector<const Model*> Analysis::models() const {
+  std::vector<const Model*> all;
+  all.reserve(traces_.size());
+  for (const TraceAnalysis& trace : traces_) all.push_back(&trace.model_);
+  return all;
 }
 
 std::vector<Clock> Analysis::clocks() const {
@@ -109,14 +119,20 @@ Report Analysis::verdicts() const {
     }
   }
 
-  for (Finding& finding : fold_findings(std::move(findings), aligned)) {
+  const std::vector<const Model*> all = models();
+  assign_runs(findings, all, aligned);
+  findings = fold_effects(std::move(findings), aligned);
+  sort_by_test(findings, all, options_);
+  std::set<std::string> found_kinds;
+  for (Finding& finding : fold_repeats(std::move(findings))) {
     if (!options_.selects(finding.kind)) continue;
-    (finding.recovered ? report.recovered : report.findings).push_back(std::move(finding));
+    if (!finding.recovered) found_kinds.insert(finding.kind);
+    (finding.recovered ? report.recovered : finding.known ? report.known : report.findings).push_back(std::move(finding));
   }
+  list_tests(report, all, options_);
   for (const std::string& kind : all_kinds()) {
     using Status = CheckResult::Status;
-    const bool found = std::any_of(report.findings.begin(), report.findings.end(),
-                                   [&](const Finding& finding) { return finding.kind == kind; });
+    const bool found = found_kinds.contains(kind);
     const std::string doubt = options_.selects(kind) ? doubts[kind] : "not selected";
     report.checks.push_back({kind,
                              found           ? Status::found
@@ -128,10 +144,20 @@ Report Analysis::verdicts() const {
 }
 
 Report Analysis::report() const {
+  const std::vector<const Model*> all = models();
+  if (!options_.test.empty()) {
+    std::vector<const TestRuns*> runs;
+    runs.reserve(all.size());
+    for (const Model* model : all) runs.push_back(&model->tests);
+    insist_on_test(runs, options_.test);
+  }
   Report report = verdicts();
+  report.test = options_.test;
+  const std::vector<Clock> aligned = clocks();
   for (size_t trace = 0; trace < traces_.size(); ++trace) {
     for (Timing timing : traces_[trace].timings_) {
       timing.trace = trace;
+      if (!is_selected(timing, all, aligned, options_)) continue;
       (timing.kind == "reset" ? report.resets : report.teardowns).push_back(std::move(timing));
     }
   }

@@ -41,6 +41,7 @@ class Analysis {
   Report report() const;
 
  private:
+  std::vector<const Model*> models() const;
   std::vector<Side> sides_of(size_t trace, const std::vector<Clock>& clocks) const;
 
   CheckOptions options_;

@@ -23,11 +23,19 @@ void Conclusion::needs(std::initializer_list<Hook> hooks) {
     }
     for (const auto& [what, loss] : model().recording.losses()) {
       const auto& [lost_hook, cause] = what;
-      if ((lost_hook == hook || lost_hook == Hook::none) && cause != RT_LOSS_LOG_OVERRUN) {
+      if ((lost_hook == hook || lost_hook == Hook::none) && cause != RT_LOSS_LOG_OVERRUN && matters(what)) {
         cannot_tell("events were lost: " + name_of(Meaning::loss_cause, cause));
       }
     }
   }
+}
+
+bool Conclusion::matters(const std::pair<Hook, uint32_t>& loss) const {
+  const std::vector<TestRun>& runs = model().tests.all();
+  return options_.test.empty() || runs.empty() ||
+         std::any_of(runs.begin(), runs.end(), [&](const TestRun& run) {
+           return run.losses.contains(loss) && run.matches(options_.test);
+         });
 }
 
 // Without its module a function cannot have run, so nothing was missed.
@@ -55,7 +63,7 @@ void Conclusion::needs_driver_op(Hook hook) {
 
 void Conclusion::needs_log() {
   for (const auto& [what, loss] : model().recording.losses()) {
-    if (what.first == Hook::none && what.second != RT_LOSS_PROBES_OFF) {
+    if (what.first == Hook::none && what.second != RT_LOSS_PROBES_OFF && matters(what)) {
       cannot_tell("log lines were lost: " + name_of(Meaning::loss_cause, what.second));
     }
   }
@@ -84,9 +92,7 @@ Finding& Conclusion::add(std::string title, Time begin, Time end, std::optional<
   finding.title = std::move(title);
   finding.begin = begin;
   finding.end = end;
-  std::string test = model().messages.test_at(born.value_or(begin));
-  if (test.empty()) test = model().messages.test_at(begin);
-  if (!test.empty()) finding.tests.push_back(std::move(test));
+  finding.born = born.value_or(begin);
   return finding;
 }
 

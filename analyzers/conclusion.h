@@ -77,6 +77,8 @@ class Conclusion {
   const std::string& doubt() const { return doubt_; }
 
  private:
+  // With --test, only the losses during that test do.
+  bool matters(const std::pair<Hook, uint32_t>& loss) const;
   void needs_probe(Hook hook);
   void needs_driver_op(Hook hook);
 

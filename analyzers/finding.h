@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #pragma once
 
+#include <map>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
@@ -41,6 +42,20 @@ struct Link {
 // How far from a cause a finding is. It goes under a linked, earlier finding that is nearer.
 enum class Depth { cause, first_error, answer_of_peer, timeout, failed_connect, aftermath };
 
+// One run of a test.
+struct RunId {
+  size_t trace;
+  size_t index;
+  auto operator<=>(const RunId&) const = default;
+};
+constexpr RunId kOutsideTests{SIZE_MAX, 0};
+
+struct Sighting {
+  std::string test;
+  std::string variant;
+  uint64_t count = 0;
+};
+
 struct Finding {
   std::string kind;
   Severity severity = Severity::error;
@@ -53,15 +68,21 @@ struct Finding {
   std::vector<std::string> evidence;
   std::string advice;
   bool recovered = false;
+  bool known = false;  // to the baseline
+  std::map<RunId, Sighting> runs;
 
   // For folding.
   size_t trace = 0;
   Time begin{};
   Time end{};
+  // When each repeat happened, the one that is shown first. Empty if it has no repeats.
+  std::vector<std::pair<Time, Time>> moments;
+  Time born{};  // of its objects
+  RunId run = kOutsideTests;
   Depth depth = Depth::cause;
   std::vector<Link> links;
   Duration reach = std::chrono::seconds(10);  // how long after `end` it can still have effects
-  std::string signature;                      // the same in repeats
+  std::string signature;                      // the same in repeats, and in other traces
   int64_t weight = 0;                         // the heaviest repeat, or else the first, is shown
   std::string as_consequence;                 // if the title will not do there
 

@@ -35,20 +35,11 @@ class Folder {
       while (causes[root] != root) root = causes[root];
       if (root != i) put_under(findings_[root], findings_[i]);
     }
-    std::vector<Finding> folded;
-    std::map<std::tuple<size_t, std::string, std::string, bool>, size_t> seen;
+    std::vector<Finding> roots;
     for (size_t i = 0; i < findings_.size(); ++i) {
-      if (causes[i] != i) continue;
-      Finding& finding = findings_[i];
-      const auto [first, added] = seen.try_emplace(
-          {finding.trace, finding.kind, finding.signature, finding.recovered}, folded.size());
-      if (added) {
-        folded.push_back(std::move(finding));
-      } else {
-        add_repeat(folded[first->second], std::move(finding));
-      }
+      if (causes[i] == i) roots.push_back(std::move(findings_[i]));
     }
-    return folded;
+    return roots;
   }
 
  private:
@@ -72,7 +63,9 @@ class Folder {
     if (cause.trace != effect.trace) {
       slack += clocks_[cause.trace].uncertainty + clocks_[effect.trace].uncertainty;
     }
-    return nearer && (!cause.recovered || effect.recovered) &&
+    const bool same_test =
+        cause.run == effect.run || cause.run == kOutsideTests || effect.run == kOutsideTests;
+    return nearer && same_test && (!cause.recovered || effect.recovered) &&
            begin_of(cause) <= end_of(effect) + slack &&
            begin_of(effect) <= end_of(cause) + cause.reach + slack;
   }
@@ -101,25 +94,48 @@ class Folder {
     append_new(cause.evidence, effect.evidence, kMaxLines);
   }
 
-  static void add_repeat(Finding& first, Finding repeat) {
-    if (repeat.weight > first.weight) std::swap(first, repeat);
-    first.count += repeat.count;
-    first.begin = std::min(first.begin, repeat.begin);
-    first.end = std::max(first.end, repeat.end);
-    append_new(first.tests, repeat.tests, SIZE_MAX);
-    if (first.consequences.empty()) first.consequences = std::move(repeat.consequences);
-    if (first.evidence.empty()) first.evidence = std::move(repeat.evidence);
-  }
-
   std::vector<Finding> findings_;
   std::span<const Clock> clocks_;
   std::map<Key, std::vector<size_t>> linked_;
 };
 
+void add_repeat(Finding& first, Finding repeat) {
+  for (Finding* one : {&first, &repeat}) {
+    if (one->moments.empty()) one->moments = {{one->begin, one->end}};
+  }
+  if (repeat.weight > first.weight) std::swap(first, repeat);
+  first.moments.insert(first.moments.end(), repeat.moments.begin(), repeat.moments.end());
+  first.count += repeat.count;
+  first.begin = std::min(first.begin, repeat.begin);
+  first.end = std::max(first.end, repeat.end);
+  for (auto& [run, seen] : repeat.runs) {
+    const auto [place, added] = first.runs.try_emplace(run, seen);
+    if (!added) place->second.count += seen.count;
+  }
+  if (first.consequences.empty()) first.consequences = std::move(repeat.consequences);
+  if (first.evidence.empty()) first.evidence = std::move(repeat.evidence);
+}
+
 }  // namespace
 
-std::vector<Finding> fold_findings(std::vector<Finding> findings, std::span<const Clock> clocks) {
+std::vector<Finding> fold_effects(std::vector<Finding> findings, std::span<const Clock> clocks) {
   return Folder(std::move(findings), clocks).fold();
+}
+
+std::vector<Finding> fold_repeats(std::vector<Finding> findings) {
+  std::vector<Finding> folded;
+  std::map<std::tuple<size_t, std::string, std::string, bool, bool>, size_t> seen;
+  for (Finding& finding : findings) {
+    const auto [first, added] = seen.try_emplace(
+        {finding.trace, finding.kind, finding.signature, finding.recovered, finding.known},
+        folded.size());
+    if (added) {
+      folded.push_back(std::move(finding));
+    } else {
+      add_repeat(folded[first->second], std::move(finding));
+    }
+  }
+  return folded;
 }
 
 }  // namespace rdmatrace

@@ -9,8 +9,9 @@
 
 namespace rdmatrace {
 
-// One finding per cause: puts each effect under its cause, then folds repeats into a count.
-// The result is in the order of first occurrence.
-std::vector<Finding> fold_findings(std::vector<Finding> findings, std::span<const Clock> clocks);
+// One finding per cause: what followed from it goes under it. The result is in time order.
+std::vector<Finding> fold_effects(std::vector<Finding> findings, std::span<const Clock> clocks);
+// Repeats become a count.
+std::vector<Finding> fold_repeats(std::vector<Finding> findings);
 
 }  // namespace rdmatrace

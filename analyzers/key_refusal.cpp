@@ -102,7 +102,7 @@ Finding& add_refusal(Conclusion& conclusion, const KeyRefusal& refusal, std::str
                      std::string_view reason) {
   const event::Nak& nak = refusal.nak;
   const Time time = time_of(nak);
-  Finding& finding = conclusion.add(std::move(title), time, time, refusal.qp->born);
+  Finding& finding = conclusion.add(std::move(title), time, time, origin_of(*refusal.qp));
   finding.signature = fmt::format("{} {} {}", reason, refusal.qp->owner.name, refusal.operation);
   finding.recovered = was_taken_down(*refusal.qp, *refusal.life, time);
   link_to(finding, *refusal.qp, *refusal.life);

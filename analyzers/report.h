@@ -6,6 +6,7 @@
 #include "analyzers/alignment.h"
 #include "analyzers/finding.h"
 #include "analyzers/model/recording.h"
+#include "analyzers/model/test_runs.h"
 #include "analyzers/reset_loops.h"
 
 namespace rdmatrace {
@@ -24,6 +25,7 @@ struct TraceSummary {
   Duration span{};
   uint64_t events = 0;
   std::map<std::string, uint64_t> losses;  // by cause; 0 where the number is unknown
+  std::map<uint32_t, uint64_t> cuts;  // events left out, by rt_cut
   uint64_t unlisted_operations = 0;
   bool ended = false;  // it is not cut off
   Clock clock;
@@ -39,10 +41,25 @@ struct CheckResult {
   std::string reason;
 };
 
+struct TestRow {
+  using Counts = std::map<std::string, uint64_t>;  // by kind
+
+  size_t trace = 0;
+  TestRun run;
+  Duration start{};  // since the recording began
+  Duration duration{};
+  Counts findings;
+  Counts known;
+  Counts recovered;
+};
+
 struct Report {
   std::vector<TraceSummary> traces;
   std::vector<Finding> findings;
   std::vector<Finding> recovered;
+  std::vector<Finding> known;  // to the baseline
+  std::string test;  // what --test selected
+  std::vector<TestRow> tests;  // the failed ones first
   std::vector<CheckResult> checks;
   std::vector<Timing> resets;
   std::vector<Timing> teardowns;  // the other operations

@@ -21,6 +21,7 @@ struct Timing {
   bool failed = false;
   Phases phases;  // ends with "unassigned", so that they add up to the total
   LiveCounts live_after;
+  Time born{};  // of its objects
 };
 
 Timing timing_of(const Operation& operation, Time recording_start);

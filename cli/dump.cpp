@@ -3,6 +3,7 @@
 
 #include "analyzers/alignment.h"
 #include "analyzers/life_filter.h"
+#include "analyzers/test_filter.h"
 #include "cli/dump.h"
 #include "cli/support.h"
 #include "reports/event_printer.h"
@@ -15,6 +16,7 @@ namespace {
 struct Source {
   Input input;
   std::unique_ptr<LifeFilter> filter = {};
+  std::unique_ptr<TestFilter> test = {};
   Clock clock = {};
   std::optional<TraceReader> reader = {};
   std::optional<EventPrinter> printer = {};
@@ -27,19 +29,35 @@ struct Source {
 
 void study(std::list<Source>& sources, const DumpOptions& options) {
   std::vector<std::vector<Handshake>> handshakes;
+  std::vector<const TestRuns*> tests;
   for (Source& source : sources) {
     if (options.qp_num || options.rkey)
       source.filter = std::make_unique<LifeFilter>(options.qp_num, options.rkey);
+    if (!options.selection.test.empty()) {
+      source.test = std::make_unique<TestFilter>(options.selection.test);
+      tests.push_back(&source.test->runs());
+    }
     Model model;
     source.input.read([&](Event event) {
       if (sources.size() > 1) model.push(event);
       if (source.filter) source.filter->study(event);
+      if (source.test) source.test->study(event);
     });
     handshakes.push_back(model.connections.handshakes());
   }
+  if (!tests.empty()) insist_on_test(tests, options.selection.test);
   const std::vector<Clock> clocks = align_clocks(handshakes);
   auto clock = clocks.begin();
   for (Source& source : sources) source.clock = *clock++;
+}
+
+// A trace without tests, such as a target's, goes by the time of the test on a related machine.
+bool is_of_test(Source& source, const std::list<Source>& sources, Event event) {
+  if (!source.test->runs().all().empty()) return source.test->selects(event);
+  return std::any_of(sources.begin(), sources.end(), [&](const Source& other) {
+    const Time there = event.time() + source.clock.offset - other.clock.offset;
+    return other.clock.base == source.clock.base && other.test->covers(there, there);
+  });
 }
 
 Source* earliest(std::list<Source>& sources) {
@@ -54,7 +72,7 @@ Source* earliest(std::list<Source>& sources) {
 
 int dump(const DumpOptions& options) {
   const bool several = options.files.size() > 1;
-  const bool two_passes = several || options.qp_num || options.rkey;
+  const bool two_passes = several || options.qp_num || options.rkey || !options.selection.test.empty();
   std::list<Source> sources;
   for (const std::string& file : options.files) sources.push_back({Input(file, two_passes)});
   if (two_passes) study(sources, options);
@@ -73,7 +91,9 @@ int dump(const DumpOptions& options) {
     const Time time = source->order().second;
     source->printer->observe(event);
     source->ended |= event.type() == RT_EVENT_end;
-    const bool selected = !source->filter || source->filter->selects(event);
+    // Each filter has to see every event.
+    bool selected = !source->filter || source->filter->selects(event);
+    selected &= !source->test || is_of_test(*source, sources, event);
     if (selected && time >= options.selection.since.value_or(Time::min()) &&
         time <= options.selection.until.value_or(Time::max())) {
       source->printer->print(event, out);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analyzers/baseline.h"
 #include "analyzers/report.h"
 #include "loader/files.h"
 #include "traces/names.h"
@@ -49,6 +50,15 @@ uint64_t parse_size(const std::string& text) {
       scaled(text, {{"", 1}, {"k", 1 << 10}, {"K", 1 << 10}, {"M", 1 << 20}, {"G", 1 << 30}});
   if (!value) throw Error("'" + text + "' is not a size", "write it like 64K or 256M");
   return std::llround(*value);
+}
+
+std::shared_ptr<const Baseline> read_baseline(const std::string& path) {
+  const std::optional<std::string> text = read_file(path);
+  if (!text) {
+    throw Error(fmt::format("cannot read the baseline {}: {}", path, error_text(errno)),
+                "make one with `rdmatrace analyze --json TRACE > FILE`");
+  }
+  return std::make_shared<Baseline>(*text, path);
 }
 
 bool wants_colour(int fd) {

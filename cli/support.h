@@ -21,6 +21,8 @@ Duration parse_duration(const std::string& text);
 // "4096", "64K", "8M", "1G"
 uint64_t parse_size(const std::string& text);
 
+std::shared_ptr<const Baseline> read_baseline(const std::string& path);
+
 bool wants_colour(int fd);
 void write_stdout(std::string_view text);
 void write_stderr(std::string_view text);

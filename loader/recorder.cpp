@@ -7,6 +7,7 @@
 
 #include "loader/driver_resources.h"
 #include "loader/inventory.h"
+#include "traces/test_marker.h"
 
 namespace rdmatrace {
 namespace {
@@ -36,7 +37,8 @@ Recorder::Recorder(const ProbeOptions& options, const std::vector<std::string>& 
       rings_({probes_.shared_map("shared_control"), probes_.shared_map("shared_io")},
              [this](const rt_prefix& prefix, Event event) { absorb(prefix, event); }),
       settings_("/", post_),
-      stacks_(post_) {
+      stacks_(post_),
+ test_results_("/proc", post_) {
   rings_.drain();
   query_devices();
   rings_.drain();
@@ -164,6 +166,15 @@ void Recorder::notice_call(Event event) {
   }
 }
 
+void Recorder::notice_log(Event event) {
+  merger_.add(kFromLoader, event);
+  const std::optional<TestMarker> marker = as_test_marker(event);
+  if (!marker || judging_.backlog() > 256) return;
+  last_test_look_ = monotonic_now();
+  judging_.submit([this, test = std::string(marker->test), date = std::string(marker->date),
+                   sequence = marker->sequence] { test_results_.expect(test, date, sequence); });
+}
+
 void Recorder::look_up(const Lookup& lookup) {
   const rt_occasion occasion = lookup.occasion;
   switch (lookup.kind) {
@@ -203,6 +214,10 @@ void Recorder::keep_time(Time now) {
     last_clock_ = now;
     merger_.add(kFromLoader, log_.compare_clocks().view());
   }
+  if (last_test_look_ && now - *last_test_look_ >= 250ms && judging_.backlog() == 0) {
+    last_test_look_ = now;
+    judging_.submit([this] { test_results_.look(); });
+  }
   if (now - last_accounts_ >= 1s) {
     for (const auto& [hook, count] : std::exchange(untrusted_, {})) {
       post(loss_event(RT_LOSS_UNTRUSTED, hook, count, std::max(last_accounts_, start_)));
@@ -215,7 +230,7 @@ void Recorder::keep_time(Time now) {
 Time Recorder::collect() {
   keep_time(monotonic_now());
   const Time complete = rings_.drain();
-  log_.drain([&](Event event) { merger_.add(kFromLoader, event); });
+  log_.drain([&](Event event) { notice_log(event); });
   const std::lock_guard lock(posted_mutex_);
   for (OwnedEvent& event : posted_) {
     // What was learnt while arming opens the trace.
@@ -261,7 +276,7 @@ void Recorder::poll(int other_fd, const EventSink& sink) {
 
 bool Recorder::wait_for_workers(const EventSink& sink) {
   const Time deadline = monotonic_now() + 10s;
-  while (arming_.backlog() + reading_.backlog() + sampling_.backlog() != 0) {
+  while (arming_.backlog() + reading_.backlog() + sampling_.backlog() + judging_.backlog() != 0) {
     if (monotonic_now() > deadline) return false;
     poll(-1, sink);
   }
@@ -270,6 +285,7 @@ bool Recorder::wait_for_workers(const EventSink& sink) {
 
 bool Recorder::finish(rt_end_reason reason, int status, const EventSink& sink) {
   reading_.submit([this] { settings_.read_devices(RT_AT_END); });
+  judging_.submit([this] { test_results_.look(); });
   // Twice, since a skipped program counts only when two readings show it.
   arming_.submit([this] { probes_.settle_accounts(false); });
   bool idle = wait_for_workers(sink);

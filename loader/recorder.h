@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "loader/blktests.h"
 #include "loader/call_pairing.h"
 #include "loader/kernel_log.h"
 #include "loader/merger.h"
@@ -37,6 +38,7 @@ class Recorder {
   bool notice_device(const event::Device& device);
   OwnedEvent notice_module(const event::Module& module);
   void notice_call(Event event);
+  void notice_log(Event event);
   void keep_time(Time now);
   Time collect();
   void release(Time watermark, const EventSink& sink);
@@ -52,6 +54,7 @@ class Recorder {
   KernelLog log_;
   Settings settings_;
   StackSampler stacks_;
+  TestResults test_results_;
   Merger merger_;
   CallPairing pairing_;
 
@@ -64,11 +67,13 @@ class Recorder {
   Time last_call_{};
   Time last_accounts_{};
   Time last_clock_{};
+  std::optional<Time> last_test_look_;
 
   // Apart, since each can be held up for its own reasons. Last, so that they stop first.
   Worker arming_;
   Worker reading_;
   Worker sampling_;
+  Worker judging_;
 };
 
 }  // namespace rdmatrace

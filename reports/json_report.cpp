@@ -23,6 +23,7 @@ Json trace_json(const Report& report, const TraceSummary& trace) {
             {"complete", trace.ended && !trace.damaged()},
             {"seconds", seconds(trace.span)},
             {"losses", Json(trace.losses)},
+            {"excerpt", !trace.cuts.empty()},
             {"devices", array_of(trace.devices, [](const TraceSummary::DeviceLine& device) {
                return Json{
                    {"name", device.name}, {"driver", device.driver}, {"firmware", device.firmware}};
@@ -43,6 +44,9 @@ Json finding_json(const Report& report, const Finding& finding) {
       causes.push_back({{"text", detail.text}, {"certain", detail.style == Detail::Style::cause}});
     }
   }
+  Json runs = Json::array();
+  for (const auto& [run, seen] : finding.runs)
+    runs.push_back({{"test", seen.test}, {"variant", seen.variant}, {"count", seen.count}});
   return {{"kind", finding.kind},
           {"severity", finding.severity == Severity::error ? "error" : "warning"},
           {"title", finding.title},
@@ -53,7 +57,9 @@ Json finding_json(const Report& report, const Finding& finding) {
           {"consequences", finding.consequences},
           {"evidence", finding.evidence},
           {"advice", finding.advice},
-          {"file", report.traces[finding.trace].file}};
+          {"file", report.traces[finding.trace].file},
+          {"signature", finding.signature},
+          {"runs", runs}};
 }
 
 Json timing_json(const Report& report, const Timing& timing) {
@@ -94,6 +100,20 @@ Json loop_json(const Report& report, const ResetLoop& loop) {
            })}};
 }
 
+Json test_json(const Report& report, const TestRow& row) {
+  return {{"test", row.run.test},
+          {"run", row.run.number},
+          {"variant", row.run.variant},
+          {"status", row.run.status},
+          {"reason", row.run.reason},
+          {"start_seconds", seconds(row.start)},
+          {"seconds", seconds(row.duration)},
+          {"findings", Json(row.findings)},
+          {"known", Json(row.known)},
+          {"recovered", Json(row.recovered)},
+          {"file", report.traces[row.trace].file}};
+}
+
 Json check_json(const CheckResult& check) {
   constexpr std::array kStatus{"found", "clean", "not_checked"};
   return {{"kind", check.kind},
@@ -103,20 +123,25 @@ Json check_json(const CheckResult& check) {
 
 }  // namespace
 
-std::string json_report(const Report& report) {
+Json report_object(const Report& report) {
   const auto all = [&](const auto& items, auto convert) {
     return array_of(items, [&](const auto& item) { return convert(report, item); });
   };
-  const Json json{{"version", 1},
-                  {"traces", all(report.traces, trace_json)},
-                  {"findings", all(report.findings, finding_json)},
-                  {"recovered", all(report.recovered, finding_json)},
-                  {"checks", array_of(report.checks, check_json)},
-                  {"resets", all(report.resets, timing_json)},
-                  {"teardowns", all(report.teardowns, timing_json)},
-                  {"reset_loops", all(report.reset_loops, loop_json)}};
+  return {{"version", 1},
+          {"traces", all(report.traces, trace_json)},
+          {"findings", all(report.findings, finding_json)},
+          {"recovered", all(report.recovered, finding_json)},
+          {"known", all(report.known, finding_json)},
+          {"tests", all(report.tests, test_json)},
+          {"checks", array_of(report.checks, check_json)},
+          {"resets", all(report.resets, timing_json)},
+          {"teardowns", all(report.teardowns, timing_json)},
+          {"reset_loops", all(report.reset_loops, loop_json)}};
+}
+
+std::string json_report(const Report& report) {
   // A trace's text need not be UTF-8.
-  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+  return report_object(report).dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace rdmatrace

@@ -9,5 +9,6 @@ namespace rdmatrace {
 
 // Described by docs/report.schema.json. Keys may be added, but never removed or changed.
 std::string json_report(const Report& report);
+Json report_object(const Report& report);
 
 }  // namespace rdmatrace

@@ -7,6 +7,7 @@
 
 #include "analyzers/wording.h"
 #include "reports/mail_text.h"
+#include "reports/test_table.h"
 #include "reports/timing_tables.h"
 
 namespace rdmatrace {
@@ -23,6 +24,26 @@ void write_detail(MailText& text, const Detail& detail) {
   }
 }
 
+std::string during(const std::vector<std::string>& tests) {
+  constexpr size_t kShown = 6;
+  const size_t shown = std::min(tests.size(), kShown);
+  return fmt::format("during {}{}", fmt::join(std::span(tests).first(shown), ", "),
+                     shown == tests.size() ? "" : fmt::format(" and {} more", tests.size() - shown));
+}
+
+void write_titles(MailText& text, std::string_view heading, const std::vector<Finding>& findings) {
+  if (findings.empty()) return;
+  text.blank();
+  text.verbatim(heading);
+  for (const Finding& finding : findings) {
+    std::vector<std::string> notes;
+    if (finding.count > 1) notes.push_back(grouped(finding.count) + " times");
+    if (!finding.tests.empty()) notes.push_back(during(finding.tests));
+    text.paragraph("  ", fmt::format("{}: {}{}", finding.kind, finding.title,
+                               notes.empty() ? "" : fmt::format(" ({})", fmt::join(notes, " "))), 4);
+  }
+}
+
 void write_finding(MailText& text, const Finding& finding, std::string_view file, bool colour) {
   const bool error = finding.severity == Severity::error;
   const std::string lead = fmt::format("{} {}: ", error ? "ERROR" : "WARNING", finding.kind);
@@ -31,8 +52,7 @@ void write_finding(MailText& text, const Finding& finding, std::string_view file
   std::vector<std::string> where;
   if (finding.count > 1) where.push_back(grouped(finding.count) + " times");
   if (!file.empty()) where.push_back(fmt::format("in {}", file));
-  if (!finding.tests.empty())
-    where.push_back(fmt::format("during {}", fmt::join(finding.tests, ", ")));
+  if (!finding.tests.empty()) where.push_back(during(finding.tests));
   if (!where.empty()) text.paragraph("  Seen ", fmt::format("{}.", fmt::join(where, " ")), 2);
   for (const Detail& detail : finding.details) write_detail(text, detail);
   if (!finding.consequences.empty()) text.verbatim("  Consequences:");
@@ -59,16 +79,19 @@ void write_head(MailText& text, const Report& report, size_t index) {
   const TraceSummary& trace = report.traces[index];
   const auto own = std::count_if(report.findings.begin(), report.findings.end(),
                                  [&](const Finding& finding) { return finding.trace == index; });
-  text.paragraph(
-      "",
-      fmt::format("{}: {} in {:.1f} s", trace.file, counted(own, "finding"), seconds(trace.span)),
-      2);
+  const std::string scope = report.test.empty() ? fmt::format("{:.1f} s", seconds(trace.span)) : report.test;
+  text.paragraph("", fmt::format("{}: {} in {}", trace.file, counted(own, report.known.empty() ? "finding" : "new finding"), scope), 2);
   text.paragraph("", machine_text(trace), 2);
   if (!trace.ended) {
     text.paragraph("",
                    "The trace is cut off: the recorder or its machine died, or the copy is short. "
                    "It was read up to the cut.",
                    0);
+  }
+  if (trace.cuts.contains(RT_CUT_TEST) || trace.cuts.contains(RT_CUT_TIME))
+    text.paragraph("", "This is a part of a longer recording.", 0);
+  if (const auto dropped = trace.cuts.find(RT_CUT_SIZE); dropped != trace.cuts.end()) {
+    text.paragraph("", fmt::format("To stay within --max-size, the recorder dropped {}. What it had found in them is kept.", counted(dropped->second, "older event")), 0);
   }
   if (trace.damaged()) {
     text.paragraph("",
@@ -134,17 +157,9 @@ std::string text_report(const Report& report, bool colour) {
     text.blank();
     write_finding(text, finding, several ? report.traces[finding.trace].file : "", colour);
   }
-  if (!report.recovered.empty()) {
-    text.blank();
-    text.verbatim("Recovered:");
-  }
-  for (const Finding& finding : report.recovered) {
-    text.paragraph(
-        "  ",
-        fmt::format("{}: {}{}", finding.kind, finding.title,
-                    finding.count > 1 ? fmt::format(" ({} times)", grouped(finding.count)) : ""),
-        4);
-  }
+  write_test_table(text, report);
+  write_titles(text, "Known from the baseline:", report.known);
+  write_titles(text, "Recovered:", report.recovered);
   write_timing_tables(text, report);
   text.blank();
   write_checks(text, report);

@@ -66,7 +66,7 @@ class BadQpTransition : public Check {
     const std::string move = state_text(refusal.from) + " to " + state_text(to);
     const Time time = time_of(request);
     Finding& finding = conclusion.add(fmt::format("{} could not go from {}", qp_text(qp), move),
-                                      time, time, qp.born);
+                                      time, time, origin_of(qp));
     finding.signature =
         fmt::format("{} {} {} {}", qp.owner.name, move, request.mask, refusal.error);
     // A move to ERR is somebody cleaning up after an earlier failure.

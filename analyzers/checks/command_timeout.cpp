@@ -17,6 +17,7 @@ struct Timeout {
   QpLifePtr life;
   QpLife at_timeout;  // error recovery empties the queues at once
   bool taken_down;
+  std::optional<Time> closed;  // when its connection was
 };
 
 struct Progress {
@@ -49,8 +50,17 @@ constexpr Progress kSendOpen{
     "which.",
     "look at the adapter's counters in the trace, and at the host's CQ interrupt."};
 
+constexpr Progress kClosed{
+    "connection-closed", "its connection was closed",
+    "the connection had been closed, and nvme left the command to wait for its timeout.",
+    "report it to nvme's maintainers: a controller that is connecting ignores a disconnect."};
+
 const Progress& progress_of(const Timeout& timeout) {
   const auto& queues = timeout.at_timeout.queues;
+  // Error recovery fails a live controller's commands in less time than this.
+  if (timeout.closed && time_of(timeout.command) - *timeout.closed >= 1s &&
+      timeout.command.state == kernel::kConnecting)
+    return kClosed;
   if (timeout.command.awaited == 0) return kNothing;
   if (queues && queues->in_send_cq + queues->in_recv_cq != 0) return kNotReaped;
   if (timeout.command.awaited == 1) return kNoReply;
@@ -61,8 +71,11 @@ const Progress& progress_of(const Timeout& timeout) {
 
 std::string command_text(const event::CommandTimeout& command) {
   constexpr uint32_t kFabrics = 0x7f;
-  static const std::map<uint32_t, std::string> fabrics{
-      {0, "Property Set"}, {1, "Connect"}, {4, "Property Get"}};
+  static const std::map<uint32_t, std::string> fabrics{{0, "Property Set"},
+                                                       {1, "Connect"},
+                                                       {4, "Property Get"},
+                                                       {5, "Authentication Send"},
+                                                       {6, "Authentication Receive"}};
   static const std::map<uint32_t, std::string> admin{
       {2, "Get Log Page"}, {6, "Identify"}, {9, "Set Features"}, {0x18, "Keep Alive"}};
   static const std::map<uint32_t, std::string> io{
@@ -82,7 +95,8 @@ class CommandTimeout : public Check {
                      qp,
                      qp ? qp->life : nullptr,
                      {},
-                     qp && was_taken_down(*qp, *qp->life, time_of(e))});
+                     qp && was_taken_down(*qp, *qp->life, time_of(e)),
+                     qp && qp->connection ? qp->connection->taken_down : std::nullopt});
     });
     // These follow their timeout directly, on its thread.
     model.feed.on<event::QpCounts>([this](const event::QpCounts& e) {
@@ -117,7 +131,7 @@ class CommandTimeout : public Check {
     const std::string queue = queue_text({false, command.qid, 0, timeout.controller, ""});
     Finding& finding = conclusion.add(
         fmt::format("{} timed out on {}: {}", command_text(command), queue, progress.words), time,
-        time, timeout.qp ? std::optional(timeout.qp->born) : std::nullopt);
+        time, timeout.qp ? std::optional(origin_of(*timeout.qp)) : std::nullopt);
     finding.depth = Depth::timeout;
     finding.reach = 2min;
     finding.signature = progress.verdict;
@@ -135,6 +149,11 @@ class CommandTimeout : public Check {
       finding.say(
           fmt::format("At that moment, on QP {}, {}.", timeout.qp ? timeout.qp->qp_num : 0, text));
     }
+    if (&progress == &kClosed) {
+      finding.facts["closed_seconds_before"] = seconds(time - *timeout.closed);
+      finding.say(
+          fmt::format("The connection was closed {} before.", time_text(time - *timeout.closed)));
+    }
     finding.blame(std::string(progress.cause));
     finding.advice = progress.advice;
     if (timeout.controller) {
@@ -144,7 +163,7 @@ class CommandTimeout : public Check {
       finding.links.push_back(subsystem_link(subsystem));
       if (&progress == &kNoReply) blame_backing_device(finding, subsystem, time);
       // A command that was under way when its connection was taken away gets no reply.
-      const bool asked = timeout.taken_down ||
+      const bool asked = (timeout.taken_down && &progress != &kClosed) ||
                          (timeout.qp && model.operations.removal_between(timeout.qp->born, time));
       finding.recovered = asked && (controller.last_live > time || controller.deleted);
     }

@@ -83,7 +83,7 @@ class CompletionError : public Check {
         e.side == RT_SIDE_RECV ? "RECV" : name_of(Meaning::wr_opcode, e.opcode);
     const std::string what = opcode == "unknown" ? "a request" : opcode;
     Finding& finding = conclusion.add(
-        fmt::format("{} failed with {} on {}", what, status, qp_text(qp)), time, time, qp.born);
+        fmt::format("{} failed with {} on {}", what, status, qp_text(qp)), time, time, origin_of(qp));
     finding.signature = fmt::format("{} {} {}", qp.owner.name, opcode, status);
     finding.depth = is_answer_of_peer(e.status) ? Depth::answer_of_peer : Depth::first_error;
     finding.reach = std::chrono::minutes(1);

@@ -21,7 +21,20 @@ struct FailedConnect {
   std::string step = {};  // the CM event or the function that failed
   std::optional<ConsumerReject> reject = {};
   bool retried = false;
+  bool admitted_later = false;
 };
+
+// The peer's access control has said no, and both ends have worked as they should.
+bool is_refusal_by_policy(const FailedConnect& failure) {
+  constexpr int kEnokey = -126;
+  constexpr int kEkeyrejected = -129;
+  constexpr int kInvalidHost = 0x184;
+  constexpr int kAuthenticationRequired = 0x191;
+  const int status = failure.status > 0 ? failure.status & 0x7ff : failure.status;
+  return failure.stage == FailedConnect::Stage::above_rdma &&
+         (status == kEnokey || status == kEkeyrejected || status == kInvalidHost ||
+          status == kAuthenticationRequired);
+}
 
 template <typename E>
 std::optional<ConsumerReject> reject_data(const E& e) {
@@ -62,6 +75,7 @@ class ConnectFailed : public Check {
     on_failure({Hook::nvme_alloc_queue}, Stage::local_setup);
     on_failure({Hook::nvme_connect_admin, Hook::nvme_connect_io, Hook::nvme_create},
                Stage::above_rdma);
+    model.operations.on_end([this](const OperationPtr& attempt) { note_admission(*attempt); });
   }
 
   void conclude(Conclusion& conclusion) const override {
@@ -120,6 +134,21 @@ class ConnectFailed : public Check {
     }
   }
 
+  // Any other failure stays one, or the next round of a loop would hide a connect that fails
+  // rarely.
+  void note_admission(const Operation& attempt) {
+    if (attempt.kind != Operation::Kind::connect || !attempt.controller || attempt.result != 0)
+      return;
+    auto& kept = failures_.kept();
+    for (auto failure = kept.rbegin();
+         failure != kept.rend() && attempt.begin - failure->time < 30s; ++failure) {
+      const ControllerPtr refused = failure->attempt ? failure->attempt->controller : nullptr;
+      failure->admitted_later |=
+          refused && is_refusal_by_policy(*failure) &&
+          text_of(refused->facts.subsystem) == text_of(attempt.controller->facts.subsystem);
+    }
+  }
+
   void explain(Conclusion& conclusion, const FailedConnect& failure) const {
     const Connection& connection = *failure.connection;
     const std::string remote = endpoint_text(connection.remote);
@@ -133,6 +162,7 @@ class ConnectFailed : public Check {
             : fmt::format("{} could not connect to {}", who, remote);
     Finding& finding =
         conclusion.add(title, connection.requested.value_or(failure.time), failure.time);
+    if (attempt && attempt->controller) finding.born = attempt->controller->born;
     finding.begin = failure.stage == Stage::refused_here ? failure.time - 1ns : failure.time;
     finding.depth = Depth::failed_connect;
     finding.signature = fmt::format("{} {} {} {}", connection.owner.name,
@@ -166,7 +196,8 @@ class ConnectFailed : public Check {
           controller.deleted &&
           (controller.deleted < failure.time ||
            model_.operations.removal_between(controller.last_live.value_or(Time()), failure.time));
-      finding.recovered = by_itself && (controller.last_live > failure.time || asked);
+      finding.recovered =
+          failure.admitted_later || (by_itself && (controller.last_live > failure.time || asked));
     }
     if (attempt && attempt->result < 0) {
       finding.consequences.push_back(fmt::format("the {} failed with {}", operation_text(*attempt),

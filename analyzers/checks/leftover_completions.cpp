@@ -43,7 +43,7 @@ class LeftoverCompletions : public Check {
     Finding& finding = conclusion.add(
         fmt::format("{} was reset with {}{} unpolled", qp_text(qp),
                     queues.unscanned != 0 ? "at least " : "", counted(flushes, "flush completion")),
-        time_of(queues), time_of(queues), qp.born);
+        time_of(queues), time_of(queues), origin_of(qp));
     finding.severity = Severity::warning;
     finding.signature = qp.owner.name;
     finding.facts = {{"flushes", flushes}, {"cqs", Json::array()}};

@@ -24,7 +24,7 @@ class MrPoolEmpty : public Check {
     conclusion.needs({Hook::mr_pool_get});
     for (const auto& [e, qp, life] : conclusion.all_of(shortages_)) {
       Finding& finding = conclusion.add("no MR was left in the pool of " + qp_text(*qp), time_of(e),
-                                        time_of(e), qp->born);
+                                        time_of(e), origin_of(*qp));
       finding.signature = qp->owner.name;
       finding.recovered = was_taken_down(*qp, *life, time_of(e));
       finding.reach = std::chrono::minutes(1);

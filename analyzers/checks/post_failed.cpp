@@ -89,7 +89,7 @@ class PostFailed : public Check {
     const Time time = time_of(post);
     Finding& finding = conclusion.add(fmt::format("posting a {} on {} failed with {}", what,
                                                   qp_text(qp), errno_text(post.result)),
-                                      time, time, qp.born);
+                                      time, time, origin_of(qp));
     finding.signature = fmt::format("{} {} {} {}", qp.owner.name, what, post.result, state);
     const bool too_early = refusal.state && *refusal.state < (send ? kernel::kRts : kernel::kInit);
     // Then an earlier error or a refused modify may be why the QP is not ready.

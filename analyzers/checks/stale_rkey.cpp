@@ -157,7 +157,7 @@ class StaleRkey : public Check {
     const Qp& qp = *invalidation.qp;
     Finding& finding =
         conclusion.add(fmt::format("invalidating key {} failed on {}", hex(e.key), qp_text(qp)),
-                       time_of(e), time_of(e), qp.born);
+                       time_of(e), time_of(e), origin_of(qp));
     finding.signature = "invalidation " + qp.owner.name;
     finding.recovered = was_taken_down(qp, *invalidation.life, time_of(e));
     link_to(finding, qp, *invalidation.life);

@@ -9,6 +9,16 @@
 namespace rdmatrace {
 namespace {
 
+// Longer than the connection manager's retries and nvme's admin timeout.
+constexpr Duration kPatienceWithPeer = std::chrono::seconds(90);
+
+// A peer that is gone makes these wait, until a timeout of their own ends them.
+bool awaits_peer(const Call& call) {
+  return call.hook == Hook::nvme_alloc_queue || call.hook == Hook::nvme_connect_admin ||
+         call.hook == Hook::nvme_connect_io || call.hook == Hook::srp_login ||
+         call.hook == Hook::srp_resolve;
+}
+
 class StuckCall : public Check {
  public:
   explicit StuckCall(Model& model) : backing_(model.feed) {
@@ -17,6 +27,7 @@ class StuckCall : public Check {
     model.feed.on_entry(every_hook(), [this](Call& call) {
       if (!old_calls_.empty()) old_calls_.erase(call.header().tid);
     });
+    model.feed.on<event::Cut>([this](const event::Cut&) { old_calls_.clear(); });
     model.feed.on<event::Tick>([this, &model](const event::Tick& tick) {
       for (auto& [thread, call] : old_calls_) {
         if (time_of(tick) < call.next_look) continue;
@@ -102,7 +113,10 @@ class StuckCall : public Check {
       return;
     const bool confirmed = call->stack && call->stack->time - call->begin >= limit &&
                            !model.recording.lost_since(call->hook, call->stack->time);
-    if (confirmed) {
+    if (confirmed && awaits_peer(*call) && call->stack->time - call->begin < kPatienceWithPeer) {
+      conclusion.cannot_tell(fmt::format("{} was still waiting for its peer, within its timeout",
+                                         model.recording.symbol(call->header().function).name));
+    } else if (confirmed) {
       explain(conclusion, *call);
     } else if (model.feed.now() - std::max(call->begin, call->last_step) >=
                limit + std::chrono::seconds(1)) {
@@ -132,8 +146,9 @@ class StuckCall : public Check {
 
     Finding& finding = conclusion.add(
         fmt::format("{} has not returned after {}", name(call), time_text(age)), call.begin,
-        model.feed.now(), call.qp ? std::optional(call.qp->born) : std::nullopt);
+        model.feed.now(), call.qp ? std::optional(origin_of(*call.qp)) : std::nullopt);
     finding.signature = name(call);
+    if (call.operation) finding.born = std::min(finding.born, call.operation->objects_born);
     // The host's reset comes before the target's queues.
     finding.weight = call.operation && call.operation->controller ? 1 : 0;
 

@@ -19,6 +19,10 @@ uint64_t Connection::identity() const {
 
 Connections::Connections(Feed& feed, Objects& objects) : feed_(feed), objects_(objects) {
   feed.on<event::CmEvent>([this](const event::CmEvent& e) { on_cm_event(e); });
+  feed.on<event::Cut>([this](const event::Cut&) {
+    by_id_.clear();
+    requests_.clear();
+  });
   feed.on<event::CmCall>([this](const event::CmCall& e) { on_cm_call(e); });
   feed.on_entry({Hook::cm_destroy_id}, [this](Call& call) {
     const auto found = by_id_.find(call.object());
@@ -80,6 +84,7 @@ void Connections::on_cm_event(const event::CmEvent& event) {
         connection->peer = peer;
         peer->peer = connection;
         connection->paired = peer->paired = true;
+        if (peer->queue && peer->queue->controller) connection->origin = peer->queue->controller->born;
       }
       break;
     }

@@ -39,7 +39,8 @@ Call* Feed::current() {
 void Feed::push(Event event) {
   if (event.type() >= handlers_.size()) return;
   now_ = std::max(now_, event.time());
-  context_ = event.has(RT_INTERRUPT) ? uint64_t{1} << 32 | event.header().cpu : event.header().tid;
+  context_ = context_of(event);
+  if (event.type() == RT_EVENT_cut) threads_.clear();
   const bool opens = event.has(RT_ENTRY) && event.hook() != Hook::none;
   if (opens) open(event);
   for (const EventSink& handler : handlers_[event.type()]) handler(event);

@@ -95,4 +95,9 @@ class Feed {
 
 std::vector<Hook> every_hook();
 
+// The thread on whose stack an event happened, or else the CPU that was interrupted.
+inline uint64_t context_of(Event event) {
+  return event.has(RT_INTERRUPT) ? uint64_t{1} << 32 | event.header().cpu : event.header().tid;
+}
+
 }  // namespace rdmatrace

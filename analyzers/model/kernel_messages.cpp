@@ -101,7 +101,7 @@ void KernelMessages::add(const event::Log& log) {
       Kind::other, time_of(log), log.log_time_ns, log.level, std::string(text_of(log, log.text)),
       {}};
   recognize(message);
-  if (message.kind == Kind::test_start) tests_[message.time] = message.value("test");
+  
   // Anybody with access can write to the log, but never as facility 0.
   if (log.facility != 0) return;
   for (const Handler& handler : handlers_) handler(message);
@@ -120,9 +120,6 @@ std::vector<const Message*> KernelMessages::between(Time from, Time to) const {
   return lines;
 }
 
-std::string KernelMessages::test_at(Time time) const {
-  const auto after = tests_.upper_bound(time);
-  return after == tests_.begin() ? "" : std::prev(after)->second;
-}
+
 
 }  // namespace rdmatrace

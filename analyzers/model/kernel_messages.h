@@ -36,7 +36,7 @@ struct Message {
 // Fills in `kind` and `values` from the table of lines that we know.
 void recognize(Message& message);
 
-// The kernel log, and the blktests that it announces.
+// The kernel log.
 class KernelMessages {
  public:
   using Handler = std::function<void(const Message&)>;
@@ -46,15 +46,14 @@ class KernelMessages {
   void on_message(Handler handler) { handlers_.push_back(std::move(handler)); }
   // The recent lines of the RDMA and storage stack in that time.
   std::vector<const Message*> between(Time from, Time to) const;
-  // Empty outside any test.
-  std::string test_at(Time time) const;
+  
 
  private:
   void add(const event::Log& log);
 
   std::vector<Handler> handlers_;
   std::deque<Message> kept_;
-  std::map<Time, std::string> tests_;
+  
 };
 
 }  // namespace rdmatrace

@@ -16,6 +16,9 @@ Keys::Keys(Feed& feed, Objects& objects) : objects_(objects) {
     const auto granted = e.pid == 0 ? decltype(granted_)::node_type() : granted_.extract(e.mr);
     if (const MrPtr mr = granted ? objects_.mr(e.mr) : nullptr) mr->access = granted.mapped();
   });
+  // A test's own keys are all in its excerpt.
+  feed.on<event::Cut>(
+      [this](const event::Cut& e) { forgot_some_ |= e.reason != RT_CUT_TEST && e.events != 0; });
   feed.on_return({Hook::op_rereg_user_mr}, [this](Call& call) { apply_rereg(call); });
   feed.on<event::KeyStep>([this](const event::KeyStep& e) {
     std::vector<event::KeyStep>& steps = sent_ahead_[e.header.cpu];

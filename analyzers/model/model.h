@@ -4,6 +4,7 @@
 #include "analyzers/model/connections.h"
 #include "analyzers/model/keys.h"
 #include "analyzers/model/operations.h"
+#include "analyzers/model/test_runs.h"
 #include "analyzers/model/watchdog.h"
 
 namespace rdmatrace {
@@ -21,6 +22,7 @@ struct Model {
   Feed feed;
   Recording recording{feed};
   KernelMessages messages{feed};
+  TestRuns tests{feed};
   Objects objects{feed};
   Connections connections{feed, objects};
   Keys keys{feed, objects};

@@ -34,6 +34,27 @@ Objects::Objects(Feed& feed) : feed_(feed) {
   follow_qp_states();
   follow_qp_io();
   follow_controllers();
+  feed.on<event::Cut>([this](const event::Cut&) { forget(); });
+}
+
+// Nobody knows what became of them, so they count as neither leaked nor freed by anybody. Devices
+// stay, since the history of keys hangs on them.
+void Objects::forget() {
+  const auto clear = [&](auto& table) {
+    for (const auto& [address, object] : table) object->died = feed_.now();
+    table.clear();
+  };
+  clear(pds_);
+  clear(cqs_);
+  clear(qps_);
+  clear(mrs_);
+  controllers_.clear();
+  for (const auto& [address, device] : devices_) {
+    device->mrs_by_owner.clear();
+    device->unlisted_owners.clear();
+    device->mrs = device->kernel_pds = 0;
+    device->removal.reset();
+  }
 }
 
 DevicePtr Objects::device(Address address) {
@@ -46,7 +67,7 @@ QpPtr Objects::peer_of(const Qp& qp) const {
   QpPtr peer;
   for (const auto& [address, other] : qps_) {
     if (other->qp_num != qp.life->dest_qp_num || other->life->dest_qp_num != qp.qp_num) continue;
-    if (other.get() == &qp && qp.qp_num != qp.life->dest_qp_num) continue;
+    
     if (peer) return nullptr;
     peer = other;
   }
@@ -304,6 +325,7 @@ void Objects::follow_controllers() {
     if (!known || known->facts.instance != e.instance) {
       known = std::make_shared<Controller>();
       known->serial = next_serial();
+      if (!Event(e.header).has(RT_EXISTING)) known->born = time_of(e);
       known->name = "nvme" + std::to_string(e.instance);
     }
     known->facts = e;

@@ -58,6 +58,7 @@ class Objects {
   template <typename T, typename E>
   std::shared_ptr<T> create(Table<T>& table, rt_object kind, Address address, const E& event);
 
+  void forget();
   void follow_devices();
   void follow_resources();
   void follow_qp_states();

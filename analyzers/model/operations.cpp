@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "analyzers/model/test_runs.h"
+
 namespace rdmatrace {
 namespace {
 
@@ -79,7 +81,7 @@ void add_phase(Operation& operation, std::string_view name, Duration time) {
 // After each of these, the consumer goes on to free the queue's own buffers and references.
 bool leads_to_freeing(const Call& step) {
   return step.hook == Hook::cm_destroy_id || step.phase == "cancel" || step.phase == "mr_pool" ||
-         step.phase == "qp_destroy" || step.phase == "cq_destroy";
+         step.phase == "qp_destroy" || step.phase == "cq_destroy" || step.phase == "free_queues";
 }
 
 void end_freeing(Operation& operation, Time now) {
@@ -167,6 +169,7 @@ void Operations::begin(Call& call, Operation::Kind kind) {
     operation->subject = call.qp ? "QP " + std::to_string(call.qp->qp_num) : "an RDMA object";
   } else if (controller) {
     operation->controller = controller;
+    operation->objects_born = controller->born;
     operation->subject = controller->name;
     operation->cntlid = controller->facts.cntlid;
     operation->queues = controller->facts.io_queues;
@@ -185,7 +188,7 @@ void Operations::enter_step(Call& call) {
   Operation& operation = *call.operation;
   if (call.qp) {
     operation.device = call.qp->device;
-    operation.objects_born = std::min(operation.objects_born, call.qp->born);
+    operation.objects_born = std::min(operation.objects_born, origin_of(*call.qp));
   }
   if (operation.reconnecting_since) return;
   end_freeing(operation, call.begin);

@@ -37,6 +37,7 @@ Recording::Recording(Feed& feed) {
     settings_[std::string(text_of(e, e.scope))][std::string(text_of(e, e.key))] =
         text_of(e, e.value);
   });
+  feed.on<event::Cut>([this](const event::Cut& e) { cuts_[e.reason] += e.events; });
   feed.on<event::End>([this](const event::End& e) { end_ = e; });
 }
 

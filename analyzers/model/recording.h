@@ -47,6 +47,8 @@ class Recording {
   const Settings& settings() const { return settings_; }
   std::string setting(const std::string& scope, const std::string& key) const;
   const std::optional<event::End>& end() const { return end_; }
+  // The events that were left out on purpose, by the reason.
+  const std::map<uint32_t, uint64_t>& cuts() const { return cuts_; }
 
  private:
   Machine machine_;
@@ -56,6 +58,7 @@ class Recording {
   std::map<Hook, uint64_t> suppressed_;
   Settings settings_;
   std::optional<event::End> end_;
+  std::map<uint32_t, uint64_t> cuts_;
 };
 
 }  // namespace rdmatrace

@@ -71,6 +71,7 @@ struct Controller {
   event::NvmeCtrl facts{};
   uint64_t serial = 0;
   std::string name;
+  Time born{};  // 0 if it is older than the recording
 
   std::optional<Time> asked;  // for the reset or deletion that has not begun yet
   std::optional<Time> last_live;
@@ -107,6 +108,7 @@ struct Connection {
   std::weak_ptr<Operation> attempt;  // the connect, reset or reconnect that made it
   std::weak_ptr<Connection> peer;    // if both ends are in this trace
   bool paired = false;
+  std::optional<Time> origin;  // the birth of the controller at the other end
 
   // The same at both ends.
   uint64_t identity() const;

@@ -31,10 +31,12 @@ void add_check_options(CLI::App& app, CheckOptions& options) {
   add_kinds(app, "--only", options.only, "Report only this kind of finding; may be repeated");
   add_kinds(app, "--skip", options.skip, "Do not report this kind");
   add_kinds(app, "--require", options.require, "Fail if this check could not run");
+  app.add_option_function<std::string>("--baseline", [&options](const std::string& path) { options.baseline = read_baseline(path); },
+         "Count only what is new for each test, against an earlier analyze --json")->type_name("FILE");
 }
 
 void add_test(CLI::App& app, std::string& test) {
-  app.add_option("--test", test, "Only this blktests test, such as nvme/008")->type_name("TEST");
+  app.add_option("--test", test, "Only this blktests test: nvme/008, or one run of it, as nvme/008:file or nvme/008:2")->type_name("TEST");
 }
 
 void add_selection(CLI::App& app, Selection& selection) {

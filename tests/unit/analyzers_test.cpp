@@ -296,7 +296,7 @@ Finding made_up(const std::string& kind, Depth depth, Time time, Link link, size
 
 std::string folded(std::vector<Finding> findings, const std::vector<Clock>& clocks = {Clock{}}) {
   std::string text;
-  for (const Finding& finding : fold_findings(std::move(findings), clocks)) {
+  for (const Finding& finding : fold_repeats(fold_effects(std::move(findings), clocks))) {
     text += fmt::format("{}x{}({}) ", finding.kind, finding.count,
                         fmt::join(finding.consequences, ","));
   }

@@ -91,6 +91,19 @@ TEST_P(Sample, HasTheFindingOfItsName) {
   }
 }
 
+TEST_P(Sample, PhasesCoverNineteenTwentiethsOfEachKindOfOperation) {
+  const Report report = analyze(name_, events_);
+  std::map<std::string_view, std::pair<Duration, Duration>> sums;
+  for (const auto* timings : {&report.resets, &report.teardowns}) {
+    for (const Timing& timing : *timings) {
+      ASSERT_EQ(timing.phases.back().first, "unassigned");
+      sums[timing.kind].first += timing.phases.back().second;
+      sums[timing.kind].second += timing.total;
+    }
+  }
+  for (const auto& [kind, sum] : sums) EXPECT_LE(sum.first * 20, sum.second) << kind;
+}
+
 TEST_P(Sample, DumpsAsJsonLines) {
   EventPrinter printer(true, "", {});
   for (const OwnedEvent& event : events_) {

@@ -45,8 +45,33 @@ def test_target_posts_on_a_qp_that_is_not_ready(guest):
 
 @on("6.12", full=["6.12/siw"])
 def test_port_removed_and_restored_is_recovered(guest):
-    guest.run("lab up && lab connect --reconnect-delay 1")
-    report = record(guest, "lab target-down; sleep 3; lab target-up; "
-                           "until grep -q live /sys/class/nvme/nvme0/state; do sleep 0.2; done")
+    """Under I/O, so that requests are flushed and posts refused."""
+    guest.run("lab up && lab connect --reconnect-delay 1 && dmesg --clear")
+    report = record(guest, """
+        dd if=$(lab disk) of=/dev/null bs=64k iflag=direct 2>/dev/null &
+        sleep 1; lab target-down; lab logged 'Failed reconnect'; lab target-up
+        lab logged 'Successfully reconnected'; kill $!""", status=None)
     assert report.findings == []
     assert "connect-failed" in {finding["kind"] for finding in report.recovered}
+
+
+SUBSYSTEM = "/sys/kernel/config/nvmet/subsystems/*:lab"
+DEMAND_A_KEY = f"""
+    host=/sys/kernel/config/nvmet/hosts/$(</etc/nvme/hostnqn); mkdir $host
+    nvme gen-dhchap-key | tee /tmp/key >$host/dhchap_key
+    nvme gen-dhchap-key >$host/dhchap_ctrl_key
+    echo 0 | tee {SUBSYSTEM}/attr_allow_any_host; ln -s $host {SUBSYSTEM}/allowed_hosts/"""
+
+
+@on("6.12", full=["6.12/siw"], fresh=True)
+def test_refusals_of_authentication(guest):
+    """A host that is let in with its key has got over it. One that distrusts the target hangs."""
+    guest.run(f"modprobe nvme_core admin_timeout=3 && lab up && {DEMAND_A_KEY}")
+    report = record(guest, """
+        lab connect; lab connect -S $(</tmp/key); lab disconnect
+        lab connect -S $(</tmp/key) -C $(nvme gen-dhchap-key)""", status=None)
+    assert [(one["kind"], one["facts"]["stage"]) for one in report.recovered] == [
+        ("connect-failed", "above-rdma")]
+    finding = report.only("command-timeout")
+    assert finding["facts"]["verdict"] == "connection-closed"
+    assert any("could not connect" in line for line in finding["consequences"])

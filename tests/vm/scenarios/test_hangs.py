@@ -53,7 +53,9 @@ def test_missed_return_is_not_stuck(guest):
 @sample("command-timeout.backing-device")
 def test_suspended_backing_device(guest, driver):
     guest.run(f"{IMPATIENT} && lab up {driver} dm && lab connect --reconnect-delay 1")
-    report = record(guest, f"lab suspend; {READ} & sleep 6; lab resume; wait")
+    report = record(guest, f"""
+        dmesg --clear; lab suspend; {READ} &
+        lab logged 'starting error recovery'; sleep 3; lab resume; wait""")
     finding = report.only("command-timeout")
     assert (finding["facts"]["verdict"], finding["facts"]["command"]) == ("sent-no-reply", "Read")
     assert "sent, no reply" in finding["title"]
@@ -81,8 +83,9 @@ def test_snapshots_on_signal_hung_task_and_exit(guest):
     reader = guest.start(READ)
     recorder = attach(guest)
     recorder.job.signal("USR1")
-    guest.run("sleep 1; echo 1 >/proc/sys/kernel/hung_task_timeout_secs; sleep 3; "
-              "echo 120 >/proc/sys/kernel/hung_task_timeout_secs")
+    guest.run("sleep 2; dmesg --clear; echo 1 >/proc/sys/kernel/hung_task_timeout_secs; "
+              "lab logged 'blocked for more'; echo 120 >/proc/sys/kernel/hung_task_timeout_secs; "
+              "sleep 1")
     report = recorder.stop()
     guest.run("lab resume")
     reader.wait()

@@ -44,6 +44,9 @@ def test_fast_registration_keys(guest, fault, reason):
 def test_refused_post(guest):
     """A full queue that the caller waits out is no finding; one that stays full is."""
     assert provoke(guest, "refuse_commands=3").findings == []
-    report = record(guest, f"lab fault refuse_commands=1000000; {READ} &>/dev/null & sleep 1")
+    report = record(guest, f"""
+        lab fault refuse_commands=1000000; {READ} &>/dev/null &
+        lab until sh -c '[ $(lab fault refuse_commands) -lt 999990 ]'
+        """)
     facts = report.only("post-failed")["facts"]
     assert (facts["errno"], facts["side"]) == ("ENOMEM", "send") and facts["failed_posts"] > 1

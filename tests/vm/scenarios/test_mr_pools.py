@@ -91,7 +91,7 @@ def test_pool_runs_empty(guest):
     report = record(guest, """
         lab fault empty_mr_pool=1
         dd if=$(lab disk) of=/dev/null bs=8k count=1 iflag=direct &
-        sleep 1; lab fault empty_mr_pool=0; wait""")
+        lab logged 'end trace'; lab fault empty_mr_pool=0; wait""")
     # nvme has a WARNING for this, which is never folded away.
     assert sorted(report.kinds) == ["kernel-oops", "mr-pool-empty"]
     facts = report.finding("mr-pool-empty")["facts"]

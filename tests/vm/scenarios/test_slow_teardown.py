@@ -72,7 +72,7 @@ def test_teardown_outlasts_the_keep_alive(guest):
 def test_40_concurrent_target_teardowns_lose_no_return(guest):
     guest.run("lab up && lab connect -i 14 -W 13 -P 13 -Q 16 && "
               "lab fault only=nvmet_rdma block_destroy_qp=1")
-    report = record(guest, "lab disconnect; sleep 2; lab fault block_destroy_qp=0")
+    report = record(guest, "lab disconnect; sleep 3; lab fault block_destroy_qp=0")
     releases = [one for one in report.json["teardowns"] if one["operation"] == "target_release"]
     assert len(releases) == 41
     at_once = max(sum(other["start_seconds"] <= one["start_seconds"]
