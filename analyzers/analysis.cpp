@@ -15,6 +15,7 @@ TraceSummary summarize(const std::string& name, const Model& model) {
   TraceSummary summary{name, model.recording.machine()};
   summary.span = model.span();
   summary.events = model.events;
+  summary.end = model.recording.end();
   summary.cuts = model.recording.cuts();
   summary.ended = model.recording.end().has_value();
   for (const auto& [what, loss] : model.recording.losses()) {
@@ -127,7 +128,10 @@ Report Analysis::verdicts() const {
   for (Finding& finding : fold_repeats(std::move(findings))) {
     if (!options_.selects(finding.kind)) continue;
     if (!finding.recovered) found_kinds.insert(finding.kind);
-    (finding.recovered ? report.recovered : finding.known ? report.known : report.findings).push_back(std::move(finding));
+    (finding.recovered ? report.recovered
+     : finding.known   ? report.known
+                       : report.findings)
+        .push_back(std::move(finding));
   }
   list_tests(report, all, options_);
   for (const std::string& kind : all_kinds()) {

@@ -23,7 +23,8 @@ void Conclusion::needs(std::initializer_list<Hook> hooks) {
     }
     for (const auto& [what, loss] : model().recording.losses()) {
       const auto& [lost_hook, cause] = what;
-      if ((lost_hook == hook || lost_hook == Hook::none) && cause != RT_LOSS_LOG_OVERRUN && matters(what)) {
+      if ((lost_hook == hook || lost_hook == Hook::none) && cause != RT_LOSS_LOG_OVERRUN &&
+          matters(what)) {
         cannot_tell("events were lost: " + name_of(Meaning::loss_cause, cause));
       }
     }
@@ -93,6 +94,7 @@ Finding& Conclusion::add(std::string title, Time begin, Time end, std::optional<
   finding.begin = begin;
   finding.end = end;
   finding.born = born.value_or(begin);
+  if (born) finding.spans.emplace_back(*born, *born);
   return finding;
 }
 

@@ -44,7 +44,10 @@ class Incidents {
 class Conclusion {
  public:
   Conclusion(std::string kind, const CheckOptions& options, std::vector<Side> sides)
-      : kind_(std::move(kind)), options_(options), sides_(std::move(sides)) {}
+      : kind_(std::move(kind)), options_(options), sides_(std::move(sides)) {
+    if (model().recording.unkept().contains(kind_))
+      cannot_tell("--max-size left no room for a finding");
+  }
 
   const CheckOptions& options() const { return options_; }
   const Model& model() const { return sides_.front().model; }

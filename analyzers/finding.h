@@ -77,6 +77,8 @@ struct Finding {
   Time end{};
   // When each repeat happened, the one that is shown first. Empty if it has no repeats.
   std::vector<std::pair<Time, Time>> moments;
+  // The times whose events it rests on, those of the repeat that is shown first.
+  std::vector<std::pair<Time, Time>> spans;
   Time born{};  // of its objects
   RunId run = kOutsideTests;
   Depth depth = Depth::cause;

@@ -14,10 +14,19 @@ void append_new(std::vector<std::string>& to, const std::vector<std::string>& fr
   }
 }
 
+void append_spans(Finding& to, const Finding& from) {
+  constexpr size_t kMaxSpans = 256;
+  for (const auto& span : from.spans) {
+    if (to.spans.size() < kMaxSpans) to.spans.push_back(span);
+  }
+}
+
 class Folder {
  public:
   Folder(std::vector<Finding> findings, std::span<const Clock> clocks)
       : findings_(std::move(findings)), clocks_(clocks) {
+    for (Finding& finding : findings_)
+      finding.spans.emplace(finding.spans.begin(), finding.begin, finding.end);
     std::stable_sort(findings_.begin(), findings_.end(), [&](const Finding& a, const Finding& b) {
       return std::pair(clocks_[a.trace].base, begin_of(a)) <
              std::pair(clocks_[b.trace].base, begin_of(b));
@@ -92,6 +101,7 @@ class Folder {
                {effect.as_consequence.empty() ? effect.title : effect.as_consequence}, kMaxLines);
     append_new(cause.consequences, effect.consequences, kMaxLines);
     append_new(cause.evidence, effect.evidence, kMaxLines);
+    append_spans(cause, effect);
   }
 
   std::vector<Finding> findings_;
@@ -105,6 +115,7 @@ void add_repeat(Finding& first, Finding repeat) {
   }
   if (repeat.weight > first.weight) std::swap(first, repeat);
   first.moments.insert(first.moments.end(), repeat.moments.begin(), repeat.moments.end());
+  append_spans(first, repeat);
   first.count += repeat.count;
   first.begin = std::min(first.begin, repeat.begin);
   first.end = std::max(first.end, repeat.end);

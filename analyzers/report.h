@@ -25,10 +25,13 @@ struct TraceSummary {
   Duration span{};
   uint64_t events = 0;
   std::map<std::string, uint64_t> losses;  // by cause; 0 where the number is unknown
-  std::map<uint32_t, uint64_t> cuts;  // events left out, by rt_cut
+  std::map<uint32_t, uint64_t> cuts;       // events left out, by rt_cut
   uint64_t unlisted_operations = 0;
   bool ended = false;  // it is not cut off
+  std::optional<event::End> end;
   Clock clock;
+  bool log_only = false;           // a kernel log, with no trace
+  std::vector<std::string> notes;  // sentences on the log that it is, or on the console added to it
 
   uint64_t lost() const;
   bool damaged() const { return losses.contains("damaged-file"); }
@@ -58,7 +61,7 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<Finding> recovered;
   std::vector<Finding> known;  // to the baseline
-  std::string test;  // what --test selected
+  std::string test;            // what --test selected
   std::vector<TestRow> tests;  // the failed ones first
   std::vector<CheckResult> checks;
   std::vector<Timing> resets;

@@ -55,7 +55,8 @@ enum rt_module_change { RT_MODULE_PRESENT, RT_MODULE_LOADED, RT_MODULE_UNLOADED 
 enum rt_loss_cause { RT_LOSS_RING_FULL, RT_LOSS_MISSED_RETURN, RT_LOSS_RECURSION, RT_LOSS_MAP_FULL,
                      RT_LOSS_LOG_OVERRUN, RT_LOSS_UNTRUSTED, RT_LOSS_PROBES_OFF,
                      RT_LOSS_OUTPUT_STALLED, RT_LOSS_DAMAGED };
-enum rt_end_reason { RT_END_COMMAND, RT_END_SIGNAL, RT_END_DURATION, RT_END_EXCERPT };
+enum rt_end_reason { RT_END_COMMAND, RT_END_SIGNAL, RT_END_DURATION, RT_END_EXCERPT,
+                     RT_END_FINDING, RT_END_DISK_FULL };
 // Why something was looked up.
 enum rt_occasion { RT_AT_START, RT_AT_END, RT_AT_CHANGE, RT_AT_FAILURE, RT_AT_OVERDUE,
                    RT_AT_TIMEOUT, RT_AT_HUNG_TASK, RT_AT_SIGNAL, RT_AT_RESET, RT_AT_DESTROY };
@@ -109,9 +110,11 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
 // What blktests wrote of the run whose marker has that `sequence` in the log.
 #define RT_FIELDS_test_result(F) F(u64, sequence, number) F(text, test, word) \
   F(text, variant, word) F(text, status, word) F(text, reason, prose)
-// Events since `since_ns` were left out on purpose. Calls and objects from before are forgotten;
-// the live objects are restated behind this event.
-#define RT_FIELDS_cut(F) F(u64, since_ns, number) F(u64, events, number) F(u32, reason, cut)
+// Events since `since_ns` were left out on purpose. An export leaves out all of them, and restates
+// the live objects behind this event. --max-size keeps those of live objects and of findings;
+// `unkept` lists the kinds of any findings that had no room.
+#define RT_FIELDS_cut(F) F(u64, since_ns, number) F(u64, events, number) F(u32, reason, cut) \
+  F(text, unkept, word)
 
 // ---- Objects. `pid` is 0 for the kernel's own; `owner` is then a module. ----
 #define RT_FIELDS_device(F) F(u64, device, address) F(char64, name, word) \

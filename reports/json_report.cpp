@@ -20,7 +20,10 @@ Json trace_json(const Report& report, const TraceSummary& trace) {
             {"page_size", trace.machine.page_size},
             {"events", trace.events},
             {"lost", trace.lost()},
-            {"complete", trace.ended && !trace.damaged()},
+            {"complete", trace.ended && !trace.damaged() &&
+                             !(trace.end && trace.end->reason == RT_END_DISK_FULL)},
+            {"source", trace.log_only ? "log" : "trace"},
+            {"notes", trace.notes},
             {"seconds", seconds(trace.span)},
             {"losses", Json(trace.losses)},
             {"excerpt", !trace.cuts.empty()},
@@ -28,6 +31,8 @@ Json trace_json(const Report& report, const TraceSummary& trace) {
                return Json{
                    {"name", device.name}, {"driver", device.driver}, {"firmware", device.firmware}};
              })}};
+  if (!trace.log_only)
+    json["ended_by"] = trace.end ? name_of(Meaning::end_reason, trace.end->reason) : "cut-off";
   if (trace.clock.connections != 0) {
     json["clock"] = {{"relative_to", report.traces[trace.clock.base].file},
                      {"offset_seconds", -seconds(trace.clock.offset)},

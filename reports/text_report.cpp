@@ -27,8 +27,9 @@ void write_detail(MailText& text, const Detail& detail) {
 std::string during(const std::vector<std::string>& tests) {
   constexpr size_t kShown = 6;
   const size_t shown = std::min(tests.size(), kShown);
-  return fmt::format("during {}{}", fmt::join(std::span(tests).first(shown), ", "),
-                     shown == tests.size() ? "" : fmt::format(" and {} more", tests.size() - shown));
+  return fmt::format(
+      "during {}{}", fmt::join(std::span(tests).first(shown), ", "),
+      shown == tests.size() ? "" : fmt::format(" and {} more", tests.size() - shown));
 }
 
 void write_titles(MailText& text, std::string_view heading, const std::vector<Finding>& findings) {
@@ -39,8 +40,10 @@ void write_titles(MailText& text, std::string_view heading, const std::vector<Fi
     std::vector<std::string> notes;
     if (finding.count > 1) notes.push_back(grouped(finding.count) + " times");
     if (!finding.tests.empty()) notes.push_back(during(finding.tests));
-    text.paragraph("  ", fmt::format("{}: {}{}", finding.kind, finding.title,
-                               notes.empty() ? "" : fmt::format(" ({})", fmt::join(notes, " "))), 4);
+    text.paragraph("  ",
+                   fmt::format("{}: {}{}", finding.kind, finding.title,
+                               notes.empty() ? "" : fmt::format(" ({})", fmt::join(notes, " "))),
+                   4);
   }
 }
 
@@ -79,19 +82,38 @@ void write_head(MailText& text, const Report& report, size_t index) {
   const TraceSummary& trace = report.traces[index];
   const auto own = std::count_if(report.findings.begin(), report.findings.end(),
                                  [&](const Finding& finding) { return finding.trace == index; });
-  const std::string scope = report.test.empty() ? fmt::format("{:.1f} s", seconds(trace.span)) : report.test;
-  text.paragraph("", fmt::format("{}: {} in {}", trace.file, counted(own, report.known.empty() ? "finding" : "new finding"), scope), 2);
+  if (trace.log_only) {
+    text.paragraph("", fmt::format("{}: {} in a kernel log", trace.file, counted(own, "finding")),
+                   2);
+    if (!trace.machine.release.empty()) text.paragraph("Linux ", trace.machine.release, 2);
+    for (const std::string& note : trace.notes) text.paragraph("", note, 0);
+    return;
+  }
+  const std::string scope =
+      report.test.empty() ? fmt::format("{:.1f} s", seconds(trace.span)) : report.test;
+  text.paragraph("",
+                 fmt::format("{}: {} in {}", trace.file,
+                             counted(own, report.known.empty() ? "finding" : "new finding"), scope),
+                 2);
   text.paragraph("", machine_text(trace), 2);
   if (!trace.ended) {
     text.paragraph("",
-                   "The trace is cut off: the recorder or its machine died, or the copy is short. "
-                   "It was read up to the cut.",
+                   "The trace is cut off: the recorder, its machine or the reader of its pipe "
+                   "died, or the copy is short. It was read up to the cut.",
                    0);
   }
+  if (trace.end && trace.end->reason == RT_END_DISK_FULL)
+    text.paragraph("", "The recording ended early: its disk was full.", 0);
+  if (trace.end && trace.end->reason == RT_END_FINDING)
+    text.paragraph("", "A finding ended the recording (--stop-on).", 0);
   if (trace.cuts.contains(RT_CUT_TEST) || trace.cuts.contains(RT_CUT_TIME))
     text.paragraph("", "This is a part of a longer recording.", 0);
   if (const auto dropped = trace.cuts.find(RT_CUT_SIZE); dropped != trace.cuts.end()) {
-    text.paragraph("", fmt::format("To stay within --max-size, the recorder dropped {}. What it had found in them is kept.", counted(dropped->second, "older event")), 0);
+    text.paragraph("",
+                   fmt::format("To stay within --max-size, {} were dropped. Those of live objects "
+                               "and of findings were kept.",
+                               counted(dropped->second, "older event")),
+                   0);
   }
   if (trace.damaged()) {
     text.paragraph("",
@@ -109,6 +131,7 @@ void write_head(MailText& text, const Report& report, size_t index) {
   } else if (index != 0) {
     text.paragraph("", "It shares no connection with the traces above.", 0);
   }
+  for (const std::string& note : trace.notes) text.paragraph("", note, 0);
 }
 
 void write_checks(MailText& text, const Report& report) {
@@ -129,6 +152,7 @@ void write_checks(MailText& text, const Report& report) {
 }
 
 void write_events(MailText& text, const TraceSummary& trace, bool name_it) {
+  if (trace.log_only) return;
   std::vector<std::string> causes;
   for (const auto& [cause, count] : trace.losses) {
     causes.push_back(fmt::format("{}: {}", cause, count == 0 ? "number unknown" : grouped(count)));

@@ -24,7 +24,7 @@ const Names* names_for(Meaning meaning) {
       {Meaning::module_change, list("present loaded unloaded")},
       {Meaning::loss_cause, list("ring-full missed-return recursion map-full log-overrun "
                                  "untrusted-module probes-off output-stalled damaged-file")},
-      {Meaning::end_reason, list("command-ended signal duration excerpt")},
+      {Meaning::end_reason, list("command-ended signal duration excerpt finding disk-full")},
       {Meaning::object, list("device pd cq qp mr nvme-ctrl")},
       {Meaning::page_storage, list("unknown map page_list page_info")},
       {Meaning::side, list("unknown send recv")},

@@ -54,7 +54,7 @@ class ResourceLeak : public Check {
         return mr && mr->pool_qp == qp;
       });
     });
-    model.feed.on<event::Cut>([this](const event::Cut&) { loops_.clear(); });
+    model.feed.on_gap([this](const event::Cut&) { loops_.clear(); });
     model.feed.on_entry(
         {Hook::nvme_create, Hook::nvme_reset, Hook::nvme_reconnect, Hook::srp_reconnect},
         [this](Call& call) { loops_.push_back(call.begin); });

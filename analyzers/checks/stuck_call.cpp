@@ -27,7 +27,7 @@ class StuckCall : public Check {
     model.feed.on_entry(every_hook(), [this](Call& call) {
       if (!old_calls_.empty()) old_calls_.erase(call.header().tid);
     });
-    model.feed.on<event::Cut>([this](const event::Cut&) { old_calls_.clear(); });
+    model.feed.on_gap([this](const event::Cut&) { old_calls_.clear(); });
     model.feed.on<event::Tick>([this, &model](const event::Tick& tick) {
       for (auto& [thread, call] : old_calls_) {
         if (time_of(tick) < call.next_look) continue;

@@ -19,7 +19,7 @@ uint64_t Connection::identity() const {
 
 Connections::Connections(Feed& feed, Objects& objects) : feed_(feed), objects_(objects) {
   feed.on<event::CmEvent>([this](const event::CmEvent& e) { on_cm_event(e); });
-  feed.on<event::Cut>([this](const event::Cut&) {
+  feed.on_gap([this](const event::Cut&) {
     by_id_.clear();
     requests_.clear();
   });
@@ -84,7 +84,8 @@ void Connections::on_cm_event(const event::CmEvent& event) {
         connection->peer = peer;
         peer->peer = connection;
         connection->paired = peer->paired = true;
-        if (peer->queue && peer->queue->controller) connection->origin = peer->queue->controller->born;
+        if (peer->queue && peer->queue->controller)
+          connection->origin = peer->queue->controller->born;
       }
       break;
     }

@@ -23,6 +23,10 @@ std::vector<Hook> every_hook() {
   return hooks;
 }
 
+Feed::Feed() : handlers_(all_schemas().size() + 1) {
+  on_gap([this](const event::Cut&) { threads_.clear(); });
+}
+
 void Feed::on_entry(const std::vector<Hook>& hooks, const CallHandler& handler) {
   for (const Hook hook : hooks) entries_[index_of(hook)].push_back(handler);
 }
@@ -40,7 +44,7 @@ void Feed::push(Event event) {
   if (event.type() >= handlers_.size()) return;
   now_ = std::max(now_, event.time());
   context_ = context_of(event);
-  if (event.type() == RT_EVENT_cut) threads_.clear();
+
   const bool opens = event.has(RT_ENTRY) && event.hook() != Hook::none;
   if (opens) open(event);
   for (const EventSink& handler : handlers_[event.type()]) handler(event);

@@ -61,7 +61,7 @@ class Feed {
   using CallHandler = std::function<void(Call&)>;
   using Threads = std::map<uint64_t, std::deque<Call>>;
 
-  Feed() : handlers_(all_schemas().size() + 1) {}
+  Feed();
 
   template <typename T, typename Handler>
   void on(Handler handler) {
@@ -69,6 +69,12 @@ class Feed {
   }
   void on_entry(const std::vector<Hook>& hooks, const CallHandler& handler);
   void on_return(const std::vector<Hook>& hooks, const CallHandler& handler);
+  // What was known of calls and objects no longer holds, and the live ones are restated next.
+  void on_gap(std::function<void(const event::Cut&)> handler) {
+    on<event::Cut>([handler = std::move(handler)](const event::Cut& cut) {
+      if (cut.reason != RT_CUT_SIZE) handler(cut);
+    });
+  }
   // The call is over, but nobody knows since when or with what result.
   void on_unreturned(CallHandler handler) { unreturned_.push_back(std::move(handler)); }
 

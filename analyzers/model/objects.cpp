@@ -34,7 +34,7 @@ Objects::Objects(Feed& feed) : feed_(feed) {
   follow_qp_states();
   follow_qp_io();
   follow_controllers();
-  feed.on<event::Cut>([this](const event::Cut&) { forget(); });
+  feed.on_gap([this](const event::Cut&) { forget(); });
 }
 
 // Nobody knows what became of them, so they count as neither leaked nor freed by anybody. Devices
@@ -67,7 +67,7 @@ QpPtr Objects::peer_of(const Qp& qp) const {
   QpPtr peer;
   for (const auto& [address, other] : qps_) {
     if (other->qp_num != qp.life->dest_qp_num || other->life->dest_qp_num != qp.qp_num) continue;
-    
+
     if (peer) return nullptr;
     peer = other;
   }

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "traces/strings.h"
+
 namespace rdmatrace {
 
 Recording::Recording(Feed& feed) {
@@ -37,7 +39,10 @@ Recording::Recording(Feed& feed) {
     settings_[std::string(text_of(e, e.scope))][std::string(text_of(e, e.key))] =
         text_of(e, e.value);
   });
-  feed.on<event::Cut>([this](const event::Cut& e) { cuts_[e.reason] += e.events; });
+  feed.on<event::Cut>([this](const event::Cut& e) {
+    cuts_[e.reason] += e.events;
+    for (const std::string_view kind : split(text_of(e, e.unkept), " ")) unkept_.emplace(kind);
+  });
   feed.on<event::End>([this](const event::End& e) { end_ = e; });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "analyzers/model/feed.h"
@@ -49,6 +50,8 @@ class Recording {
   const std::optional<event::End>& end() const { return end_; }
   // The events that were left out on purpose, by the reason.
   const std::map<uint32_t, uint64_t>& cuts() const { return cuts_; }
+  // The kinds that had a finding which --max-size had no room for.
+  const std::set<std::string>& unkept() const { return unkept_; }
 
  private:
   Machine machine_;
@@ -59,6 +62,7 @@ class Recording {
   Settings settings_;
   std::optional<event::End> end_;
   std::map<uint32_t, uint64_t> cuts_;
+  std::set<std::string> unkept_;
 };
 
 }  // namespace rdmatrace

@@ -30,7 +30,7 @@ TestRuns::TestRuns(Feed& feed) {
     }
   });
   // A run that goes on behind the cut has its marker restated.
-  feed.on<event::Cut>([this](const event::Cut& e) {
+  feed.on_gap([this](const event::Cut& e) {
     if (!runs_.empty() && !runs_.back().end) runs_.back().end = to_time(e.since_ns);
   });
 }
@@ -107,9 +107,8 @@ void insist_on_test(const std::vector<const TestRuns*>& traces, const std::strin
 }
 
 Time origin_of(const Qp& qp) {
-  
   if (qp.queue && qp.queue->controller) return qp.queue->controller->born;
-  
+
   if (qp.connection && qp.connection->origin) return *qp.connection->origin;
   return qp.existing ? Time() : qp.born;
 }
