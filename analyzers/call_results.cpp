@@ -16,6 +16,11 @@ bool is_post_hook(Hook hook) { return hook == Hook::op_post_send || hook == Hook
 
 }  // namespace
 
+std::string test_name_at(const Model& model, Time time) {
+  const std::optional<size_t> run = model.tests.at(time);
+  return run ? model.tests.all()[*run].test : "";
+}
+
 CallResults::CallResults(Model& model, const CallResults* good) : model_(model), good_(good) {
   std::vector<Hook> hooks = every_hook();
   // These two answer yes or no, and no is routine. What is loaded, and when, is up to the test.
@@ -48,7 +53,7 @@ CallDifference CallResults::describe(uint32_t function, const Call* caller, cons
 
 void CallResults::add(Site site, Time begin, int result, const Describe& describe) {
   add_to(std::nullopt, site, result, describe);
-  add_to(model_.messages.test_at(begin), site, result, describe);
+  add_to(test_name_at(model_, begin), site, result, describe);
 }
 
 void CallResults::add_to(const Scope& scope, Site site, int result, const Describe& describe) {

@@ -14,6 +14,9 @@
 
 namespace rdmatrace {
 
+// Empty outside any test.
+std::string test_name_at(const Model& model, Time time);
+
 struct CallDifference {
   std::string test;  // empty outside any test, and if the runs have none in common
   std::string function;

@@ -6,12 +6,21 @@
 namespace rdmatrace {
 namespace {
 
-Comparison::Run describe_run(const RunProfile& run, const Report& report, const RunProfile& other) {
+std::set<std::string> tests_that_ran(const Report& report) {
+  std::set<std::string> tests;
+  for (const TestRow& row : report.tests) {
+    if (row.run.status != "not run") tests.insert(row.run.test);
+  }
+  return tests;
+}
+
+Comparison::Run describe_run(const RunProfile& run, const Report& report,
+                             const std::set<std::string>& shared) {
   Comparison::Run described{report.traces.front()};
   const std::optional<event::End>& end = run.model.recording.end();
   if (end && end->reason == RT_END_COMMAND) described.status = end->status;
-  for (const auto& [test, verdicts] : run.tests) {
-    if (!other.tests.contains(test)) described.tests.push_back(test);
+  for (const std::string& test : tests_that_ran(report)) {
+    if (!shared.contains(test)) described.tests.push_back(test);
   }
   const std::vector<Hook> hooks = every_hook();
   const Recording& recording = run.model.recording;
@@ -23,18 +32,29 @@ Comparison::Run describe_run(const RunProfile& run, const Report& report, const 
     described.call_doubt = "lost events";
   } else if (!end) {
     described.call_doubt = "is cut off";
+  } else if (described.trace.cuts.contains(RT_CUT_TIME) ||
+             described.trace.cuts.contains(RT_CUT_SIZE)) {
+    described.call_doubt = "is only a part of its recording";
   }
   return described;
 }
 
-void compare_tests(const RunProfile& good, const RunProfile& bad,
-                   const std::set<std::string>& shared, Comparison& comparison) {
-  for (const std::string& test : shared) {
-    const auto& before = good.tests.at(test);
-    for (const auto& [variant, verdict] : bad.tests.at(test)) {
-      if (before.contains(variant) && before.at(variant) != verdict)
-        comparison.verdicts.push_back({test, variant, before.at(variant), verdict});
-    }
+// By test and variant. One that was run several times has failed if it ever did.
+std::map<std::pair<std::string, std::string>, std::string> verdicts_of(const Report& report) {
+  std::map<std::pair<std::string, std::string>, std::string> verdicts;
+  for (const TestRow& row : report.tests) {
+    if (row.run.status.empty()) continue;
+    std::string& verdict = verdicts[{row.run.test, row.run.variant}];
+    if (verdict != "fail") verdict = row.run.status;
+  }
+  return verdicts;
+}
+
+void compare_tests(const Report& good, const Report& bad, Comparison& comparison) {
+  const auto before = verdicts_of(good);
+  for (const auto& [name, verdict] : verdicts_of(bad)) {
+    if (before.contains(name) && before.at(name) != verdict)
+      comparison.verdicts.push_back({name.first, name.second, before.at(name), verdict});
   }
   std::stable_partition(comparison.verdicts.begin(), comparison.verdicts.end(),
                         [](const Comparison::Verdicts& verdicts) { return verdicts.broke(); });
@@ -79,17 +99,7 @@ RunProfile::RunProfile(Model& run_model, const RunProfile* good)
     : model(run_model),
       traits(run_model),
       calls(run_model, good == nullptr ? nullptr : &good->calls),
-      times(run_model) {
-  run_model.feed.on<event::Log>([this](const event::Log& log) {
-    if (const std::string test = model.messages.test_at(time_of(log)); !test.empty()) tests[test];
-  });
-  // A test that was run several times has failed if it ever did.
-  run_model.feed.on<event::TestResult>([this](const event::TestResult& e) {
-    std::string& verdict =
-        tests[std::string(text_of(e, e.test))][std::string(text_of(e, e.variant))];
-    if (verdict != "fail") verdict = text_of(e, e.status);
-  });
-}
+      times(run_model) {}
 
 size_t Comparison::count(FindingChange::Change change) const {
   return std::count_if(findings.begin(), findings.end(),
@@ -103,13 +113,12 @@ bool Comparison::worse() const {
 
 Comparison compare_runs(const RunProfile& good, const Report& good_report, const RunProfile& bad,
                         const Report& bad_report) {
-  Comparison comparison{describe_run(good, good_report, bad), describe_run(bad, bad_report, good)};
-  std::set<std::string> shared;
-  for (const auto& [test, verdicts] : good.tests) {
-    if (bad.tests.contains(test)) shared.insert(test);
-  }
-  comparison.shared_tests = shared.size();
-  compare_tests(good, bad, shared, comparison);
+  std::set<std::string> shared = tests_that_ran(good_report);
+  const std::set<std::string> in_bad = tests_that_ran(bad_report);
+  std::erase_if(shared, [&](const std::string& test) { return !in_bad.contains(test); });
+  Comparison comparison{describe_run(good, good_report, shared),
+                        describe_run(bad, bad_report, shared), shared.size()};
+  compare_tests(good_report, bad_report, comparison);
   compare_checks(good_report, bad_report, comparison);
   compare_calls(bad, shared, comparison);
   comparison.findings = finding_changes(good_report, bad_report, shared);

@@ -18,8 +18,6 @@ struct RunProfile {
   MachineTraits traits;
   CallResults calls;
   OperationTimes times;
-  // By blktests test that ran, then by variant: its verdict.
-  std::map<std::string, std::map<std::string, std::string>> tests;
 };
 
 struct Comparison {

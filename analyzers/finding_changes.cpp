@@ -72,7 +72,9 @@ class FindingMatcher {
     for (const CheckResult& check : other.checks) {
       if (check.kind == kind && !check.reason.empty()) return check.reason;
     }
-    return other.traces.front().ended ? "" : "the trace is cut off";
+    const TraceSummary& trace = other.traces.front();
+    if (trace.cuts.contains(RT_CUT_TIME)) return "the trace is only a part of its recording";
+    return trace.ended ? "" : "the trace is cut off";
   }
 
   const std::set<std::string>& shared_;

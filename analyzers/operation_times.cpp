@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "analyzers/call_results.h"
+
 namespace rdmatrace {
 namespace {
 
@@ -60,7 +62,7 @@ OperationTimes::OperationTimes(Model& model) {
     // A new controller learns its number of queues on the way.
     if (operation->kind == Operation::Kind::connect && operation->controller)
       timing.queues = operation->controller->facts.io_queues;
-    auto& timings = by_kind_and_test_[operation->kind][model.messages.test_at(operation->begin)];
+    auto& timings = by_kind_and_test_[operation->kind][test_name_at(model, operation->begin)];
     if (timings.size() < kMaxPerTest) timings.push_back(std::move(timing));
   });
 }
