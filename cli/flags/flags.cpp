@@ -8,7 +8,7 @@ std::vector<Command> add_commands(CLI::App& app) {
   app.description("Traces the Linux RDMA stack and names the fault.");
   app.set_version_flag("--version", "rdmatrace " RDMATRACE_VERSION);
   app.require_subcommand(1);
-  return {add_record(app), add_analyze(app), add_dump(app), add_export(app)};
+  return {add_record(app), add_analyze(app), add_dump(app), add_export(app), add_compare(app)};
 }
 
 CLI::Option* add_kinds(CLI::App& app, const std::string& name, std::set<std::string>& target,

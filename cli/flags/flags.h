@@ -24,6 +24,7 @@ Command add_record(CLI::App& app);
 Command add_analyze(CLI::App& app);
 Command add_dump(CLI::App& app);
 Command add_export(CLI::App& app);
+Command add_compare(CLI::App& app);
 
 template <typename Target>
 CLI::Option* add_duration(CLI::App& app, const std::string& name, Target& target,
