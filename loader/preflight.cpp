@@ -23,15 +23,17 @@ void check_privileges() {
               "record on the host, or in a privileged container");
 }
 
-void check_kernel(const Path& root) {
+void check_kernel(const Path& root, bool needs_btf) {
   if (contains(read_value(root / "sys/kernel/security/lockdown"), "[confidentiality]")) {
     throw Error("the kernel is locked down (confidentiality), which forbids kprobes",
                 "boot with lockdown=integrity or lockdown=none; Secure Boot may have to be off");
   }
   char first = 0;
-  if (read(open_file(root / "sys/kernel/btf/vmlinux", O_RDONLY).get(), &first, 1) != 1) {
+  if (needs_btf &&
+      read(open_file(root / "sys/kernel/btf/vmlinux", O_RDONLY).get(), &first, 1) != 1) {
     throw Error("this kernel has no BTF (/sys/kernel/btf/vmlinux)",
-                "boot one built with CONFIG_DEBUG_INFO_BTF=y and CONFIG_DEBUG_INFO_BTF_MODULES=y");
+                "boot one built with CONFIG_DEBUG_INFO_BTF=y and CONFIG_DEBUG_INFO_BTF_MODULES=y, "
+                "or give --btf");
   }
   if (const auto path = disabled_probe_switch(root)) {
     throw Error("kprobes are switched off and would see nothing", "run: echo 1 > " + *path);
