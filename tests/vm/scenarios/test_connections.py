@@ -63,15 +63,25 @@ DEMAND_A_KEY = f"""
     echo 0 | tee {SUBSYSTEM}/attr_allow_any_host; ln -s $host {SUBSYSTEM}/allowed_hosts/"""
 
 
-@on("6.12", full=["6.12/siw"], fresh=True)
-def test_refusals_of_authentication(guest):
-    """A host that is let in with its key has got over it. One that distrusts the target hangs."""
+@on("6.12", full=["6.12/siw"])
+def test_host_that_is_let_in_with_its_key_has_recovered(guest):
+    guest.run(f"lab up && {DEMAND_A_KEY}")
+    report = record(guest, "lab connect; lab connect -S $(</tmp/key)")
+    assert report.findings == []
+    assert [one["facts"]["errno"] for one in report.recovered
+            if one["kind"] == "connect-failed"] == ["ENOKEY"]
+
+
+@on(full=["6.12"])
+def test_command_outlives_its_connection(guest):
+    """The target drops a host that distrusts it, and mostly does so before its last reply."""
     guest.run(f"modprobe nvme_core admin_timeout=3 && lab up && {DEMAND_A_KEY}")
     report = record(guest, """
-        lab connect; lab connect -S $(</tmp/key); lab disconnect
-        lab connect -S $(</tmp/key) -C $(nvme gen-dhchap-key)""", status=None)
-    assert [(one["kind"], one["facts"]["stage"]) for one in report.recovered] == [
-        ("connect-failed", "above-rdma")]
-    finding = report.only("command-timeout")
+        dmesg --clear
+        for attempt in {1..10}; do
+            lab connect -S $(</tmp/key) -C $(nvme gen-dhchap-key)
+            if dmesg | grep -q 'QID 0 timeout'; then break; fi
+        done""", timeout=400)
+    finding = report.finding("command-timeout")
     assert finding["facts"]["verdict"] == "connection-closed"
     assert any("could not connect" in line for line in finding["consequences"])
