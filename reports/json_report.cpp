@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "reports/json_report.h"
 
+#include <fmt/format.h>
+
 #include "analyzers/wording.h"
 
 namespace rdmatrace {
@@ -126,9 +128,8 @@ Json check_json(const CheckResult& check) {
           {"reason", check.reason}};
 }
 
-}  // namespace
-
-Json report_object(const Report& report) {
+Json object_with(const Report& report, const std::vector<Timing>& resets,
+                 const std::vector<Timing>& teardowns) {
   const auto all = [&](const auto& items, auto convert) {
     return array_of(items, [&](const auto& item) { return convert(report, item); });
   };
@@ -139,14 +140,49 @@ Json report_object(const Report& report) {
           {"known", all(report.known, finding_json)},
           {"tests", all(report.tests, test_json)},
           {"checks", array_of(report.checks, check_json)},
-          {"resets", all(report.resets, timing_json)},
-          {"teardowns", all(report.teardowns, timing_json)},
+          {"resets", all(resets, timing_json)},
+          {"teardowns", all(teardowns, timing_json)},
           {"reset_loops", all(report.reset_loops, loop_json)}};
 }
 
-std::string json_report(const Report& report) {
+void append_json(std::string& text, const Json& value, std::string_view line_start) {
   // A trace's text need not be UTF-8.
-  return report_object(report).dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+  for (const char letter : value.dump(2, ' ', true, Json::error_handler_t::replace)) {
+    if (letter == '\n') {
+      text += line_start;
+    } else {
+      text += letter;
+    }
+  }
+}
+
+}  // namespace
+
+Json report_object(const Report& report) {
+  return object_with(report, report.resets, report.teardowns);
+}
+
+// A long reset loop has too many timings to hold them all as JSON values at once.
+std::string json_report(const Report& report) {
+  std::string text = "{";
+  const Json object = object_with(report, {}, {});
+  for (const auto& [key, value] : object.items()) {
+    text += fmt::format("{}\n  \"{}\": ", text.size() == 1 ? "" : ",", key);
+    const auto* timings = key == "resets"      ? &report.resets
+                          : key == "teardowns" ? &report.teardowns
+                                               : nullptr;
+    if (timings == nullptr || timings->empty()) {
+      append_json(text, value, "\n  ");
+      continue;
+    }
+    for (const Timing& timing : *timings) {
+      text += &timing == timings->data() ? "[\n    " : ",\n    ";
+      append_json(text, timing_json(report, timing), "\n    ");
+    }
+    text += "\n  ]";
+  }
+  text += "\n}\n";
+  return text;
 }
 
 }  // namespace rdmatrace

@@ -17,6 +17,11 @@ OwnedEvent::OwnedEvent(Event event) : words_(words_for(event.bytes().size())) {
   std::memcpy(words_.data(), event.bytes().data(), event.bytes().size());
 }
 
+void OwnedEvent::assign(Event event) {
+  const auto* words = reinterpret_cast<const uint64_t*>(event.bytes().data());
+  words_.assign(words, words + words_for(event.bytes().size()));
+}
+
 rt_text OwnedEvent::append(std::string_view text) {
   const size_t offset = header().size;
   text = text.substr(0, kMaxEventSize - std::min(offset, kMaxEventSize));

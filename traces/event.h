@@ -93,6 +93,8 @@ class OwnedEvent {
   OwnedEvent(uint16_t type, size_t size);
   explicit OwnedEvent(Event event);
 
+  void assign(Event event);
+
   rt_header& header() { return *reinterpret_cast<rt_header*>(words_.data()); }
   char* data() { return reinterpret_cast<char*>(words_.data()); }
   Event view() const { return Event(*reinterpret_cast<const rt_header*>(words_.data())); }

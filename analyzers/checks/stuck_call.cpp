@@ -101,7 +101,7 @@ class StuckCall : public Check {
                stack);
   }
   // An entry without a return proves nothing, since returns can be missed. The stack decides.
-  void look_at(Conclusion& conclusion, const std::deque<Call>& calls) const {
+  void look_at(Conclusion& conclusion, const Feed::Calls& calls) const {
     const Model& model = conclusion.model();
     const Duration limit = conclusion.options().slow * 5;
     const Call* call = &calls.back();

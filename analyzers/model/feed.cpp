@@ -2,8 +2,18 @@
 #include "analyzers/model/feed.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rdmatrace {
+
+Call::Call(OwnedEvent event, Time now, Call* caller)
+    : entry(std::move(event)), hook(entry.view().hook()), begin(now), parent(caller) {
+  if (parent == nullptr) return;
+  qp = parent->qp;
+  connection = parent->connection;
+  operation = parent->operation;
+  queue = parent->queue;
+}
 
 Address Call::object() const {
   const EventSchema& schema = *find_schema(entry.view().type());
@@ -24,7 +34,10 @@ std::vector<Hook> every_hook() {
 }
 
 Feed::Feed() : handlers_(all_schemas().size() + 1) {
-  on_gap([this](const event::Cut&) { threads_.clear(); });
+  on_gap([this](const event::Cut&) {
+    threads_.clear();
+    own_.reset();
+  });
 }
 
 void Feed::on_entry(const std::vector<Hook>& hooks, const CallHandler& handler) {
@@ -35,21 +48,36 @@ void Feed::on_return(const std::vector<Hook>& hooks, const CallHandler& handler)
   for (const Hook hook : hooks) returns_[index_of(hook)].push_back(handler);
 }
 
+Feed::Calls* Feed::own_calls() {
+  if (!own_) own_ = threads_.find(context_);
+  return *own_ == threads_.end() ? nullptr : &(*own_)->second;
+}
+
+Feed::Calls& Feed::add_thread() {
+  if (spare_threads_.empty()) {
+    own_ = threads_.try_emplace(context_).first;
+  } else {
+    spare_threads_.back().key() = context_;
+    own_ = threads_.insert(std::move(spare_threads_.back())).position;
+    spare_threads_.pop_back();
+  }
+  return (*own_)->second;
+}
+
 Call* Feed::current() {
-  const auto thread = threads_.find(context_);
-  return thread == threads_.end() || thread->second.empty() ? nullptr : &thread->second.back();
+  Calls* calls = own_calls();
+  return calls == nullptr || calls->empty() ? nullptr : &calls->back();
 }
 
 void Feed::push(Event event) {
   if (event.type() >= handlers_.size()) return;
   now_ = std::max(now_, event.time());
-  context_ = context_of(event);
-
+  if (std::exchange(context_, context_of(event)) != context_of(event)) own_.reset();
   const bool opens = event.has(RT_ENTRY) && event.hook() != Hook::none;
   if (opens) open(event);
   for (const EventSink& handler : handlers_[event.type()]) handler(event);
-  if (opens) {
-    for (const CallHandler& handler : entries_[index_of(event.hook())]) handler(*current());
+  if (Call* call = opens ? current() : nullptr) {
+    for (const CallHandler& handler : entries_[index_of(event.hook())]) handler(*call);
   } else if (event.has(RT_RETURN) || event.type() == RT_EVENT_unreturned) {
     close(event);
   }
@@ -57,22 +85,26 @@ void Feed::push(Event event) {
 
 void Feed::open(Event entry) {
   constexpr size_t kMaxDepth = 64;
-  std::deque<Call>& calls = threads_[context_];
+  Calls& calls = own_calls() != nullptr ? *own_calls() : add_thread();
   // No kernel nests this deep: their returns went missing with a damaged part of the trace.
   if (calls.size() == kMaxDepth) calls.clear();
+  if (calls.size() == calls.capacity()) {
+    calls.reserve(2 * calls.size() + 1);
+    for (size_t i = 1; i < calls.size(); ++i) calls[i].parent = &calls[i - 1];
+  }
   Call* parent = calls.empty() ? nullptr : &calls.back();
-  Call& call = calls.emplace_back(Call{OwnedEvent(entry), entry.hook(), now_, parent});
-  if (parent == nullptr) return;
-  call.qp = parent->qp;
-  call.connection = parent->connection;
-  call.operation = parent->operation;
-  call.queue = parent->queue;
+  if (spare_entries_.empty()) {
+    calls.emplace_back(OwnedEvent(entry), now_, parent);
+    return;
+  }
+  spare_entries_.back().assign(entry);
+  calls.emplace_back(std::move(spare_entries_.back()), now_, parent);
+  spare_entries_.pop_back();
 }
 
 void Feed::close(Event event) {
-  const auto thread = threads_.find(context_);
-  if (thread == threads_.end()) return;
-  std::deque<Call>& calls = thread->second;
+  if (own_calls() == nullptr) return;
+  Calls& calls = *own_calls();
   const uint32_t id = event.header().call;
   const auto is_it = [&](const Call& call) { return call.header().call == id; };
   if (std::none_of(calls.rbegin(), calls.rend(), is_it)) return;
@@ -90,8 +122,10 @@ void Feed::close(Event event) {
     } else {
       for (const CallHandler& handler : unreturned_) handler(call);
     }
+    spare_entries_.push_back(std::move(call.entry));
   }
-  if (calls.empty()) threads_.erase(thread);
+  if (calls.empty())
+    spare_threads_.push_back(threads_.extract(*std::exchange(own_, threads_.end())));
 }
 
 }  // namespace rdmatrace

@@ -12,6 +12,7 @@
 namespace rdmatrace {
 
 struct Call {
+  Call(OwnedEvent event, Time now, Call* caller);
   OwnedEvent entry;
   Hook hook;
   Time begin;
@@ -59,7 +60,8 @@ struct Call {
 class Feed {
  public:
   using CallHandler = std::function<void(Call&)>;
-  using Threads = std::map<uint64_t, std::deque<Call>>;
+  using Calls = std::vector<Call>;  // the outermost first
+  using Threads = std::map<uint64_t, Calls>;
 
   Feed();
 
@@ -87,6 +89,8 @@ class Feed {
   Time now() const { return now_; }
 
  private:
+  Calls* own_calls();
+  Calls& add_thread();
   void open(Event entry);
   void close(Event event);
 
@@ -96,6 +100,10 @@ class Feed {
   std::vector<CallHandler> unreturned_;
   Threads threads_;
   uint64_t context_ = 0;
+  // Calls come and go by the million, so their memory is used again, and the last look-up too.
+  std::optional<Threads::iterator> own_;
+  std::vector<Threads::node_type> spare_threads_;
+  std::vector<OwnedEvent> spare_entries_;
   Time now_{};
 };
 

@@ -114,11 +114,13 @@ template <typename T, typename E>
 std::shared_ptr<T> Objects::create(Table<T>& table, rt_object kind, Address address,
                                    const E& event) {
   const bool existing = Event(event.header).has(RT_EXISTING);
-  if (table.contains(address)) {
+  auto [place, added] = table.try_emplace(address);
+  if (!added) {
     if (existing) return nullptr;
     remove(kind, address);
+    place = table.try_emplace(address).first;
   }
-  auto object = table[address] = std::make_shared<T>();
+  auto object = place->second = std::make_shared<T>();
   object->address = address;
   object->device = device(event.device);
   object->owner = {event.pid, std::string(text_of(event.owner))};
@@ -211,11 +213,11 @@ void Objects::remove_unlisted(const event::Gone& gone) {
 
 void Objects::remove(rt_object kind, Address address) {
   const auto take = [&](auto& table, const auto& last_words) {
-    const auto object = find(table, address);
-    if (!object) return;
-    object->died = feed_.now();
-    last_words(object);
-    table.erase(address);
+    const auto place = table.find(address);
+    if (place == table.end()) return;
+    place->second->died = feed_.now();
+    last_words(place->second);
+    table.erase(place);
   };
   switch (kind) {
     case RT_OBJECT_DEVICE: return remove_device(address);

@@ -116,8 +116,15 @@ std::string_view kind_name(Operation::Kind kind) {
 }
 
 bool is_rdma_step(Hook hook) {
-  const std::string_view module = hook_info(hook).module;
-  return !phase_of(hook).empty() && (module == "ib_core" || module == "rdma_cm");
+  static const auto steps = [] {
+    std::array<bool, kHookCount> table{};
+    for (const HookInfo& info : all_hooks()) {
+      table.at(index_of(info.hook)) =
+          !phase_of(info.hook).empty() && (info.module == "ib_core" || info.module == "rdma_cm");
+    }
+    return table;
+  }();
+  return steps.at(index_of(hook));
 }
 
 Operations::Operations(Feed& feed, Objects& objects) : feed_(feed), objects_(objects) {

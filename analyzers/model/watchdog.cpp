@@ -50,7 +50,7 @@ void Watchdog::request_everything(rt_occasion occasion) {
   request_snapshot(occasion);
 }
 
-void Watchdog::look_at(uint32_t thread, std::deque<Call>& calls) {
+void Watchdog::look_at(uint32_t thread, Feed::Calls& calls) {
   const Time now = feed_.now();
   // A reset as a whole is always long; it is its steps that can be overdue.
   auto step = std::find_if(calls.begin(), calls.end(),

@@ -30,7 +30,7 @@ class Watchdog {
   std::vector<StackPtr> workers_between(Time from, Time to) const;
 
  private:
-  void look_at(uint32_t thread, std::deque<Call>& calls);
+  void look_at(uint32_t thread, Feed::Calls& calls);
   void file(const event::Stack& event);
 
   Feed& feed_;
