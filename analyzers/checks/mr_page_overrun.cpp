@@ -60,6 +60,8 @@ class MrPageOverrun : public Check {
                      {"owner", owner.name},
                      {"direction", e.into_mr != 0 ? "write" : "read"},
                      {"bytes", e.beyond},
+                     {"iova", hex(e.iova)},
+                     {"length", e.length},
                      {"address_used", hex(e.adjacent)},
                      {"address_meant", hex(e.successor)},
                      {"mr_page_size", e.page_size},

@@ -10,6 +10,9 @@ Command add_analyze(CLI::App& app) {
   CLI::App* command = app.add_subcommand("analyze", "Name the faults in traces");
   command->add_option("files", options.files, "Traces, or - for stdin")->required();
   command->add_flag("--json", options.json, "Print one JSON object");
+  command->add_option("--html", options.html, "Also write a page with a timeline; - for stdout")
+      ->type_name("FILE")
+      ->check([](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
   add_test(*command, options.checks.test);
   add_check_options(*command, options.checks);
   return {command, [shared](const Words&) { return analyze(*shared); }};

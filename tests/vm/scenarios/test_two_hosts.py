@@ -2,12 +2,13 @@
 """A host and a target in two guests, each with its own recorder and its own clock."""
 
 import pytest
-from support import analyze, attach, on, record
+from support import analyze, attach, on, record, sample
 
 CONNECT = "LAB_TARGET=10.0.1.2 lab connect"
 
 
 @on("6.12")
+@sample("connect-failed.linked-host", "mr-pool-failure.linked-target")
 def test_target_pool_failure_and_keep_alive(two_guests):
     host, target = two_guests
     target.run("date -s '+7 minutes' && modprobe ib_core force_mr=1 && lab device-up rxe eth0 && "

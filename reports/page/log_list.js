@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// The kernel log lines of the time that a timeline shows.
+
+class LogList {
+  constructor(traces, choose) {
+    this.lines = traces.flatMap(trace => trace.log).sort((a, b) => a.time - b.time);
+    this.several = traces.length > 1;
+    this.choose = choose;
+    this.heading = el('h3');
+    this.list = el('div.log-lines');
+    this.element = this.lines.length !== 0 && el('div.log', this.heading, this.list);
+  }
+
+  // The lines that the finding quotes stand out.
+  show(from, to, finding) {
+    const inView = linesBetween(this.lines, from, to);
+    const key = [inView[0], inView.length, finding];
+    if (this.key?.every((part, i) => part === key[i])) return;
+    this.key = key;
+    const shown = inView.slice(0, 200);
+    const rest = shown.length < inView.length ? `; zoom in for more than ${shown.length}` : '';
+    put(this.heading, 'Kernel log ', el('span.dim',
+        `${grouped(inView.length)} of ${counted(this.lines.length, 'line')} in view${rest}`));
+    put(this.list, shown.map(line => {
+      const text = quotedLine(line);
+      const quoted = finding?.evidence.some(evidence => evidence.endsWith(text));
+      return el(`button.${logTone(line)}${quoted ? '.quoted' : ''}`,
+          {type: 'button', click: () => this.choose(line)},
+          el('span.when', momentText(line.time)),
+          this.several && el('span.source', line.trace.name), el('span', text));
+    }));
+  }
+}

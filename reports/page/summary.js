@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// The verdict at the top, and the lists of checks, tests and traces.
+
+function checksWith(report, status) {
+  return report.checks.filter(check => check.status === status);
+}
+
+function verdictText(report) {
+  if (checksWith(report, 'not_checked').length === report.checks.length) {
+    return 'Nothing could be checked';
+  }
+  const noun = report.known.length === 0 ? 'finding' : 'new finding';
+  const count = report.findings.length;
+  return (count === 0 ? `No ${noun}s` : counted(count, noun)) +
+      (report.selected_test ? ` in ${report.selected_test}` : '');
+}
+
+function machineText({kernel, arch, page_size: pageSize, devices}) {
+  const machine = kernel === '' ? 'An unknown kernel'
+                                : `Linux ${kernel} ${arch}, ${sizeText(pageSize)} pages`;
+  return [machine, ...devices.map(({name, driver, firmware}) => {
+    const facts = [driver, firmware && `fw ${firmware}`].filter(Boolean).join(', ');
+    return facts ? `${name} (${facts})` : name;
+  })].join('; ');
+}
+
+function traceNotices({name, complete, excerpt, losses}) {
+  const damaged = 'damaged-file' in losses;
+  return [
+    damaged && `${name} is damaged: ${counted(losses['damaged-file'], 'chunk')} skipped.`,
+    !complete && !damaged && `${name} is cut off: the recorder or its machine died, or the copy ` +
+        'is short. It was read up to the cut.',
+    excerpt && `${name} is a part of a longer recording.`,
+  ].filter(Boolean).map(text => el('p.notice', text));
+}
+
+function pageHeader(report, sections) {
+  const unchecked = checksWith(report, 'not_checked').length;
+  return el('header.top',
+      el('nav', el('b', 'rdmatrace'), sections.map(section =>
+        el('a', {href: `#${section.id}`}, section.querySelector('h2').textContent))),
+      el('h1', verdictText(report), ' ', el('a', {href: '#checks'},
+          `${counted(checksWith(report, 'clean').length, 'check')} clean`,
+          unchecked !== 0 && [', ', el('span.unchecked', `${unchecked} not checked`)])),
+      report.traces.map(trace => [
+        el('p.dim', el('b', trace.name), `, ${momentText(trace.seconds * 1e6, 1)}. `,
+            machineText(trace)),
+        traceNotices(trace),
+      ]));
+}
+
+function checksSection(report) {
+  const kinds = checks => checks.map(check => [el(`code.chip.${check.status}`, check.kind), ' ']);
+  const unchecked = checksWith(report, 'not_checked');
+  const line = (title, checks, reason) => checks.length !== 0 &&
+      [el('dt', title), el('dd', kinds(checks), reason)];
+  return el('section', {id: 'checks'}, el('h2', 'Checks'), el('dl.panel',
+      line('Found', checksWith(report, 'found')),
+      [...new Set(unchecked.map(check => check.reason))].map(reason =>
+        line('Not checked', unchecked.filter(check => check.reason === reason), reason)),
+      line('Clean', checksWith(report, 'clean'))));
+}
+
+function testsSection(report) {
+  const several = new Set(report.tests.map(test => test.trace)).size > 1;
+  const kinds = (counts, suffix) => Object.entries(counts).map(
+      ([kind, count]) => `${kind}${count > 1 ? ` \u00d7${grouped(count)}` : ''}${suffix}`);
+  const rows = report.tests.map(test => [
+    el(test.status === 'fail' ? 'b.bad' : 'span', test.status || 'no verdict'),
+    [button(test.test, () => test.trace.view.show(test, `${test.test} ${test.variant}`),
+        {class: 'link'}), several && ` in ${test.trace.name}`],
+    test.run, test.variant, timeText(test.seconds * 1e6),
+    [...kinds(test.findings, ''), ...kinds(test.known, ' (known)'),
+      ...kinds(test.recovered, ' (recovered)')].join(', '),
+    test.reason,
+  ]);
+  return rows.length !== 0 && el('section', {id: 'tests'}, el('h2', 'Tests'), el('div.panel.long',
+      table(['verdict', 'test', '#run', 'variant', '#time', 'findings', 'reason'], rows)));
+}
+
+function tracesSection(report) {
+  const lossText = ({lost, losses}) => [grouped(lost), ...Object.entries(losses).map(
+      ([cause, count]) => `${cause}: ${count === 0 ? 'number unknown' : grouped(count)}`)];
+  return el('section', {id: 'traces'}, el('h2', 'Traces'), el('div.panel.long',
+      table(['file', 'command', '#events', 'lost'], report.traces.map(trace => {
+        const [lost, ...causes] = lossText(trace);
+        return [trace.file, el('code', trace.command), grouped(trace.events),
+          causes.length === 0 ? lost : `${lost} (${causes.join(', ')})`];
+      }))));
+}
