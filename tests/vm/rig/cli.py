@@ -18,7 +18,7 @@ guest KERNEL [OPTIONS] -- COMMAND   boot, run COMMAND, power off
        guest up KERNEL [OPTIONS]           boot and leave running
        guest exec [--name NAME] -- COMMAND
        guest down [--name NAME]
-       guest fetch KERNEL...|all           fill the cache; print the modules
+       guest fetch KERNEL...|all|default   fill the cache; print the modules
 
 KERNEL is the path of a built kernel tree, or one of:
 {', '.join(kernels.RECIPES)}"""
@@ -91,7 +91,11 @@ def _dispatch(argv: list[str]) -> int:
 
     match args.words:
         case ["fetch", _, *_]:
-            names = kernels.RECIPES if "all" in args.words else args.words[1:]
+            names = args.words[1:]
+            if "all" in names or "default" in names:
+                # Only the full tier boots ppc64el.
+                names = [name for name in kernels.RECIPES
+                         if "all" in names or not name.startswith("ppc64el")]
             with ThreadPoolExecutor(os.cpu_count()) as pool:
                 for tree in pool.map(_fetch, names):
                     print(tree)

@@ -30,6 +30,8 @@ RECIPES = {
     "arm64-offset-bug": Recipe(ARM64, tuple(
         rf"6\.12\.{patch}\+deb12-arm64-16k" for patch in (43, 73, 100))),
     "arm64-fixed": Recipe(ARM64, (r"6\.12\.\d+\+deb12-arm64-16k",)),
+    "ppc64el-offset-bug": Recipe(apt.Archive("ppc64el", ARM64.suites), tuple(
+        rf"6\.12\.{patch}\+deb12-powerpc64le-64k" for patch in (95, 100, 73, 43))),
 }
 
 
@@ -92,7 +94,8 @@ def _fetch(recipe: Recipe, into: Path) -> None:
                        "--exclude=*/drivers/gpu", "--exclude=*/drivers/media")
     tree = whole / "lib/modules" / release
     for name in ("vmlinuz", "config"):
-        places = (tree / name, whole / f"boot/{name}-{release}")
+        # On ppc64el the image is not compressed, and is called vmlinux.
+        places = (tree / name, *whole.glob(f"boot/{name[:6]}*-{release}"))
         shutil.copy(next(p for p in places if p.exists()), into / name)
     modules.link_wanted(tree, into / "lib/modules" / release)
     shutil.rmtree(whole)

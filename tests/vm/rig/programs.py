@@ -10,8 +10,9 @@ COMPILERS = {"amd64": "x86_64-linux-gnu-gcc", "arm64": "aarch64-linux-gnu-gcc"}
 
 
 def for_guest(arch: str) -> list[Path]:
-    programs = [VM / "inside/lab", VM / "inside/rdma-core-tests",
-                _compile("overrun", arch, "-static")]
+    programs = [VM / "inside/lab", VM / "inside/rdma-core-tests"]
+    if arch in COMPILERS:
+        programs.append(_compile("overrun", arch, "-static"))
     if arch == "amd64":
         programs.append(_compile("verbs", arch, "-libverbs", "-lrdmacm"))
     tracer = REPO / "build" / arch / "rdmatrace"

@@ -13,6 +13,9 @@ BOARDS = {
     "amd64": ("qemu-system-x86_64 -M q35 -cpu max", "ttyS0"),
     "arm64": ("qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on",
               "ttyAMA0"),
+    # The emulator has none of the Spectre workarounds that pseries asks for by default.
+    "ppc64el": ("qemu-system-ppc64 -cpu power9 -M pseries,cap-cfpc=broken,cap-sbbc=broken,"
+                "cap-ibs=broken,cap-ccf-assist=off", "hvc0"),
 }
 # A panic ends QEMU, which is how the rig learns of it at once.
 KERNEL_ARGS = ("panic=-1 sysctl.kernel.panic_on_oops=1 loglevel=5 "

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-"""Prints the path of the arm64 libraries that rdmatrace is linked with."""
+"""Prints the path of the libraries that rdmatrace is linked with for an architecture."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 from . import apt, cache
@@ -15,8 +16,8 @@ PACKAGES = """
 """.split()
 
 
-def _make(into: Path) -> None:
-    with apt.Archive("arm64").download(PACKAGES) as debs:
+def _make(arch: str, into: Path) -> None:
+    with apt.Archive(arch).download(PACKAGES) as debs:
         for deb in debs:
             apt.unpack(deb, into)
     # Links to libraries that are not here, or are the host's.
@@ -27,6 +28,6 @@ def _make(into: Path) -> None:
 
 if __name__ == "__main__":
     try:
-        print(cache.entry("sysroot-arm64", PACKAGES, _make))
+        print(cache.entry(f"sysroot-{sys.argv[1]}", PACKAGES, partial(_make, sys.argv[1])))
     except RigError as error:
         sys.exit(str(error))

@@ -22,6 +22,7 @@ PACKAGES = {
     "amd64": COMMON + BLKTESTS + """
         bpftool perftest python3-pyverbs strace trace-cmd""".split(),
     "arm64": COMMON,
+    "ppc64el": COMMON,
 }
 
 # What the packages' maintainer scripts would have made.
