@@ -8,7 +8,8 @@ std::vector<Command> add_commands(CLI::App& app) {
   app.description("Traces the Linux RDMA stack and names the fault.");
   app.set_version_flag("--version", "rdmatrace " RDMATRACE_VERSION);
   app.require_subcommand(1);
-  return {add_record(app), add_analyze(app), add_dump(app), add_export(app), add_compare(app)};
+  return {add_record(app),  add_analyze(app), add_dump(app),    add_export(app),
+          add_compare(app), add_doctor(app),  add_generate(app)};
 }
 
 CLI::Option* add_kinds(CLI::App& app, const std::string& name, std::set<std::string>& target,
@@ -31,12 +32,18 @@ void add_check_options(CLI::App& app, CheckOptions& options) {
   add_kinds(app, "--only", options.only, "Report only this kind of finding; may be repeated");
   add_kinds(app, "--skip", options.skip, "Do not report this kind");
   add_kinds(app, "--require", options.require, "Fail if this check could not run");
-  app.add_option_function<std::string>("--baseline", [&options](const std::string& path) { options.baseline = read_baseline(path); },
-         "Count only what is new for each test, against an earlier analyze --json")->type_name("FILE");
+  app.add_option_function<std::string>(
+         "--baseline",
+         [&options](const std::string& path) { options.baseline = read_baseline(path); },
+         "Count only what is new for each test, against an earlier analyze --json")
+      ->type_name("FILE");
 }
 
 void add_test(CLI::App& app, std::string& test) {
-  app.add_option("--test", test, "Only this blktests test: nvme/008, or one run of it, as nvme/008:file or nvme/008:2")->type_name("TEST");
+  app.add_option(
+         "--test", test,
+         "Only this blktests test: nvme/008, or one run of it, as nvme/008:file or nvme/008:2")
+      ->type_name("TEST");
 }
 
 void add_selection(CLI::App& app, Selection& selection) {

@@ -25,6 +25,8 @@ Command add_analyze(CLI::App& app);
 Command add_dump(CLI::App& app);
 Command add_export(CLI::App& app);
 Command add_compare(CLI::App& app);
+Command add_doctor(CLI::App& app);
+Command add_generate(CLI::App& app);
 
 template <typename Target>
 CLI::Option* add_duration(CLI::App& app, const std::string& name, Target& target,

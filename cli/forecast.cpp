@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "cli/forecast.h"
+
+#include "analyzers/analysis.h"
+#include "analyzers/wording.h"
+
+namespace rdmatrace {
+namespace {
+
+// The checks themselves know what they need, so they are asked about an idle machine like this one.
+std::vector<CheckResult> rehearse(const Survey& survey, bool with_rxe, bool doubts_come_true) {
+  Analysis analysis({});
+  Model& model = analysis.add_trace("").model();
+  Builder<event::Environment> environment;
+  environment->page_size = survey.page_size;
+  model.push(environment.view());
+  for (const auto& [hook, foreseen] : survey.probes) {
+    Builder<event::Probe> probe;
+    probe->probe = index_of(hook);
+    probe->state =
+        doubts_come_true && !foreseen.doubt.empty() ? RT_PROBE_UNAVAILABLE : foreseen.state;
+    model.push(probe.set(&event::Probe::reason, foreseen.doubt).view());
+  }
+  if (with_rxe) {
+    Builder<event::Device> device;
+    device->driver_id = kernel::kDriverRxe;
+    model.push(device.view());
+  }
+  return analysis.verdicts().checks;
+}
+
+}  // namespace
+
+std::vector<CheckForecast> forecast_checks(const Survey& survey) {
+  using Status = CheckForecast::Status;
+  const bool has_rxe = survey.rxe_storage.has_value();
+  const std::vector<CheckResult> at_best = rehearse(survey, has_rxe, false);
+  const std::vector<CheckResult> at_worst = rehearse(survey, has_rxe, true);
+  const std::vector<CheckResult> without_rxe = rehearse(survey, false, false);
+  const auto fails = [](const CheckResult& check) {
+    return check.status == CheckResult::Status::not_checked;
+  };
+  std::vector<CheckForecast> forecasts;
+  for (size_t i = 0; i < at_best.size(); ++i) {
+    const std::string& kind = at_best[i].kind;
+    if (fails(at_best[i])) {
+      forecasts.push_back({kind, Status::cannot_run, at_best[i].reason});
+    } else if (fails(at_worst[i])) {
+      forecasts.push_back({kind, Status::unsure, at_worst[i].reason});
+    } else {
+      forecasts.push_back({kind, fails(without_rxe[i]) ? Status::rxe_only : Status::runs});
+    }
+  }
+  return forecasts;
+}
+
+std::optional<KnownFault> known_rxe_fault(const Survey& survey) {
+  if (survey.page_size <= 4096) return std::nullopt;
+  const std::string pages = size_text(survey.page_size);
+  if (survey.rxe_storage == RT_STORAGE_PAGE_LIST) {
+    return KnownFault{
+        "lost-page-offset",
+        fmt::format("this rxe keeps only the page of each address (rxe_mr.page_list). With {} "
+                    "pages, nvme and SRP over it use the wrong memory, and can corrupt it.",
+                    pages),
+        "use a kernel with 4 KiB pages, or siw"};
+  }
+  // Types cannot show whether this one has been mended. A recording can.
+  if (survey.rxe_storage == RT_STORAGE_PAGE_INFO) {
+    return KnownFault{
+        "mr-page-overrun",
+        fmt::format("an rxe like this one (rxe_mr.page_info) has been seen to copy past the end of "
+                    "an MR page with pages over 4 KiB; here they are {}. Nothing is logged, but a "
+                    "recording shows whether it happens.",
+                    pages),
+        "use buffers that start and end on system pages, or a kernel with 4 KiB pages"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace rdmatrace
