@@ -79,7 +79,7 @@ std::span<const char> ChunkPacker::pack(const ChunkInfo& info, std::span<const c
 }
 
 ChunkScanner::ChunkScanner(std::istream& input, const std::string& name)
-    : input_(input), context_(ZSTD_createDCtx(), ZSTD_freeDCtx) {
+    : input_(input), name_(name), context_(ZSTD_createDCtx(), ZSTD_freeDCtx) {
   const auto start = peek(kFileHeaderSize + kChunkHeaderSize);
   if (start.empty()) {
     throw Error(name + " is empty", "record it again, or ask the sender for the whole file");
@@ -102,6 +102,10 @@ ChunkScanner::ChunkScanner(std::istream& input, const std::string& name)
   }
 }
 
+void ChunkScanner::refuse(const std::string& what) const {
+  throw Error(name_ + " has " + what, "rdmatrace did not write this; ask for the original file");
+}
+
 std::span<const char> ChunkScanner::peek(size_t size) {
   if (window_.size() - position_ < size && input_) {
     window_.erase(window_.begin(), window_.begin() + static_cast<ptrdiff_t>(position_));
@@ -110,6 +114,7 @@ std::span<const char> ChunkScanner::peek(size_t size) {
     window_.resize(std::max<size_t>(size, 65536));
     input_.read(window_.data() + have, static_cast<std::streamsize>(window_.size() - have));
     window_.resize(have + input_.gcount());
+    bytes_read_ += input_.gcount();
   }
   return std::span(window_).subspan(position_, std::min(size, window_.size() - position_));
 }
@@ -125,10 +130,13 @@ std::optional<ChunkInfo> ChunkScanner::next(std::vector<uint64_t>& events) {
     const size_t raw_size = get_little(header, 16, 4);
     const size_t packed_size = get_little(header, 20, 4);
     const uint64_t expected = get_little(header, 24, 4);
-    if (raw_size > kMaxChunkSize || raw_size % sizeof(uint64_t) != 0 ||
-        packed_size > ZSTD_compressBound(raw_size)) {
-      continue;
+    // The header's checksum is right, so neither of these is an accident.
+    if (raw_size > kMaxChunkSize) {
+      refuse(fmt::format("a chunk of more than {} MiB", kMaxChunkSize >> 20));
     }
+    if (raw_size % sizeof(uint64_t) != 0 || packed_size > ZSTD_compressBound(raw_size)) continue;
+    claimed_ += packed_size;
+    if (claimed_ > 4 * bytes_read_ + 16 * kMaxChunkSize) refuse("chunks that overlap");
     const auto payload = peek(kChunkHeaderSize + packed_size).subspan(kChunkHeaderSize);
     if (payload.size() < packed_size || checksum(payload) != expected) continue;
     events.resize(raw_size / sizeof(uint64_t));

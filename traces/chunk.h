@@ -49,11 +49,16 @@ class ChunkScanner {
 
  private:
   std::span<const char> peek(size_t size);
+  [[noreturn]] void refuse(const std::string& what) const;
 
   std::istream& input_;
+  std::string name_;
   std::shared_ptr<ZSTD_DCtx_s> context_;
   std::vector<char> window_;
   size_t position_ = 0;
+  // Each false header costs a checksum over all that it claims.
+  uint64_t claimed_ = 0;
+  uint64_t bytes_read_ = 0;
 };
 
 }  // namespace rdmatrace

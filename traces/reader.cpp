@@ -8,14 +8,18 @@
 
 namespace rdmatrace {
 
-TraceReader::TraceReader(std::istream& input, std::string name)
-    : name_(std::move(name)), scanner_(input, name_), translations_(all_schemas().size() + 1) {}
+TraceReader::TraceReader(std::istream& input, std::string name, ReadLimits limits)
+    : name_(std::move(name)),
+      scanner_(input, name_),
+      guard_(name_, limits),
+      translations_(all_schemas().size() + 1) {}
 
 std::optional<Event> TraceReader::next() {
   if (held_) return std::exchange(held_, std::nullopt);
   while (position_ < chunk_.size() || load_chunk()) {
     const std::optional<Event> event = decode_record();
     if (!event || (event->has(RT_RESTATED) && !wants_restated_)) continue;
+    guard_.admit(*event);
     if (chunks_lost_ != 0) {
       held_ = event;
       return report_gap(event->time());

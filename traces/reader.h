@@ -8,6 +8,7 @@
 
 #include "traces/chunk.h"
 #include "traces/event.h"
+#include "traces/limits.h"
 #include "traces/translation.h"
 
 namespace rdmatrace {
@@ -16,9 +17,9 @@ namespace rdmatrace {
 // A trace that was cut off simply has no end event.
 class TraceReader {
  public:
-  TraceReader(std::istream& input, std::string name);
+  TraceReader(std::istream& input, std::string name, ReadLimits limits = {});
 
-  // The event lasts until the next call. Throws if the file holds no event at all.
+  // The event lasts until the next call. Throws past a limit, and if there is no event at all.
   std::optional<Event> next();
 
  private:
@@ -29,6 +30,7 @@ class TraceReader {
 
   std::string name_;
   ChunkScanner scanner_;
+  LimitGuard guard_;
   std::vector<uint64_t> chunk_;
   size_t position_ = 0;
   uint64_t chunk_time_ = 0;
