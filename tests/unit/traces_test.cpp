@@ -7,11 +7,14 @@
 #include <cerrno>
 #include <fstream>
 #include <set>
+#include <sstream>
 
+#include "analyzers/analysis.h"
 #include "loader/files.h"
 #include "tests/unit/support.h"
 #include "traces/chunk.h"
 #include "traces/names.h"
+#include "traces/reader.h"
 #include "traces/strings.h"
 
 namespace rdmatrace::test {
@@ -414,6 +417,146 @@ TEST(TracesCompatibility, EmptyAndForeignFilesAreToldApart) {
   for (const std::string& bytes : Strings{"x", "\x1f\x8b\x08", std::string(100000, '\0')}) {
     EXPECT_TRUE(contains(error_of([&] { read_trace(bytes); }), "is not an rdmatrace trace"));
   }
+}
+
+// Never remake this file: it stands for the traces that users have kept.
+TEST(TracesCompatibility, ARecordingOfFormat1ReadsAsItAlwaysHas) {
+  const std::string file = read_file(SOURCE_DIR "/tests/formats/1.bin").value();
+  ASSERT_EQ(file.size(), 28269U);
+  ASSERT_EQ(crc32(0, reinterpret_cast<const Bytef*>(file.data()), file.size()), 0x35f789caU);
+  Analysis analysis({});
+  Model& model = analysis.add_trace("1.bin").model();
+  for (const OwnedEvent& event : read_trace(file)) model.push(event.view());
+  const Report report = analysis.report();
+  const TraceSummary& trace = report.traces.at(0);
+  EXPECT_EQ(trace.machine.release, "6.12.122+deb12-amd64");
+  EXPECT_EQ(trace.events, 2904U);
+  EXPECT_TRUE(trace.ended && trace.losses.empty());
+  ASSERT_EQ(report.findings.size(), 1U);
+  const Finding& finding = report.findings[0];
+  EXPECT_EQ(finding.kind, "mr-pool-failure");
+  EXPECT_EQ(finding.facts.value("failed_at", 0), 41);
+  EXPECT_EQ(finding.facts.value("live_mrs", 0), 200);
+  EXPECT_EQ(finding.facts.value("controller", ""), "nvme0");
+}
+
+TEST(TracesCompatibility, EveryFormatHasItsRecording) {
+  for (int format = 1; format <= kFormatVersion; ++format) {
+    const auto file = read_file(SOURCE_DIR "/tests/formats/" + std::to_string(format) + ".bin");
+    EXPECT_EQ(file.value_or("").substr(0, 9),
+              "\x89RDMATRC" + std::string(1, static_cast<char>(format)));
+  }
+}
+
+// The counts that findings quote are those of the objects, and no live object is on a dead device.
+bool is_sound(const Model& model) {
+  std::map<const Device*, uint64_t> mrs;
+  std::map<const Qp*, uint64_t> pooled;
+  for (const auto& [address, mr] : model.objects.mrs()) {
+    if (mr->died || mr->address != address) return false;
+    ++mrs[mr->device.get()];
+    ++pooled[mr->pool_qp.get()];
+  }
+  for (const auto& [address, qp] : model.objects.qps()) {
+    if (qp->died || !qp->life || qp->pool_mrs != pooled[qp.get()]) return false;
+  }
+  for (const auto& [device, count] : mrs) {
+    uint64_t owned = 0;
+    for (const auto& [owner, held] : device->mrs_by_owner) owned += held;
+    if (device->mrs != count || owned != count) return false;
+  }
+  for (const auto& [thread, calls] : model.feed.threads()) {
+    const Call* parent = nullptr;
+    for (const Call& call : calls) {
+      if (std::exchange(parent, &call) != call.parent || call.begin > model.feed.now())
+        return false;
+    }
+  }
+  return model.objects.live_counts().mrs == model.objects.mrs().size() && model.span() >= 0s;
+}
+
+TEST(TracesOrder, AnyOrderOfRealEventsLeavesTheModelSound) {
+  const Events recorded = read_trace(read_file(SOURCE_DIR "/tests/formats/1.bin").value());
+  for (const size_t reach : {2, 10, 100, 1000, 1000000}) {
+    Events events = recorded;
+    std::mt19937_64 random(reach);
+    for (size_t i = 1; i < events.size(); ++i) {
+      std::swap(events[i], events[i - random() % std::min(i + 1, reach)]);
+    }
+    Analysis analysis({});
+    Model& model = analysis.add_trace("shuffled").model();
+    size_t most_mrs = 0;
+    for (size_t i = 0; i < events.size(); ++i) {
+      model.push(events[i].view());
+      most_mrs = std::max(most_mrs, model.objects.mrs().size());
+      ASSERT_TRUE(i % 16 != 0 || is_sound(model)) << "reach " << reach << ", event " << i;
+    }
+    EXPECT_GT(most_mrs, 20U);
+    EXPECT_EQ(analysis.report().traces.at(0).events, events.size());
+  }
+}
+
+std::string refusal_of(
+    const std::string& trace, ReadLimits limits, const EventSink& sink = [](Event) {}) {
+  return error_of([&] {
+    std::istringstream stream(trace);
+    TraceReader reader(stream, "big.bin", limits);
+    while (const std::optional<Event> event = reader.next()) sink(*event);
+  });
+}
+
+TEST(TracesLimits, OnlyObjectsThatAreAliveAtOnceCount) {
+  Events events;
+  for (Address address = 1; address <= 100; ++address) {
+    Builder<event::Mr> mr;
+    mr->mr = address;
+    Builder<event::Gone> gone;
+    gone->kind = RT_OBJECT_MR;
+    gone->object = address - 9;
+    events.insert(events.end(), {mr, gone});
+  }
+  EXPECT_EQ(refusal_of(write_trace(events), {.live_objects = 10}), "");
+  EXPECT_EQ(refusal_of(write_trace(events), {.live_objects = 9}),
+            "big.bin has more than 9 live objects; if you trust the file and have the memory, set "
+            "RDMATRACE_NO_LIMITS=1");
+  EXPECT_GT(ReadLimits().live_objects, 2 * 524286U);
+}
+
+TEST(TracesLimits, ASmallFileCannotFillTheMemory) {
+  Builder<event::Log> log;
+  log.set(&event::Log::text, std::string(kMaxEventSize, 'x'));
+  const std::string trace = write_trace(Events(512, log));
+  EXPECT_LT(trace.size(), 100000U);
+  // Far more than the allocator can have lying idle.
+  Strings kept;
+  EXPECT_TRUE(refusal_of(trace, {.memory = 4 << 20}, [&](Event) {
+                kept.emplace_back(1 << 20, 'x');
+              }).starts_with("big.bin takes more than 4 MiB of memory"));
+  EXPECT_EQ(refusal_of(trace, {}), "");
+}
+
+TEST(TracesLimits, AnEventLargerThanAnyThatIsWrittenIsRefused) {
+  ForeignFile file;
+  file.declare(RT_EVENT_tick, 32, "");
+  file.add(RT_EVENT_tick, std::string(kMaxEventSize - sizeof(rt_header), 'x'));
+  EXPECT_EQ(file.read().size(), 1U);
+  file.add(RT_EVENT_tick, std::string(kMaxEventSize, 'x'));
+  EXPECT_TRUE(contains(error_of([&] { file.read(); }), "an event of more than 32 KiB"));
+}
+
+TEST(TracesLimits, ChunksThatNoRecorderWritesAreRefused) {
+  const auto header_claiming = [](size_t size) {
+    const ForeignFile little(false);
+    const std::string header = "\xc1RTC" + std::string(12, '\0') + little.number(size, 4) +
+                               little.number(size, 4) + little.number(0, 4);
+    return header + little.number(crc32(0, reinterpret_cast<const Bytef*>(header.data()), 28), 4);
+  };
+  std::string trace = write_trace(ticks(1, 1));
+  EXPECT_EQ(refusal_of(trace + header_claiming(kMaxChunkSize), {}), "");
+  EXPECT_TRUE(contains(refusal_of(trace + header_claiming(kMaxChunkSize + 8), {}),
+                       "a chunk of more than 4 MiB"));
+  for (int i = 0; i < 100; ++i) trace += header_claiming(kMaxChunkSize);
+  EXPECT_TRUE(contains(refusal_of(trace, {}), "chunks that overlap"));
 }
 
 // The table has Linux's generic numbers, which x86 and arm use.
