@@ -24,4 +24,5 @@ file(CONFIGURE OUTPUT ${embedded} CONTENT "${source}" @ONLY)
 set_source_files_properties(${embedded} PROPERTIES OBJECT_DEPENDS "${markup};${style};${script}")
 add_library(rdmatrace_page STATIC ${embedded})
 # A compiler cache does not see the embedded files change, and the linter has nothing to say.
-set_target_properties(rdmatrace_page PROPERTIES CXX_COMPILER_LAUNCHER "" EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(rdmatrace_page PROPERTIES CXX_COMPILER_LAUNCHER ""
+                                                EXPORT_COMPILE_COMMANDS OFF)

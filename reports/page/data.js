@@ -16,10 +16,13 @@ function firstIndex(length, test) {
 // The spans of one layer of one lane, in the order of their beginnings.
 class Spans {
   constructor(lane, labels, count) {
-    Object.assign(this, {lane, labels, count: 0});
-    for (const column of ['begin', 'end', 'reach', 'inDriver']) {
-      this[column] = new Float64Array(count);
-    }
+    this.lane = lane;
+    this.labels = labels;
+    this.count = 0;
+    this.begin = new Float64Array(count);
+    this.end = new Float64Array(count);
+    this.reach = new Float64Array(count);  // the latest end so far
+    this.inDriver = new Float64Array(count);
     this.label = new Uint16Array(count);
     this.qp = new Uint32Array(count);
   }
@@ -54,16 +57,18 @@ class Spans {
 function unpackLane(lane, trace) {
   const {labels} = trace.timeline;
   const numbers = JSON.parse(`[${lane.spans}]`);
-  const counts = {life: 0, operation: 0, call: 0, mark: 0, gap: 0};
-  for (let i = 0; i < numbers.length; i += 5) counts[labels[numbers[i + 2]].layer]++;
-  lane.trace = trace;
-  lane.spans = {};
-  for (const layer in counts) lane.spans[layer] = new Spans(lane, labels, counts[layer]);
+  const layers = ['life', 'operation', 'call', 'mark', 'gap'];
+  const layerOfLabel = Uint8Array.from(labels, label => layers.indexOf(label.layer));
+  const counts = layers.map(() => 0);
+  for (let i = 0; i < numbers.length; i += 5) counts[layerOfLabel[numbers[i + 2]]]++;
+  const lists = counts.map(count => new Spans(lane, labels, count));
   for (let i = 0, begin = trace.shift; i < numbers.length; i += 5) {
     begin += numbers[i];
-    lane.spans[labels[numbers[i + 2]].layer]
+    lists[layerOfLabel[numbers[i + 2]]]
         .add(begin, numbers[i + 1], numbers[i + 2], numbers[i + 3], numbers[i + 4]);
   }
+  lane.trace = trace;
+  lane.spans = Object.fromEntries(layers.map((layer, i) => [layer, lists[i]]));
 }
 
 function groupLanes(lanes) {
@@ -92,23 +97,69 @@ function unpackSamples(text, shift) {
   return samples;
 }
 
-function unpackTrace(trace) {
+// A log holds no calls, but the report has worked out its resets.
+function addLoggedResets({labels, lanes}, resets) {
+  const labelOf = (layer, phase, text, outcome) => {
+    const label = {layer, phase, text, outcome, note: 'from the log only', driver_function: ''};
+    const known = labels.findIndex(other => Object.keys(label).every(k => other[k] === label[k]));
+    return known >= 0 ? known : labels.push(label) - 1;
+  };
+  for (const controller of new Set(resets.map(reset => reset.controller))) {
+    const numbers = [];
+    let previous = 0;
+    const add = (begin, seconds, label) => {
+      numbers.push(begin * 1e6 - previous, seconds * 1e6, label, 0, 0);
+      previous = begin * 1e6;
+    };
+    for (const reset of resets.filter(one => one.controller === controller)) {
+      let begin = reset.start_seconds;
+      const outcome = reset.failed ? 'failed' : 'done';
+      add(begin, reset.seconds, labelOf('operation', '', 'reset', outcome));
+      for (const [phase, seconds] of Object.entries(reset.phases)) {
+        if (seconds > 0) add(begin, seconds, labelOf('call', phase, phase, 'done'));
+        begin += seconds;
+      }
+    }
+    lanes.push({role: 'controller', group: controller, name: '', queue: -1, spans: numbers.join()});
+  }
+}
+
+function unpackLog(trace) {
+  const {lines} = trace.timeline.log;
+  // Most forms of a pasted log have no levels; every line then has the default.
+  const graded = trace.source !== 'log' || lines.some(([, , level]) => level !== 4);
+  return lines.map(([time, stamp, level, text]) => ({
+    trace, time: time + trace.shift, stamp, text,
+    tone: !graded || level > 4 ? 'plain' : level === 4 ? 'warning' : 'error',
+  })).sort((a, b) => a.time - b.time);
+}
+
+function unpackTrace(trace, resets) {
   const {timeline, shift} = trace;
-  for (const label of timeline.labels) label.paint = PAINTS.indexOf(paintOf(label.phase));
+  addLoggedResets(timeline, resets.filter(reset => 'teardown' in reset.phases));
+  for (const label of timeline.labels) {
+    label.paint = PAINTS.indexOf(paintOf(label.phase));
+    label.troubled = label.outcome !== 'done';
+  }
   for (const lane of timeline.lanes) unpackLane(lane, trace);
   for (const device of timeline.mrs) device.samples = unpackSamples(device.samples, shift);
   trace.name = trace.file.split('/').pop();
   trace.groups = groupLanes(timeline.lanes);
   trace.begin = shift;
   trace.end = shift + timeline.length;
-  trace.log = timeline.log.lines
-      .map(([time, stamp, level, text]) => ({trace, time: time + shift, stamp, level, text}))
-      .sort((a, b) => a.time - b.time);
+  const cuts = timeline.lanes.flatMap(lane => lane.spans.gap.touching(-Infinity, Infinity))
+      .filter(gap => gap.label.phase === 'cut');
+  trace.unrecorded =
+      [{begin: -Infinity, end: trace.begin}, {begin: trace.end, end: Infinity}, ...cuts];
+  trace.log = unpackLog(trace);
+  // A log without timestamps has its lines a nanosecond apart.
+  trace.timed = trace.source !== 'log' || timeline.length >= 1000;
 }
 
 function readReport() {
   const report = JSON.parse(document.getElementById('data').textContent);
-  report.traces.forEach(unpackTrace);
+  report.traces.forEach(
+      (trace, i) => unpackTrace(trace, report.resets.filter(reset => reset.trace === i)));
   // Short names will do unless two are alike.
   if (new Set(report.traces.map(trace => trace.name)).size < report.traces.length) {
     for (const trace of report.traces) trace.name = trace.file;

@@ -36,7 +36,8 @@ function button(text, click, attributes = {}) {
 
 // A heading that starts with '#' is that of a column of numbers.
 function table(headings, rows) {
-  const cell = (tag, i, content) => el(headings[i].startsWith('#') ? `${tag}.number` : tag, content);
+  const cell = (tag, i, content) =>
+    el(headings[i].startsWith('#') ? `${tag}.number` : tag, content);
   return el('table',
       el('thead', el('tr', headings.map((text, i) => cell('th', i, text.replace(/^#/, ''))))),
       el('tbody', rows.map(row => el('tr', row.map((content, i) => cell('td', i, content))))));

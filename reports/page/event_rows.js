@@ -73,7 +73,8 @@ function testsRow(tests) {
         context.fillStyle = colour(test.status === 'fail' ? 'error' : 'operation');
         context.fillRect(left, 2, width, 16);
         context.fillStyle = colour(test.status === 'fail' ? 'panel' : 'text');
-        writeFitting(context, [`${test.test} ${test.status}`, test.test], left + 4, 10.5, width - 6);
+        writeFitting(context, [`${test.test} ${test.status}`, test.test],
+            left + 4, 10.5, width - 6);
       }
     },
     probe: (time, slack) => within(tests, time - slack, time + slack).slice(0, 3).map(test => ({
@@ -88,14 +89,16 @@ function linesBetween(lines, from, to) {
       firstIndex(lines.length, i => lines[i].time > to));
 }
 
-function logTone(line) {
-  return line.level <= 3 ? 'error' : line.level === 4 ? 'warning' : 'dim';
-}
-
-// As dmesg prints it, and as findings quote it.
-function quotedLine({stamp, text}) {
+// As dmesg prints it. A pasted log may have had the time of day instead, or no time.
+function quotedLine({trace, stamp, text}) {
+  if (trace.source === 'log') return text;
   const seconds = String(Math.floor(stamp / 1e6)).padStart(5);
   return `[${seconds}.${String(stamp % 1e6).padStart(6, '0')}] ${text}`;
+}
+
+function quotes(finding, line) {
+  const text = quotedLine(line);
+  return finding.evidence.some(evidence => evidence.endsWith(text));
 }
 
 function logRow(lines) {
@@ -103,13 +106,13 @@ function logRow(lines) {
     title: 'kernel log',
     height: 20,
     draw(context, scale) {
-      const pixels = {dim: new Set(), warning: new Set(), error: new Set()};
+      const pixels = {plain: new Set(), warning: new Set(), error: new Set()};
       for (const line of linesBetween(lines, scale.from, scale.to)) {
-        pixels[logTone(line)].add(Math.round(scale.x(line.time)));
+        pixels[line.tone].add(Math.round(scale.x(line.time)));
       }
       for (const [tone, xs] of Object.entries(pixels)) {
-        context.fillStyle = colour(tone);
-        const height = tone === 'dim' ? 8 : 16;
+        context.fillStyle = colour(tone === 'plain' ? 'dim' : tone);
+        const height = tone === 'plain' ? 8 : 16;
         for (const x of xs) context.fillRect(x - 1, 10 - height / 2, 2, height);
       }
     },

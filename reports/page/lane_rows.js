@@ -84,7 +84,7 @@ function summaryRow({name, own, lanes}) {
     height: 22,
     draw(context, scale) {
       const strip = {top: 5, height: 12};
-      paintSpans(context, scale, layerOf(all, 'gap'), {...strip, colourOf: () => 'warning'});
+      paintSpans(context, scale, layerOf(all, 'gap'), {...strip, colourOf: () => 'down'});
       paintSpans(context, scale, layerOf(all, 'call'), strip);
       paintMarks(context, scale, layerOf(all, 'mark'), 11);
     },

@@ -7,7 +7,7 @@ const PAGE_FAULTS = new Map([
   ['lost-page-offset', facts => {
     const bytes = facts.mr_page_size;
     return {
-      titles: ['Should go to', 'Goes to'],
+      titles: ['Meant for', 'Goes to'],
       meant: [{address: BigInt(facts.address_given), bytes, look: 'meant', text: 'the MR page'}],
       used: [{address: BigInt(facts.address_used), bytes, look: 'wrong', text: 'other memory'}],
       caption: `rxe keeps the system page and drops the offset within it, ${
@@ -20,9 +20,9 @@ const PAGE_FAULTS = new Map([
     const inside = Math.max(0, Math.min(facts.length - bytes, facts.mr_page_size));
     const head = {address: used - BigInt(inside), bytes: inside, look: 'right'};
     const text = counted(bytes, 'byte');
-    const went = facts.direction === 'write' ? 'Went to' : 'Came from';
+    const went = facts.direction === 'write' ? 'Went to' : 'Read';
     return {
-      titles: [facts.direction === 'write' ? 'Should go to' : 'Should come from',
+      titles: [facts.direction === 'write' ? 'Meant for' : 'Meant to read',
         facts.confirmed ? went : `Probably ${went.toLowerCase()}`],
       meant: [{address: BigInt(facts.address_meant), bytes, look: 'meant', text}, head],
       used: [{address: used, bytes, look: 'wrong', text}, head],
@@ -43,7 +43,7 @@ function pagePicture({kind, facts}) {
   const pageOf = address => address - address % size;
   const pages = [...new Set([...meant, ...used].map(piece => pageOf(piece.address)))]
       .sort((a, b) => a < b ? -1 : 1);
-  const [left, gap, right, rowHeight] = [130, 44, 1090, 34];
+  const [left, gap, right, rowHeight] = [140, 44, 1090, 34];
   const pageWidth = (right - left - gap * (pages.length - 1)) / pages.length;
   const xOf = address => left + pages.indexOf(pageOf(address)) * (pageWidth + gap) +
       Number(address % size) / systemPage * pageWidth;

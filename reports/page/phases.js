@@ -10,6 +10,7 @@ const PAINTS = [
   {name: 'backing', text: 'wait for the target\'s I/O', phases: ['backing_device']},
   {name: 'mrs', text: 'free MRs', phases: ['mr_pool']},
   {name: 'destroy', text: 'destroy QP, CQ', phases: ['qp_destroy', 'cq_destroy']},
+  {name: 'teardown', text: 'teardown, as a log shows it', phases: ['teardown']},
   {name: 'command', text: 'disable controller', phases: ['property_set', 'disable']},
   {name: 'connect', text: 'connect', phases: ['connect', 'reconnect']},
   {name: 'other', text: 'other', phases: []},
@@ -25,5 +26,6 @@ function swatch(name) {
 
 function legendEntries(phases) {
   const used = new Set([...phases].map(paintOf));
-  return PAINTS.filter(paint => used.has(paint)).map(({name, text}) => el('li', swatch(name), text));
+  return PAINTS.filter(paint => used.has(paint))
+      .map(({name, text}) => el('li', swatch(name), text));
 }

@@ -21,8 +21,8 @@ function drawResets(canvas, resets, loop) {
 
   // With more resets than pixels, a column shows the slowest of its own.
   const count = Math.max(1, Math.min(resets.length, width - left));
-  const pitch = Math.min(90, (width - left) / count);
-  const outliers = new Set(loop?.outliers.map(outlier => resets[outlier.reset - 1]));
+  const pitch = Math.min(160, (width - left) / count);
+  const outliers = new Set(loop.outliers.map(outlier => resets[outlier.reset - 1]));
   const columns = [];
   resets.forEach((reset, i) => {
     const column = columns[Math.floor(i * count / resets.length)] ??= {reset};
@@ -50,19 +50,18 @@ function drawResets(canvas, resets, loop) {
     context.fillText(number, x, bottom + 12);
   }
   context.fillText('reset', left / 2, bottom + 12);
-  if (loop) drawDashedLevel(context, left, width, y(loop.phases.total.median), 'text');
+  drawDashedLevel(context, left, width, y(loop.phases.total.median), 'text');
   return x => columns[Math.floor((x - left) / pitch)]?.reset;
 }
 
 function showReset(reset) {
-  reset.trace.view.show(reset, `Reset ${reset.number} of ${reset.controller}`,
+  reset.trace.view?.show(reset, `Reset ${reset.number} of ${reset.controller}`,
       lanesOfFinding({trace: reset.trace, facts: reset}, reset));
 }
 
 function describeReset(reset) {
   return el('div',
-      el('b', `Reset ${reset.number}`), ` ${reset.failed ? 'failed after' : 'took'} `,
-      `${timeText(reset.seconds * 1e6)}, with ${counted(reset.queues, 'I/O queue')}`,
+      el('b', `Reset ${reset.number}`), resetOutcome(reset),
       reset.stack.map(({paint, seconds}) =>
         el('div', swatch(paint.name), `${timeText(seconds * 1e6)} ${paint.text}`)).reverse());
 }
@@ -86,18 +85,14 @@ function resetChart(resets, loop) {
   keepDrawn(canvas, () => resetAt = drawResets(canvas, resets, loop));
   return el('div', canvas, el('ul.legend',
       legendEntries(resets.flatMap(reset => Object.keys(reset.phases))),
-      loop && el('li', swatch('median'), 'median'),
-      (loop?.outliers.length > 0 || resets.some(reset => reset.failed)) &&
+      el('li', swatch('median'), 'median'),
+      (loop.outliers.length !== 0 || resets.some(reset => reset.failed)) &&
           el('li', el('span.bad', '\u25bc '), 'outlier or failed')));
 }
 
-function spreadTable(resets, loop) {
+function spreadTable(loop) {
   const time = seconds => timeText(seconds * 1e6);
   const name = phase => phase === 'total' ? el('b', phase) : [swatch(paintOf(phase).name), phase];
-  if (!loop) {
-    return table(['phase', '#time'], Object.entries({total: resets[0].seconds, ...resets[0].phases})
-        .map(([phase, seconds]) => [name(phase), time(seconds)]));
-  }
   return table(['phase', '#minimum', '#median', '#maximum'], Object.entries(loop.phases).map(
       ([phase, {min, median, max}]) => [name(phase), time(min), time(median), time(max)]));
 }
@@ -113,6 +108,19 @@ function loopRemarks(resets, {outliers, growth}) {
       growth.map(({what, first, last}) => el('li', what === 'seconds' ?
           `Growth: a reset went from ${timeText(first * 1e6)} to ${timeText(last * 1e6)}.` :
           `Growth: live ${what.slice(0, 2).toUpperCase()}s went from ${first} to ${last}.`)));
+}
+
+function resetOutcome({failed, seconds, queues}) {
+  return ` ${failed ? 'failed after' : 'took'} ${timeText(seconds * 1e6)}, with ` +
+      counted(queues, 'I/O queue');
+}
+
+function loneReset(reset) {
+  return [
+    el('p', button('The reset', () => showReset(reset), {class: 'link'}), resetOutcome(reset), '.'),
+    timeBars(Object.entries(reset.phases).map(
+        ([phase, seconds]) => ({time: seconds * 1e6, text: phase, paint: paintOf(phase).name}))),
+  ];
 }
 
 function resetsSection(report) {
@@ -133,8 +141,8 @@ function resetsSection(report) {
     return el('div.panel.resets',
         el('h3', `${counted(resets.length, 'reset')} of ${controller} `,
             report.traces.length > 1 && el('span.dim', trace.name)),
-        el('div.columns', el('div', resetChart(resets, loop), loop && loopRemarks(resets, loop)),
-            spreadTable(resets, loop)));
+        !loop ? loneReset(resets[0]) : el('div.columns',
+            el('div', resetChart(resets, loop), loopRemarks(resets, loop)), spreadTable(loop)));
   });
   return panels.length !== 0 && el('section', {id: 'resets'}, el('h2', 'Resets'), panels);
 }

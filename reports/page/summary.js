@@ -7,7 +7,7 @@ function checksWith(report, status) {
 
 function verdictText(report) {
   if (checksWith(report, 'not_checked').length === report.checks.length) {
-    return 'Nothing could be checked';
+    return 'No findings, but no check could give an all-clear';
   }
   const noun = report.known.length === 0 ? 'finding' : 'new finding';
   const count = report.findings.length;
@@ -15,22 +15,24 @@ function verdictText(report) {
       (report.selected_test ? ` in ${report.selected_test}` : '');
 }
 
-function machineText({kernel, arch, page_size: pageSize, devices}) {
+function machineText({source, seconds, kernel, arch, page_size: pageSize, devices}) {
+  if (source === 'log') return `a kernel log${kernel && ` of Linux ${kernel}`}`;
   const machine = kernel === '' ? 'An unknown kernel'
                                 : `Linux ${kernel} ${arch}, ${sizeText(pageSize)} pages`;
-  return [machine, ...devices.map(({name, driver, firmware}) => {
-    const facts = [driver, firmware && `fw ${firmware}`].filter(Boolean).join(', ');
-    return facts ? `${name} (${facts})` : name;
+  return `${momentText(seconds * 1e6, 1)}. ` + [machine, ...devices.map(device => {
+    const facts = [device.driver, device.firmware && `fw ${device.firmware}`].filter(Boolean);
+    return facts.length === 0 ? device.name : `${device.name} (${facts.join(', ')})`;
   })].join('; ');
 }
 
-function traceNotices({name, complete, excerpt, losses}) {
-  const damaged = 'damaged-file' in losses;
+function traceNotices({name, ended_by: end, excerpt, losses, notes}) {
   return [
-    damaged && `${name} is damaged: ${counted(losses['damaged-file'], 'chunk')} skipped.`,
-    !complete && !damaged && `${name} is cut off: the recorder or its machine died, or the copy ` +
-        'is short. It was read up to the cut.',
+    'damaged-file' in losses &&
+        `${name} is damaged: ${counted(losses['damaged-file'], 'chunk')} skipped.`,
+    end === 'cut-off' && `${name} is cut off. It was read up to the cut.`,
+    end === 'disk-full' && `${name} ended early: its disk was full.`,
     excerpt && `${name} is a part of a longer recording.`,
+    ...notes,
   ].filter(Boolean).map(text => el('p.notice', text));
 }
 
@@ -43,8 +45,7 @@ function pageHeader(report, sections) {
           `${counted(checksWith(report, 'clean').length, 'check')} clean`,
           unchecked !== 0 && [', ', el('span.unchecked', `${unchecked} not checked`)])),
       report.traces.map(trace => [
-        el('p.dim', el('b', trace.name), `, ${momentText(trace.seconds * 1e6, 1)}. `,
-            machineText(trace)),
+        el('p.dim', el('b', trace.name), ', ', machineText(trace)),
         traceNotices(trace),
       ]));
 }
@@ -67,7 +68,7 @@ function testsSection(report) {
       ([kind, count]) => `${kind}${count > 1 ? ` \u00d7${grouped(count)}` : ''}${suffix}`);
   const rows = report.tests.map(test => [
     el(test.status === 'fail' ? 'b.bad' : 'span', test.status || 'no verdict'),
-    [button(test.test, () => test.trace.view.show(test, `${test.test} ${test.variant}`),
+    [button(test.test, () => test.trace.view?.show(test, `${test.test} ${test.variant}`),
         {class: 'link'}), several && ` in ${test.trace.name}`],
     test.run, test.variant, timeText(test.seconds * 1e6),
     [...kinds(test.findings, ''), ...kinds(test.known, ' (known)'),
@@ -84,7 +85,7 @@ function tracesSection(report) {
   return el('section', {id: 'traces'}, el('h2', 'Traces'), el('div.panel.long',
       table(['file', 'command', '#events', 'lost'], report.traces.map(trace => {
         const [lost, ...causes] = lossText(trace);
-        return [trace.file, el('code', trace.command), grouped(trace.events),
-          causes.length === 0 ? lost : `${lost} (${causes.join(', ')})`];
+        return [trace.file, el('code', trace.command.replaceAll('\\x0a', '\n')),
+          grouped(trace.events), causes.length === 0 ? lost : `${lost} (${causes.join(', ')})`];
       }))));
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The timeline of the traces that share a clock: its rows, and the time that they show.
 
+const LEAST_CONTEXT = 200e3;
+
 class Timeline {
   constructor(report, traces) {
     this.traces = traces;
@@ -10,6 +12,7 @@ class Timeline {
     this.rows = [];
     this.rowOfLane = new Map();
     this.openLanes = 0;
+    this.pending = 0;  // The first drawing comes with the first size.
 
     this.band = el('div.band', {hidden: ''});
     this.selection = el('div.band.selection', {hidden: ''});
@@ -22,8 +25,8 @@ class Timeline {
         el('div.head', this.toolbar(), this.addRow({...axisRow(), isAxis: true}, '.axis'),
             findings.length !== 0 &&
                 this.addRow(findingsRow(findings, (...chosen) => this.showFinding(...chosen)))),
-        traces.map(trace => this.traceRows(trace, report.tests)), this.plot);
-    this.element = el('div.timeline', this.frame, this.legend(), this.notes(), this.log.element);
+        traces.map(trace => this.traceRows(trace, report.tests)), this.plot, this.legend());
+    this.element = el('div.timeline', this.frame, this.notes(), this.log.element);
     followKeys(this);
     keepDrawn(this.plot, () => this.draw());
   }
@@ -72,7 +75,8 @@ class Timeline {
         this.addRow(head, '', lanes.length === 0 ? group.name : toggle), members);
     for (const lane of group.own) this.rowOfLane.set(lane, head);
     for (const lane of lanes) {
-      const row = {...laneRow(lane, lanes.length > 12 ? 14 : 18), trace, reveal: () => setOpen(true)};
+      const row = {...laneRow(lane, lanes.length > 12 ? 14 : 18), trace,
+        reveal: () => setOpen(true)};
       members.append(this.addRow(row, '.lane'));
       this.rowOfLane.set(lane, row);
     }
@@ -89,6 +93,7 @@ class Timeline {
     return el('ul.legend',
         legendEntries(labels.filter(label => label.layer === 'call').map(label => label.phase)),
         entry('life', 'QP or controller exists', label => label.layer === 'life'),
+        entry('gap', 'some events are missing', label => label.layer === 'gap'),
         entry('failed', 'failed', label => label.outcome === 'failed' && label.layer !== 'mark'),
         entry('open', 'no end recorded', label => label.outcome === 'open'),
         entry('mark', 'error event', label => label.layer === 'mark'));
@@ -157,7 +162,7 @@ class Timeline {
     this.finding = null;
     put(this.banner, caption);
     this.mark(time);
-    this.frameTime(time, 100e3);
+    this.frameTime(time, LEAST_CONTEXT);
     const named = lanes.map(lane => this.rowOfLane.get(lane));
     for (const row of this.rows) row.element.classList.toggle('named', named.includes(row));
     for (const row of named) row.reveal?.();
@@ -180,6 +185,10 @@ class Timeline {
       ],
     ], lanesOfFinding(finding, moment));
     this.finding = finding;
+    // With the complaints that follow it.
+    const quoted = linesBetween(this.log.lines, moment.end, moment.end + 1e6)
+        .filter(line => moment === finding.moment && quotes(finding, line));
+    this.frameTime({begin: moment.begin, end: quoted.at(-1)?.time ?? moment.end}, LEAST_CONTEXT);
   }
 
   placeBand(band, time, scale) {
@@ -203,12 +212,10 @@ class Timeline {
       const context = freshContext(row.canvas, scale.width, row.height);
       context.fillStyle = colour('grid');
       for (const time of scale.ticks) context.fillRect(Math.round(scale.x(time)), 0, 1, row.height);
-      if (row.trace) {
-        // Nothing is known of the time when this trace was not being recorded.
-        context.fillStyle = colour('unrecorded');
-        context.fillRect(0, 0, Math.max(0, scale.x(row.trace.begin)), row.height);
-        const end = Math.max(0, Math.min(scale.width, scale.x(row.trace.end)));
-        context.fillRect(end, 0, scale.width - end, row.height);
+      context.fillStyle = colour('unrecorded');
+      for (const {begin, end} of within(row.trace?.unrecorded ?? [], scale.from, scale.to)) {
+        const left = Math.max(0, scale.x(begin));
+        context.fillRect(left, 0, Math.min(scale.width, scale.x(end)) - left, row.height);
       }
       row.draw(context, scale);
     }
@@ -227,25 +234,31 @@ function omissions({name, timeline}) {
   const lineTime = i => momentText(lines[i][0]);
   return [
     timeline.dropped_spans !== 0 && `${name} holds more than the page can: ` +
-        `${counted(timeline.dropped_spans, 'bar')} of up to ${timeText(timeline.longest_dropped)} ` +
-        'are not drawn. The checks saw them all.',
+        `${counted(timeline.dropped_spans, 'bar')} of up to ` +
+        `${timeText(timeline.longest_dropped)} are not drawn. The checks saw them all.`,
     dropped !== 0 && `${counted(dropped, 'log line')} of ${name}, from ${lineTime(after - 1)} to ` +
         `${lineTime(after)} into it, are not shown. The checks saw them all.`,
   ].filter(Boolean);
 }
 
-// Gives each trace its `view`. Traces whose clocks cannot be aligned do not share an axis.
+// Gives each timed trace its `view`. Traces whose clocks cannot be aligned do not share an axis.
 function timelineSection(report) {
   const parts = [];
   for (const base of new Set(report.traces.map(trace => trace.clock_base))) {
     const traces = report.traces.filter(trace => trace.clock_base === base);
+    if (!traces[0].timed) continue;
     const timeline = new Timeline(report, traces);
     for (const trace of traces) trace.view = timeline;
     timeline.showAll();
+    const chosen = report.tests.filter(test => report.selected_test && traces.includes(test.trace));
+    if (chosen.length !== 0) {
+      timeline.frameTime({begin: Math.min(...chosen.map(test => test.begin)),
+        end: Math.max(...chosen.map(test => test.end))});
+    }
     parts.push(traces.length < report.traces.length &&
         el('h3', traces.map(trace => trace.name).join(', '), ' ',
             el('span.dim', 'on its own clock: no connection is shared with the others')),
     timeline.element);
   }
-  return el('section', {id: 'timeline'}, el('h2', 'Timeline'), parts);
+  return parts.length !== 0 && el('section', {id: 'timeline'}, el('h2', 'Timeline'), parts);
 }
