@@ -35,9 +35,7 @@ ENTER(op_rereg_user_mr) {
 RETURNS_POINTER(op_rereg_user_mr)
 
 // When one op wraps another, only the outer one may count. A probe sits a few instructions in.
-static __always_inline bool is_op(struct probe* p, void* op) {
-  return PT_REGS_IP(p->regs) - (__u64)op < 32;
-}
+static __always_inline bool is_op(__u64 probed, void* op) { return probed - (__u64)op < 32; }
 
 // The functions marked __noinline are called in loops; the verifier then checks them once.
 
@@ -48,25 +46,26 @@ static __always_inline __u32 total_length(__u64 list, int entries) {
   return length;
 }
 
-static __always_inline struct work read_send(struct ib_send_wr* wr) {
-  struct work work = {.wr_id = READ(wr, wr_id), .opcode = READ(wr, opcode)};
+// `wr` is a copy of the part that all requests share.
+static __always_inline struct work read_send(const struct ib_send_wr* wr, void* whole) {
+  struct work work = {.wr_id = wr->wr_id, .opcode = wr->opcode};
   if (work.opcode == IB_WR_REG_MR) {
-    work.key = READ((struct ib_reg_wr*)wr, key);
-    work.length = READ((struct ib_reg_wr*)wr, mr, length);
+    work.key = READ((struct ib_reg_wr*)whole, key);
+    work.length = READ((struct ib_reg_wr*)whole, mr, length);
     return work;
   }
   if (work.opcode == IB_WR_LOCAL_INV || work.opcode == IB_WR_SEND_WITH_INV)
-    work.key = READ(wr, ex.invalidate_rkey);
+    work.key = wr->ex.invalidate_rkey;
   else if (work.opcode <= IB_WR_RDMA_WRITE_WITH_IMM || work.opcode == IB_WR_RDMA_READ ||
            work.opcode == IB_WR_RDMA_READ_WITH_INV)
-    work.key = READ((struct ib_rdma_wr*)wr, rkey);
-  work.length = total_length((__u64)READ(wr, sg_list), READ(wr, num_sge));
+    work.key = READ((struct ib_rdma_wr*)whole, rkey);
+  work.length = total_length((__u64)wr->sg_list, wr->num_sge);
   return work;
 }
 
-static __always_inline struct work read_recv(struct ib_recv_wr* wr) {
-  return (struct work){.wr_id = READ(wr, wr_id),
-                       .length = total_length((__u64)READ(wr, sg_list), READ(wr, num_sge)),
+static __always_inline struct work read_recv(const struct ib_recv_wr* wr) {
+  return (struct work){.wr_id = wr->wr_id,
+                       .length = total_length((__u64)wr->sg_list, wr->num_sge),
                        .opcode = RT_OPCODE_UNKNOWN};
 }
 
@@ -78,9 +77,13 @@ static __always_inline struct work read_recv(struct ib_recv_wr* wr) {
   e->opcode = (work).opcode;            \
   e->side = which_side
 
-static __always_inline void note_registration(struct ib_qp* qp, struct ib_mr* mr,
+static __always_inline struct qp_number identify(struct ib_qp* qp, struct qp_io* io) {
+  return io ? io->number : qp_number(qp);
+}
+
+static __always_inline void note_registration(struct qp_number qp, struct ib_mr* mr,
                                               struct work* work) {
-  struct key_index index = key_index(READ(qp, device), work->key);
+  struct key_index index = key_index(qp.device, work->key);
   struct key_history* history = bpf_map_lookup_elem(&shared_keys, &index);
   if (!history || history->mr != (__u64)mr) {
     struct key_history fresh = {.mr = (__u64)mr};
@@ -90,30 +93,41 @@ static __always_inline void note_registration(struct ib_qp* qp, struct ib_mr* mr
   }
   history->iova = READ(mr, iova);
   history->length = work->length;
-  add_key_step(history, qp, work->key, RT_KEY_REGISTERED);
+  add_key_step(history, qp.qp_num, work->key, RT_KEY_REGISTERED);
 }
 
+static __always_inline void note_invalidation(struct qp_number qp, __u32 key,
+                                              enum rt_key_action action) {
+  struct key_index index = key_index(qp.device, key);
+  struct key_history* history = bpf_map_lookup_elem(&shared_keys, &index);
+  if (history) add_key_step(history, qp.qp_num, key, action);
+}
+
+// These two return whether another request follows.
 __noinline int note_send(__u64 qp_address, __u64 wr_address, __u64 frame) {
   struct ib_qp* qp = (struct ib_qp*)qp_address;
-  struct ib_send_wr* wr = (struct ib_send_wr*)wr_address;
-  struct work work = read_send(wr);
+  COPY(struct ib_send_wr, wr, (void*)wr_address);
+  struct work work = read_send(wr, (void*)wr_address);
   struct qp_io* io = find_qp_io(qp);
   if (io) {
     io->sends[io->next_send++ % RECENT_SENDS] = work;
-    if (READ(wr, send_flags) & IB_SEND_SIGNALED) __sync_fetch_and_add(&io->signaled_sends, 1);
+    if (wr->send_flags & IB_SEND_SIGNALED) __sync_fetch_and_add(&io->signaled_sends, 1);
   }
-  if (work.opcode == IB_WR_REG_MR) note_registration(qp, READ((struct ib_reg_wr*)wr, mr), &work);
-  if (work.opcode == IB_WR_LOCAL_INV) note_invalidation(qp, work.key, RT_KEY_INVALIDATED);
+  if (work.opcode == IB_WR_REG_MR)
+    note_registration(identify(qp, io), READ((struct ib_reg_wr*)wr_address, mr), &work);
+  if (work.opcode == IB_WR_LOCAL_INV)
+    note_invalidation(identify(qp, io), work.key, RT_KEY_INVALIDATED);
   struct probe probe, *p = &probe;
   if (config.io && open_probe(p, RT_HOOK_op_post_send, frame)) {
     SEND_IO(post) { DESCRIBE_WORK(work, RT_SIDE_SEND); }
   }
-  return 0;
+  return wr->next != NULL;
 }
 
 __noinline int note_recv(__u64 qp_address, __u64 wr_address, __u64 frame) {
   struct ib_qp* qp = (struct ib_qp*)qp_address;
-  struct work work = read_recv((struct ib_recv_wr*)wr_address);
+  COPY(struct ib_recv_wr, wr, (void*)wr_address);
+  struct work work = read_recv(wr);
   struct qp_io* io = find_qp_io(qp);
   if (io) {
     io->last_recv = work;
@@ -123,34 +137,30 @@ __noinline int note_recv(__u64 qp_address, __u64 wr_address, __u64 frame) {
   if (config.io && open_probe(p, RT_HOOK_op_post_recv, frame)) {
     SEND_IO(post) { DESCRIBE_WORK(work, RT_SIDE_RECV); }
   }
-  return 0;
+  return wr->next != NULL;
 }
 
 enum { MAX_CHAIN = 64 };
 
 // Requests are read at the entry: by the return they may have completed and been reused.
-ENTER(op_post_send) {
-  struct ib_qp* qp = ARG(1, struct ib_qp*);
-  struct ib_send_wr* wr = ARG(2, struct ib_send_wr*);
-  if (!is_op(p, READ(qp, device, ops.post_send))) return;
-  remember(p, (struct pending){{(__u64)qp, (__u64)wr, ARG(3, __u64)}});
-  for (int i = 0; i < MAX_CHAIN && wr; i++, wr = READ(wr, next))
-    note_send((__u64)qp, (__u64)wr, p->frame);
-}
+#define ENTER_POST(op, wr_type, note)                                                        \
+  ENTER(op_##op) {                                                                           \
+    struct ib_qp* qp = ARG(1, struct ib_qp*);                                                \
+    wr_type* wr = ARG(2, wr_type*);                                                          \
+    bool outermost = is_op(PT_REGS_IP(p->regs), READ(qp, device, ops.op));                   \
+    remember(p, (struct rt_pending){{outermost ? (__u64)qp : 0, (__u64)wr, ARG(3, __u64)}}); \
+    if (!outermost || !wr) return;                                                           \
+    for (int i = 0; i < MAX_CHAIN && note((__u64)qp, (__u64)wr, p->frame); i++)              \
+      wr = READ(wr, next);                                                                   \
+  }
 
-ENTER(op_post_recv) {
-  struct ib_qp* qp = ARG(1, struct ib_qp*);
-  struct ib_recv_wr* wr = ARG(2, struct ib_recv_wr*);
-  if (!is_op(p, READ(qp, device, ops.post_recv))) return;
-  remember(p, (struct pending){{(__u64)qp, (__u64)wr, ARG(3, __u64)}});
-  for (int i = 0; i < MAX_CHAIN && wr; i++, wr = READ(wr, next))
-    note_recv((__u64)qp, (__u64)wr, p->frame);
-}
+ENTER_POST(post_send, struct ib_send_wr, note_send)
+ENTER_POST(post_recv, struct ib_recv_wr, note_recv)
 
 // A caller that spins on a full queue fails very often, so only a new errno is sent.
 static __always_inline void finish_post(struct probe* p, enum rt_side side) {
-  struct pending call;
-  if (!recall(p, &call)) return;
+  struct rt_pending call;
+  if (!recall(p, &call) || !call.args[0]) return;
   struct ib_qp* qp = (struct ib_qp*)call.args[0];
   int result = RETURNED(int);
   struct qp_io* io = find_qp_io(qp);
@@ -163,7 +173,13 @@ static __always_inline void finish_post(struct probe* p, enum rt_side side) {
   // A user QP's post is only a doorbell, with no request.
   void* wr = (void*)(call.args[1] ? read_word((void*)call.args[2]) ?: call.args[1] : 0);
   struct work work = {.opcode = RT_OPCODE_UNKNOWN};
-  if (wr) work = side == RT_SIDE_SEND ? read_send(wr) : read_recv(wr);
+  if (wr && side == RT_SIDE_SEND) {
+    COPY(struct ib_send_wr, send, wr);
+    work = read_send(send, wr);
+  } else if (wr) {
+    COPY(struct ib_recv_wr, recv, wr);
+    work = read_recv(recv);
+  }
   SEND_ERROR(post) {
     DESCRIBE_WORK(work, side);
     e->result = result;
@@ -179,77 +195,79 @@ LEAVE(op_post_recv) { finish_post(p, RT_SIDE_RECV); }
 __noinline int find_send(__u64 qp, __u64 wr_id) {
   struct qp_io* io = find_qp_io((struct ib_qp*)qp);
   if (!io) return -1;
-  for (__u32 age = 1; age <= RECENT_SENDS; age++) {
+  for (__u32 age = 1; age <= RECENT_SENDS && age <= io->next_send; age++) {
     __u32 slot = (io->next_send - age) % RECENT_SENDS;
-    if (io->sends[slot].wr_id == wr_id && age <= io->next_send) return slot;
+    // Each round reads afresh: the verifier would follow every bound that it learns on the way.
+    barrier();
+    if (io->sends[slot].wr_id == wr_id) return slot;
   }
   return -1;
 }
 
-static __always_inline void note_failure(struct probe* p, struct ib_qp* qp, struct ib_wc* wc,
+static __always_inline void note_failure(struct probe* p, struct ib_qp* qp, const struct ib_wc* wc,
                                          __u32 status) {
   struct qp_io* io = find_qp_io(qp);
   if (!count_failed_completion(io, status) || (!io && !within_rate(p))) return;
-  struct work work = {.wr_id = READ(wc, wr_id), .opcode = RT_OPCODE_UNKNOWN};
+  struct work work = {.wr_id = wc->wr_id, .opcode = RT_OPCODE_UNKNOWN};
   __u8 side = RT_SIDE_UNKNOWN;
   __u32 slot = find_send((__u64)qp, work.wr_id);
   if (io && slot < RECENT_SENDS) {
     work = io->sends[slot];
     side = RT_SIDE_SEND;
-  } else if (io && READ(wc, opcode) & IB_WC_RECV) {
+  } else if (io && wc->opcode & IB_WC_RECV) {
     work.length = io->last_recv.length;
     side = RT_SIDE_RECV;
   }
   if (status != IB_WC_WR_FLUSH_ERR &&
       (work.opcode == IB_WR_REG_MR || work.opcode == IB_WR_LOCAL_INV))
     send_key_history(p->hook, (__u64)READ(qp, device), work.key);
-  SEND_TO(shared_control, completion, status == IB_WC_WR_FLUSH_ERR ? 0 : RT_URGENT) {
+  SEND_TO(&shared_control, completion, status == IB_WC_WR_FLUSH_ERR ? 0 : RT_URGENT) {
     DESCRIBE_WORK(work, side);
     e->status = status;
-    e->vendor_err = READ(wc, vendor_err);
+    e->vendor_err = wc->vendor_err;
   }
 }
 
 __noinline int note_completion(__u64 wc_address, __u64 frame) {
   struct probe probe, *p = &probe;
   if (!open_probe(p, RT_HOOK_op_poll_cq, frame)) return 0;
-  struct ib_wc* wc = (struct ib_wc*)wc_address;
-  struct ib_qp* qp = READ(wc, qp);
-  __u32 status = READ(wc, status);
+  COPY(struct ib_wc, wc, (void*)wc_address);
+  struct ib_qp* qp = wc->qp;
+  __u32 status = wc->status;
   if (status != IB_WC_SUCCESS) {
     note_failure(p, qp, wc, status);
     return 0;
   }
-  bool received = READ(wc, opcode) & IB_WC_RECV;
-  struct work work = {.opcode = RT_OPCODE_UNKNOWN};
-  if (received && READ(wc, wc_flags) & IB_WC_WITH_INVALIDATE) {
-    work.key = READ(wc, ex.invalidate_rkey);
-    note_invalidation(qp, work.key, RT_KEY_INVALIDATED_BY_PEER);
-  }
   struct qp_io* io = find_qp_io(qp);
+  bool received = wc->opcode & IB_WC_RECV;
+  struct work work = {.opcode = RT_OPCODE_UNKNOWN};
+  if (received && wc->wc_flags & IB_WC_WITH_INVALIDATE) {
+    work.key = wc->ex.invalidate_rkey;
+    note_invalidation(identify(qp, io), work.key, RT_KEY_INVALIDATED_BY_PEER);
+  }
   if (io) {
     __sync_fetch_and_add(received ? &io->recv_completions : &io->send_completions, 1);
     if (work.key) io->last_invalidated = work.key;
   }
   if (!config.io) return 0;
-  work.wr_id = READ(wc, wr_id);
-  work.length = READ(wc, byte_len);
+  work.wr_id = wc->wr_id;
+  work.length = wc->byte_len;
   SEND_IO(completion) { DESCRIBE_WORK(work, received ? RT_SIDE_RECV : RT_SIDE_SEND); }
   return 0;
 }
 
 ENTER(op_poll_cq) {
-  if (is_op(p, READ(ARG(1, struct ib_cq*), device, ops.poll_cq)))
-    remember(p, (struct pending){{ARG(3, __u64)}});
+  remember(p, (struct rt_pending){{ARG(1, __u64), ARG(3, __u64), PT_REGS_IP(p->regs)}});
 }
 
 enum { MAX_POLL = 128 };
 
 LEAVE(op_poll_cq) {
-  struct pending call;
+  struct rt_pending call;
   int polled = RETURNED(int);
-  if (!recall(p, &call)) return;
+  if (!recall(p, &call) || polled <= 0) return;
+  if (!is_op(call.args[2], READ((struct ib_cq*)call.args[0], device, ops.poll_cq))) return;
   if (polled > MAX_POLL) p->counters->map_full++;
   for (int i = 0; i < MAX_POLL && i < polled; i++)
-    note_completion(call.args[0] + i * bpf_core_type_size(struct ib_wc), p->frame);
+    note_completion(call.args[1] + i * bpf_core_type_size(struct ib_wc), p->frame);
 }

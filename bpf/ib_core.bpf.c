@@ -63,10 +63,10 @@ RETURNS_INT(mr_pool_init)
 OBJECT_CALL(mr_pool_destroy, RETURNS_VOID)
 OBJECT_CALL(rw_init_mrs, RETURNS_INT)
 
-ENTER(mr_pool_get) { remember(p, (struct pending){{ARG(1, __u64), ARG(2, __u64)}}); }
+ENTER(mr_pool_get) { remember(p, (struct rt_pending){{ARG(1, __u64), ARG(2, __u64)}}); }
 
 LEAVE(mr_pool_get) {
-  struct pending call;
+  struct rt_pending call;
   if (!recall(p, &call) || RETURNED(__u64) || !within_rate(p)) return;
   struct ib_qp* qp = (struct ib_qp*)call.args[0];
   SEND_ERROR(pool_empty) {
@@ -76,9 +76,9 @@ LEAVE(mr_pool_get) {
   }
 }
 
-ENTER(map_mr_sg) { remember(p, (struct pending){{ARG(1, __u64), ARG(3, __u32)}}); }
+ENTER(map_mr_sg) { remember(p, (struct rt_pending){{ARG(1, __u64), ARG(3, __u32)}}); }
 
-static __always_inline void describe_mapping(struct rt_mapping_event* e, struct pending* call,
+static __always_inline void describe_mapping(struct rt_mapping_event* e, struct rt_pending* call,
                                              int result) {
   struct ib_mr* mr = (struct ib_mr*)call->args[0];
   e->mr = (__u64)mr;
@@ -92,7 +92,7 @@ static __always_inline void describe_mapping(struct rt_mapping_event* e, struct 
 
 // A count below the number of entries is normal: the caller maps the rest with another MR.
 LEAVE(map_mr_sg) {
-  struct pending call;
+  struct rt_pending call;
   int result = RETURNED(int);
   if (!recall(p, &call)) return;
   if (result < 0 && within_rate(p)) {

@@ -12,6 +12,8 @@ struct rt_config {
   rt_u32 origin;  // tells the loader which object, and so which module build, sent an event
   rt_u32 page_size;
   rt_u32 io;
+  rt_u32 io_rings;
+  rt_u32 cpus;
 };
 
 // Stands before each event in a ring.
@@ -29,8 +31,23 @@ struct rt_hook_counters {
   rt_u64 sent_in_window;
 };
 
+// The arguments of an I/O call, from its entry until its return.
+struct rt_pending {
+  rt_u64 args[3];
+};
+
+struct rt_slot {
+  rt_u64 call;  // 0 while the slot is free
+  struct rt_pending pending;
+};
+
+enum { RT_SLOTS = 4 };
+
 // One per CPU, in a mapped array: a lookup by system call would blind the probes on that CPU.
-struct rt_counters {
+// The kernel runs one kprobe program at a time on a CPU, so none of this needs a lock.
+struct rt_cpu {
+  struct rt_slot slots[RT_SLOTS];
+  rt_u64 stack, stack_size;  // of the task that last sent an event
   struct rt_hook_counters hooks[RT_HOOK_COUNT];
 } __attribute__((aligned(64)));
 

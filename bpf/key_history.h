@@ -29,27 +29,20 @@ struct key_index {
 
 MAP(shared_keys, LRU_HASH, struct key_index, struct key_history, 32768);
 
-static __always_inline struct key_index key_index(struct ib_device* device, __u32 key) {
-  return (struct key_index){(__u64)device, key >> 8};
+static __always_inline struct key_index key_index(__u64 device, __u32 key) {
+  return (struct key_index){device, key >> 8};
 }
 
-static __always_inline void add_key_step(struct key_history* history, struct ib_qp* qp, __u32 key,
+static __always_inline void add_key_step(struct key_history* history, __u32 qp_num, __u32 key,
                                          enum rt_key_action action) {
   history->steps[history->next++ % KEY_STEPS] =
-      (struct key_step){bpf_ktime_get_ns(), key, READ(qp, qp_num), action};
-}
-
-static __always_inline void note_invalidation(struct ib_qp* qp, __u32 key,
-                                              enum rt_key_action action) {
-  struct key_index index = key_index(READ(qp, device), key);
-  struct key_history* history = bpf_map_lookup_elem(&shared_keys, &index);
-  if (history) add_key_step(history, qp, key, action);
+      (struct key_step){bpf_ktime_get_ns(), key, qp_num, action};
 }
 
 // Not inlined, so that the verifier checks the loop once.
 __noinline int send_key_history(__u32 hook, __u64 device, __u32 key) {
   struct probe probe, *p = &probe;
-  struct key_index index = key_index((struct ib_device*)device, key);
+  struct key_index index = key_index(device, key);
   struct key_history* history = bpf_map_lookup_elem(&shared_keys, &index);
   if (!history || !open_probe(p, hook, 0)) return 0;
   for (__u32 i = 0; i < KEY_STEPS; i++) {

@@ -37,10 +37,6 @@ static __always_inline void send_device(struct probe* p, struct ib_device* devic
   e->pid = owner_pid(res);                 \
   read_owner(&e->owner, res)
 
-static __always_inline struct qp_number qp_number(struct ib_qp* qp) {
-  return (struct qp_number){(__u64)READ(qp, device), READ(qp, qp_num)};
-}
-
 // Too large for the stack; only ever read.
 struct qp_io blank_qp_io;
 
@@ -50,10 +46,12 @@ static __always_inline void track_qp(struct probe* p, struct ib_qp* qp) {
   bpf_map_update_elem(&shared_qp_nums, &number, &qp, BPF_ANY);
   bpf_map_update_elem(&shared_qp_io, &qp, &blank_qp_io, existing ? BPF_NOEXIST : BPF_ANY);
   struct qp_io* io = find_qp_io(qp);
-  if (!io)
+  if (!io) {
     p->counters->map_full++;
-  else if (!existing)
-    io->whole = true;
+    return;
+  }
+  io->number = number;
+  if (!existing) io->whole = true;
 }
 
 static __always_inline void send_object(struct probe* p, struct rdma_restrack_entry* res) {

@@ -5,28 +5,61 @@
 #include "bpf/probe.h"
 
 // A stack frame names a call whatever its context, also in a tasklet that interrupts the same call.
+static __always_inline __u64 call_name(struct probe* p) { return p->frame << 8 | p->hook; }
+_Static_assert(RT_HOOK_COUNT <= 256, "a hook must fit in a call's name");
+
+// A call nearly always returns on its CPU before the next one enters, so it waits in a slot of that
+// CPU. Only one that finds the slot taken pays for this map.
 struct pending_key {
-  __u64 frame;
-  __u32 hook;
-  __u32 origin;
+  __u64 call;
+  __u64 origin;
 };
+MAP(shared_pending, HASH, struct pending_key, struct rt_pending, 8192);
 
-struct pending {
-  __u64 args[6];
-};
+// The verifier bounds the search through other CPUs' slots.
+enum { MAX_CPUS_WITH_SLOTS = 1024 };
 
-MAP(shared_pending, HASH, struct pending_key, struct pending, 8192);
-
-static __always_inline void remember(struct probe* p, struct pending call) {
-  struct pending_key key = {p->frame, p->hook, config.origin};
-  if (bpf_map_update_elem(&shared_pending, &key, &call, BPF_ANY)) p->counters->map_full++;
+static __always_inline void remember(struct probe* p, struct rt_pending pending) {
+  struct rt_slot* slot = &p->cpu->slots[p->hook % RT_SLOTS];
+  __u64 call = call_name(p);
+  // The same name is left over from a call whose return was missed.
+  if ((!slot->call || slot->call == call) && p->cpu_id < MAX_CPUS_WITH_SLOTS) {
+    *slot = (struct rt_slot){call, pending};
+    return;
+  }
+  struct pending_key key = {call, config.origin};
+  struct rt_pending value = pending;
+  if (bpf_map_update_elem(&shared_pending, &key, &value, BPF_ANY)) p->counters->map_full++;
 }
 
-static __always_inline bool recall(struct probe* p, struct pending* call) {
-  struct pending_key key = {p->frame, p->hook, config.origin};
-  struct pending* found = bpf_map_lookup_elem(&shared_pending, &key);
-  if (!found) return false;
-  *call = *found;
-  bpf_map_delete_elem(&shared_pending, &key);
+// For a task that has moved since its entry. Not inlined, so that the verifier checks it once.
+__noinline int find_cpu_of(__u64 call) {
+  for (__u32 id = 0; id < config.cpus && id < MAX_CPUS_WITH_SLOTS; id++) {
+    __u32 key = id;
+    struct rt_cpu* cpu = bpf_map_lookup_elem(&cpus, &key);
+    if (cpu && cpu->slots[call % RT_SLOTS].call == call) return id;
+  }
+  return -1;
+}
+
+static __always_inline bool recall(struct probe* p, struct rt_pending* pending) {
+  struct rt_slot* slot = &p->cpu->slots[p->hook % RT_SLOTS];
+  __u64 call = call_name(p);
+  if (slot->call != call) {
+    struct pending_key key = {call, config.origin};
+    struct rt_pending* found = bpf_map_lookup_elem(&shared_pending, &key);
+    if (found) {
+      *pending = *found;
+      bpf_map_delete_elem(&shared_pending, &key);
+      return true;
+    }
+    __u32 id = find_cpu_of(call);
+    struct rt_cpu* cpu = bpf_map_lookup_elem(&cpus, &id);
+    if (!cpu) return false;
+    slot = &cpu->slots[p->hook % RT_SLOTS];
+  }
+  *pending = slot->pending;
+  barrier();
+  slot->call = 0;
   return true;
 }

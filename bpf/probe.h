@@ -17,7 +17,7 @@ char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 const volatile struct rt_config config = {};
 
-// The loader sizes the rings and the counters. Maps named shared_* are one for all objects.
+// The loader makes the rings and sizes `cpus`. Maps named shared_* are one for all objects.
 #define MAP(name, kind, key_type, value_type, entries) \
   struct {                                             \
     __uint(type, BPF_MAP_TYPE_##kind);                 \
@@ -26,32 +26,41 @@ const volatile struct rt_config config = {};
     __uint(max_entries, entries);                      \
   } name SEC(".maps")
 
-struct {
+struct event_ring {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
-} shared_control SEC(".maps"), shared_io SEC(".maps");
+} shared_control SEC(".maps");
+
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+  __uint(key_size, sizeof(__u32));
+  __array(values, struct event_ring);
+} shared_io SEC(".maps");
 
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
   __uint(map_flags, BPF_F_MMAPABLE);
   __uint(key_size, sizeof(__u32));
-  __uint(value_size, sizeof(struct rt_counters));
-} counters SEC(".maps");
+  __uint(value_size, sizeof(struct rt_cpu));
+} cpus SEC(".maps");
 
 struct probe {
   struct pt_regs* regs;
+  struct rt_cpu* cpu;
   struct rt_hook_counters* counters;
   __u64 frame;  // 0 in a program that is no kprobe
+  __u32 cpu_id;
   __u16 hook;
   __u16 flags;  // added to each event
 };
 
 static __always_inline bool open_probe(struct probe* p, __u64 hook, __u64 frame) {
-  __u32 cpu = bpf_get_smp_processor_id();
-  struct rt_counters* all = bpf_map_lookup_elem(&counters, &cpu);
+  __u32 id = bpf_get_smp_processor_id(), key = id;
+  struct rt_cpu* cpu = bpf_map_lookup_elem(&cpus, &key);
   // Else the compiler may check one copy of a variable hook, and index with another.
   if (!__builtin_constant_p(hook)) barrier_var(hook);
-  if (!all || hook >= RT_HOOK_COUNT) return false;
-  *p = (struct probe){.counters = &all->hooks[hook], .frame = frame, .hook = hook};
+  if (!cpu || hook >= RT_HOOK_COUNT) return false;
+  *p = (struct probe){
+      .cpu = cpu, .counters = &cpu->hooks[hook], .frame = frame, .cpu_id = id, .hook = hook};
   return true;
 }
 
@@ -115,17 +124,36 @@ static __always_inline __u64 read_word(const void* address) {
   return word;
 }
 
+// No kernel has this helper, so the verifier refuses a program that can reach it.
+static long (*const refuse_program)(void) = (void*)0xbad;
+
+// Declares `name`, a copy of a small kernel struct. One read costs far less than one a field.
+#define COPY(type, name, address)                                         \
+  __u64 name##_words[12];                                                 \
+  if (bpf_core_type_size(type) > sizeof(name##_words)) refuse_program();  \
+  bpf_probe_read_kernel(name##_words, bpf_core_type_size(type), address); \
+  const type* name = (const type*)name##_words
+
 // Interrupts run on stacks of their own. One that borrows the task's stack nests like a call.
-static __always_inline bool in_interrupt(__u64 frame) {
+static __always_inline bool in_interrupt(struct rt_cpu* cpu, __u64 frame) {
+  if (frame - cpu->stack < cpu->stack_size) return false;
   struct task_struct* task = (struct task_struct*)bpf_get_current_task();
   __u64 size = 0;
   if (bpf_core_field_exists(task->stack_vm_area)) size = READ(task, stack_vm_area, size);
-  return frame - (__u64)READ(task, stack) >= (size ?: 32768);
+  cpu->stack = (__u64)READ(task, stack);
+  // A guessed size could cover an interrupt's stack, so it is not kept.
+  cpu->stack_size = size;
+  return frame - cpu->stack >= (size ?: 32768);
+}
+
+static __always_inline void* io_ring(struct probe* p) {
+  __u32 index = p->cpu_id % config.io_rings;
+  return bpf_map_lookup_elem(&shared_io, &index);
 }
 
 static __always_inline void* reserve(struct probe* p, void* ring, __u16 type, __u16 size,
                                      __u16 flags) {
-  struct rt_prefix* prefix = bpf_ringbuf_reserve(ring, sizeof(*prefix) + size, 0);
+  struct rt_prefix* prefix = ring ? bpf_ringbuf_reserve(ring, sizeof(*prefix) + size, 0) : NULL;
   if (!prefix) {
     p->counters->ring_full++;
     return NULL;
@@ -139,9 +167,10 @@ static __always_inline void* reserve(struct probe* p, void* ring, __u16 type, __
   header->type = type;
   header->size = size;
   header->hook = p->hook;
-  header->flags = flags | p->flags | (p->frame && in_interrupt(p->frame) ? RT_INTERRUPT : 0);
+  header->flags =
+      flags | p->flags | (p->frame && in_interrupt(p->cpu, p->frame) ? RT_INTERRUPT : 0);
   header->tid = (__u32)bpf_get_current_pid_tgid();
-  header->cpu = bpf_get_smp_processor_id();
+  header->cpu = p->cpu_id;
   return header;
 }
 
@@ -151,13 +180,13 @@ static __always_inline void submit(void* event) {
 }
 
 // Sends the event that the block behind it fills in as `e`. The block must not jump out.
-#define SEND_TO(ring, name, flags)                                                             \
-  for (struct rt_##name##_event* e = reserve(p, &ring, RT_EVENT_##name, sizeof(*e), flags); e; \
+#define SEND_TO(ring, name, flags)                                                            \
+  for (struct rt_##name##_event* e = reserve(p, ring, RT_EVENT_##name, sizeof(*e), flags); e; \
        submit(e), e = NULL)
-#define SEND(name) SEND_TO(shared_control, name, 0)
-#define SEND_ENTRY(name) SEND_TO(shared_control, name, RT_ENTRY)
-#define SEND_ERROR(name) SEND_TO(shared_control, name, RT_URGENT)
-#define SEND_IO(name) SEND_TO(shared_io, name, 0)
+#define SEND(name) SEND_TO(&shared_control, name, 0)
+#define SEND_ENTRY(name) SEND_TO(&shared_control, name, RT_ENTRY)
+#define SEND_ERROR(name) SEND_TO(&shared_control, name, RT_URGENT)
+#define SEND_IO(name) SEND_TO(io_ring(p), name, 0)
 
 // For events that can repeat with every I/O. What is held back is counted exactly.
 static __always_inline bool within_rate(struct probe* p) {
@@ -172,7 +201,7 @@ static __always_inline bool within_rate(struct probe* p) {
 }
 
 static __always_inline void send_result(struct probe* p, int result, __u64 object) {
-  SEND_TO(shared_control, result, result < 0 ? RT_RETURN | RT_URGENT : RT_RETURN) {
+  SEND_TO(&shared_control, result, result < 0 ? RT_RETURN | RT_URGENT : RT_RETURN) {
     e->result = result;
     e->object = object;
   }

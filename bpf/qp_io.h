@@ -13,7 +13,13 @@ struct work {
   __u8 opcode;
 };
 
+struct qp_number {
+  __u64 device;
+  __u64 qp_num;
+};
+
 struct qp_io {
+  struct qp_number number;
   __u64 signaled_sends, send_completions, recvs, recv_completions;
   __u32 flushes, errors, post_failures;
   __s32 last_post;
@@ -23,11 +29,6 @@ struct qp_io {
   struct work last_recv;
   __u32 next_send;
   struct work sends[RECENT_SENDS];
-};
-
-struct qp_number {
-  __u64 device;
-  __u64 qp_num;
 };
 
 enum { MAX_QPS = 8192 };
@@ -45,6 +46,10 @@ MAP(shared_rxe_call, PROG_ARRAY, __u32, __u32, 1);
 
 static __always_inline struct qp_io* find_qp_io(struct ib_qp* qp) {
   return bpf_map_lookup_elem(&shared_qp_io, &qp);
+}
+
+static __always_inline struct qp_number qp_number(struct ib_qp* qp) {
+  return (struct qp_number){(__u64)READ(qp, device), READ(qp, qp_num)};
 }
 
 // Counts a failed completion. True for the first flush, and for errors until they repeat.

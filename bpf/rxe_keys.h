@@ -70,10 +70,10 @@ ENTER(rxe_ack) {
   }
 }
 
-ENTER(rxe_invalidate_mr) { remember(p, (struct pending){{ARG(1, __u64), ARG(2, __u32)}}); }
+ENTER(rxe_invalidate_mr) { remember(p, (struct rt_pending){{ARG(1, __u64), ARG(2, __u32)}}); }
 
 LEAVE(rxe_invalidate_mr) {
-  struct pending call;
+  struct rt_pending call;
   if (!recall(p, &call) || !RETURNED(int) || !within_rate(p)) return;
   struct rxe_qp* qp = (struct rxe_qp*)call.args[0];
   struct ib_device* device = READ(qp, ibqp.device);

@@ -2,7 +2,7 @@
 // How rxe stores the pages of a fast-registration MR, and copies across them.
 #pragma once
 
-#include "bpf/pending.h"
+#include "bpf/probe.h"
 #include "bpf/rxe_types.h"
 
 static __always_inline enum rt_page_storage page_storage(void) {
@@ -55,6 +55,8 @@ static __always_inline void note_page(struct probe* p, struct ib_mr* ibmr, __u64
 
 // The core has already rounded the address down to the MR page size.
 ENTER(rxe_set_page) {
+  // No consumer asks for MR pages below 4 KiB, and rxe offers none.
+  if (config.page_size <= 4096) return;
   struct ib_mr* mr = ARG(1, struct ib_mr*);
   __u64 address = ARG(2, __u64);
   __u32 page_size = READ(mr, page_size);
@@ -76,6 +78,16 @@ ENTER(rxe_set_page) {
 
 enum { RXE_TO_MR_OBJ = 0 };
 
+// A copy across a seam, from its entry until its return.
+struct crossing {
+  struct ib_mr* mr;
+  __u64 iova, buffer, adjacent, successor;
+  __u32 length;
+  __u32 before;  // the bytes up to the seam
+  __u64 into_mr;
+};
+MAP(crossings, HASH, __u64, struct crossing, 1024);
+
 ENTER(rxe_mr_copy) {
   struct ib_mr* mr = RXE_BASE(ARG(1, struct rxe_mr*), ibmr);
   struct mr_pages* pages = bpf_map_lookup_elem(&mr_pages, &mr);
@@ -88,9 +100,16 @@ ENTER(rxe_mr_copy) {
     struct seam* seam = &pages->seams[i];
     __u64 before = start + seam->page * page_size - iova;
     if (before == 0 || before >= length) continue;
-    __u64 sizes = (__u64)length << 32 | before << 1 | (ARG(5, __u32) == RXE_TO_MR_OBJ);
-    remember(p, (struct pending){
-                    {(__u64)mr, iova, ARG(3, __u64), sizes, seam->adjacent, seam->successor}});
+    struct crossing copy = {mr,
+                            iova,
+                            ARG(3, __u64),
+                            seam->adjacent,
+                            seam->successor,
+                            length,
+                            before,
+                            ARG(5, __u32) == RXE_TO_MR_OBJ};
+    __u64 frame = p->frame;
+    if (bpf_map_update_elem(&crossings, &frame, &copy, BPF_ANY)) p->counters->map_full++;
     return;
   }
 }
@@ -111,27 +130,28 @@ static __always_inline bool same_bytes(__u64 one, __u64 other, __u32 length) {
 }
 
 LEAVE(rxe_mr_copy) {
-  struct pending call;
-  if (!recall(p, &call) || RETURNED(int)) return;
-  struct ib_mr* mr = (struct ib_mr*)call.args[0];
-  __u32 length = call.args[3] >> 32;
-  __u32 before = (__u32)call.args[3] >> 1;
-  __u64 adjacent = call.args[4], successor = call.args[5];
-  __u32 beyond = length - before, room = config.page_size - adjacent % config.page_size;
+  __u64 frame = p->frame;
+  struct crossing* found = bpf_map_lookup_elem(&crossings, &frame);
+  if (!found) return;
+  struct crossing copy = *found;
+  bpf_map_delete_elem(&crossings, &frame);
+  if (RETURNED(int)) return;
+  __u32 beyond = copy.length - copy.before;
+  __u32 room = config.page_size - copy.adjacent % config.page_size;
   if (beyond > room) beyond = room;
-  bool equals_adjacent = same_bytes(call.args[2] + before, adjacent, beyond);
-  bool equals_successor = same_bytes(call.args[2] + before, successor, beyond);
+  bool equals_adjacent = same_bytes(copy.buffer + copy.before, copy.adjacent, beyond);
+  bool equals_successor = same_bytes(copy.buffer + copy.before, copy.successor, beyond);
   if (!within_rate(p)) return;
   SEND_ERROR(page_copy) {
-    e->mr = (__u64)mr;
-    e->iova = call.args[1];
-    e->adjacent = adjacent;
-    e->successor = successor;
-    e->rkey = READ(mr, rkey);
-    e->page_size = READ(mr, page_size);
-    e->length = length;
+    e->mr = (__u64)copy.mr;
+    e->iova = copy.iova;
+    e->adjacent = copy.adjacent;
+    e->successor = copy.successor;
+    e->rkey = READ(copy.mr, rkey);
+    e->page_size = READ(copy.mr, page_size);
+    e->length = copy.length;
     e->beyond = beyond;
-    e->into_mr = call.args[3] & 1;
+    e->into_mr = copy.into_mr;
     e->equals_adjacent = equals_adjacent;
     e->equals_successor = equals_successor;
   }

@@ -135,7 +135,7 @@ static __always_inline void note_user_completion(struct probe* p, struct rxe_cq*
     return;
   }
   if (!qp || !count_failed_completion(find_qp_io(qp), status)) return;
-  SEND_TO(shared_control, completion, status == IB_WC_WR_FLUSH_ERR ? 0 : RT_URGENT) {
+  SEND_TO(&shared_control, completion, status == IB_WC_WR_FLUSH_ERR ? 0 : RT_URGENT) {
     e->qp = (__u64)qp;
     e->wr_id = READ(wc, wr_id);
     e->status = status;
@@ -148,12 +148,12 @@ static __always_inline void note_user_completion(struct probe* p, struct rxe_cq*
 // The kernel's own completions are seen in poll_cq, as on any driver.
 ENTER(rxe_cq_post) {
   struct rxe_cq* cq = ARG(1, struct rxe_cq*);
-  remember(p, (struct pending){{(__u64)cq, ARG(2, __u64)}});
+  remember(p, (struct rt_pending){{(__u64)cq, ARG(2, __u64)}});
   if (READ(cq, is_user)) note_user_completion(p, cq, ARG(2, struct ib_uverbs_wc*));
 }
 
 LEAVE(rxe_cq_post) {
-  struct pending call;
+  struct rt_pending call;
   if (!recall(p, &call) || RETURNED(int) != -EBUSY || !within_rate(p)) return;
   struct rxe_cq* cq = (struct rxe_cq*)call.args[0];
   struct ib_qp* qp = READ(cq, is_user) ? find_user_qp(cq, (struct ib_uverbs_wc*)call.args[1])

@@ -2,6 +2,7 @@
 #include "loader/bpf_object.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -28,16 +29,26 @@ Error load_error(const std::string& object, int error) {
 
 void prepare_map(bpf_map* map, const rt_config& config, const SharedMaps& shared) {
   const std::string name = bpf_map__name(map);
-  if (const auto found = shared.fds.find(name); found != shared.fds.end()) {
+  if (const auto found = shared.find(name); found != shared.end()) {
     bpf_map__reuse_fd(map, found->second.get());
-  } else if (bpf_map__type(map) == BPF_MAP_TYPE_RINGBUF) {
-    bpf_map__set_max_entries(map, shared.ring_size);
-  } else if (name == "counters") {
-    bpf_map__set_max_entries(map, libbpf_num_possible_cpus());
+  } else if (name == "cpus") {
+    bpf_map__set_max_entries(map, config.cpus);
   } else if (name.ends_with(".rodata") &&
              bpf_map__set_initial_value(map, &config, sizeof(config)) != 0) {
     throw Error("a BPF object has constants besides its configuration", "report this as a bug");
   }
+}
+
+std::set<std::string> type_names(const bpf_object* object) {
+  std::set<std::string> names;
+  const btf* types = bpf_object__btf(object);
+  for (uint32_t id = 1; id < btf__type_cnt(types); ++id) {
+    const btf_type* type = btf__type_by_id(types, id);
+    // Programs reach no field through a typedef or an enum of their own.
+    if (btf_is_composite(type) && type->name_off != 0)
+      names.emplace(btf__name_by_offset(types, type->name_off));
+  }
+  return names;
 }
 
 }  // namespace
@@ -66,14 +77,12 @@ bool BpfObject::load(bpf_object* object, const std::set<std::string>& programs) 
 }
 
 BpfObject::BpfObject(const Source& source, SharedMaps& shared)
-    : object_(nullptr, bpf_object__close), cpus_(libbpf_num_possible_cpus()) {
-  if (!shared.btf_file) shared.btf_file = Fd(memfd_create("btf", MFD_CLOEXEC));
-  const Fd& btf = shared.btf_file;
-  if (lseek(btf.get(), 0, SEEK_SET) != 0 || !write_all(btf.get(), source.btf) ||
-      ftruncate(btf.get(), static_cast<off_t>(source.btf.size())) != 0)
-    throw load_error(source.name, errno);
-
+    : object_(nullptr, bpf_object__close), cpu_count_(source.config.cpus) {
+  // libbpf takes BTF only from a file, which it reads when it loads the object.
+  const Fd btf(memfd_create("btf", MFD_CLOEXEC));
   object_ = open(source, btf, shared);
+  if (!write_all(btf.get(), source.types(type_names(object_.get()))))
+    throw load_error(source.name, errno);
   std::set<std::string> wanted;
   bpf_program* program = nullptr;
   bpf_object__for_each_program(program, object_.get()) {
@@ -94,11 +103,11 @@ BpfObject::BpfObject(const Source& source, SharedMaps& shared)
   bpf_map* map = nullptr;
   bpf_object__for_each_map(map, object_.get()) {
     const std::string name = bpf_map__name(map);
-    if (name.starts_with("shared_") && !shared.fds.contains(name)) {
-      shared.fds.emplace(name, fcntl(bpf_map__fd(map), F_DUPFD_CLOEXEC, 0));
+    if (name.starts_with("shared_") && !shared.contains(name)) {
+      shared.emplace(name, fcntl(bpf_map__fd(map), F_DUPFD_CLOEXEC, 0));
     }
   }
-  counters_.emplace(map_fd("counters"), cpus_ * sizeof(rt_counters));
+  cpus_.emplace(map_fd("cpus"), cpu_count_ * sizeof(rt_cpu));
 }
 
 bpf_program* BpfObject::program(const std::string& name) const {
@@ -124,8 +133,8 @@ std::optional<uint32_t> BpfObject::run(const std::string& name,
 
 rt_hook_counters BpfObject::counters(Hook hook) const {
   rt_hook_counters sum{};
-  for (int cpu = 0; cpu < cpus_; ++cpu) {
-    const volatile rt_hook_counters& one = counters_->as<rt_counters>()[cpu].hooks[index_of(hook)];
+  for (uint32_t cpu = 0; cpu < cpu_count_; ++cpu) {
+    const volatile rt_hook_counters& one = cpus_->as<const rt_cpu>()[cpu].hooks[index_of(hook)];
     sum.runs[0] += one.runs[0];
     sum.runs[1] += one.runs[1];
     sum.ring_full += one.ring_full;

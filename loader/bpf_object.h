@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <map>
 #include <memory>
@@ -17,19 +18,15 @@ struct bpf_program;
 namespace rdmatrace {
 
 // The maps named shared_*: the first object that has one creates it for all.
-struct SharedMaps {
-  size_t ring_size;
-  std::map<std::string, Fd> fds = {};
-  // libbpf takes BTF only from a file. Reusing one spares megabytes of fresh pages for each object.
-  Fd btf_file = Fd();
-};
+using SharedMaps = std::map<std::string, Fd>;
 
 // One loaded instance of a file in bpf/.
 class BpfObject {
  public:
   struct Source {
     std::string name;
-    std::string btf;
+    // Gives a BTF with the kernel's types of these names.
+    std::function<std::string(const std::set<std::string>&)> types;
     rt_config config;
     // Entry and return programs are loaded only if they are named here; all others always.
     std::set<std::string> probe_programs;
@@ -54,8 +51,8 @@ class BpfObject {
 
   Handle object_;
   std::set<std::string> refused_;
-  std::optional<Mapping> counters_;
-  int cpus_;
+  std::optional<Mapping> cpus_;
+  uint32_t cpu_count_;
 };
 
 }  // namespace rdmatrace

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,8 +19,9 @@ Fd::~Fd() {
   if (fd_ >= 0) close(fd_);
 }
 
-Mapping::Mapping(int fd, size_t size, size_t offset)
-    : address_(mmap(nullptr, size, PROT_READ, MAP_SHARED, fd, static_cast<off_t>(offset))),
+Mapping::Mapping(int fd, size_t size, size_t offset, bool writable)
+    : address_(mmap(nullptr, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, fd,
+                    static_cast<off_t>(offset))),
       size_(size) {
   if (address_ == MAP_FAILED) {
     throw Error("cannot map kernel memory: " + error_text(errno), "free some memory and try again");
@@ -36,6 +38,9 @@ std::optional<std::string> read_file(const Path& path) {
   const Fd fd = open_file(path, O_RDONLY);
   if (!fd) return std::nullopt;
   std::string text;
+  // The kernel's BTF is megabytes long, and growing to that would touch twice the memory.
+  if (struct stat status{}; fstat(fd.get(), &status) == 0 && status.st_size > 65536)
+    text.reserve(status.st_size);
   std::array<char, 32768> buffer;  // NOLINT(*-member-init): filled by read
   for (;;) {
     const ssize_t got = read(fd.get(), buffer.data(), buffer.size());

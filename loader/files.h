@@ -37,14 +37,14 @@ class Fd {
 
 class Mapping {
  public:
-  Mapping(int fd, size_t size, size_t offset = 0);
+  Mapping(int fd, size_t size, size_t offset = 0, bool writable = false);
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
   ~Mapping();
 
   template <typename T>
-  const T* as() const {
-    return static_cast<const T*>(address_);
+  T* as() const {
+    return static_cast<T*>(address_);
   }
 
  private:

@@ -26,8 +26,14 @@ class Merger {
     size_t offset;
   };
 
+  void sort();
+
   std::vector<Waiting> waiting_;
   std::vector<uint64_t> words_;
+  std::vector<size_t> runs_;  // where in `waiting_` the time steps back
+  // Kept between releases for their memory.
+  std::vector<Waiting> leaving_;
+  std::vector<uint64_t> leaving_words_;
   Time released_{};
 };
 

@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 #include <gelf.h>
-#include <linux/btf.h>
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -11,7 +10,7 @@
 #include <array>
 #include <memory>
 
-#include "traces/error.h"
+#include "traces/strings.h"
 
 namespace rdmatrace {
 namespace {
@@ -70,34 +69,26 @@ std::optional<std::string> read_unpacked(const Path& path) {
   return bytes;
 }
 
-std::vector<std::string> read_functions(Elf* elf, const GElf_Shdr& header, Elf_Data* data) {
-  std::vector<std::string> functions;
+std::string_view section_name(Elf* elf, size_t index) {
+  size_t names = 0;
+  GElf_Shdr header;
+  if (elf_getshdrstrndx(elf, &names) != 0 ||
+      gelf_getshdr(elf_getscn(elf, index), &header) == nullptr)
+    return "";
+  const char* name = elf_strptr(elf, names, header.sh_name);
+  return name == nullptr ? "" : name;
+}
+
+void read_functions(Elf* elf, const GElf_Shdr& header, Elf_Data* data, ModuleBuild& build) {
   GElf_Sym symbol;
   for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
     if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
-    if (const char* name = elf_strptr(elf, header.sh_link, symbol.st_name)) {
-      functions.emplace_back(name);
-    }
+    const char* name = elf_strptr(elf, header.sh_link, symbol.st_name);
+    if (name == nullptr || std::string_view(name).starts_with("__pfx_")) continue;
+    if (section_name(elf, symbol.st_shndx) == ".text")
+      build.in_text.try_emplace(symbol.st_value, build.functions.size());
+    build.functions.emplace_back(name);
   }
-  return functions;
-}
-
-struct BtfSections {
-  btf_header header;
-  std::string_view types;
-  std::string_view strings;
-};
-
-BtfSections btf_sections(std::string_view btf) {
-  btf_header header{};
-  if (btf.size() >= sizeof(header)) std::memcpy(&header, btf.data(), sizeof(header));
-  const size_t types = size_t{header.hdr_len} + header.type_off;
-  const size_t strings = size_t{header.hdr_len} + header.str_off;
-  if (header.magic != BTF_MAGIC || types + header.type_len > btf.size() ||
-      strings + header.str_len > btf.size()) {
-    throw Error("the kernel's BTF is damaged", "reinstall the kernel and its modules");
-  }
-  return {header, btf.substr(types, header.type_len), btf.substr(strings, header.str_len)};
 }
 
 }  // namespace
@@ -108,27 +99,23 @@ std::optional<ModuleBuild> read_module_file(const Path& path) {
   elf_version(EV_CURRENT);
   const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_memory(image->data(), image->size()),
                                                      elf_end);
-  size_t names = 0;
-  if (!elf || elf_getshdrstrndx(elf.get(), &names) != 0) return std::nullopt;
+  if (!elf || elf_kind(elf.get()) != ELF_K_ELF) return std::nullopt;
 
   ModuleBuild build;
-  bool distilled = false;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
     GElf_Shdr header;
     Elf_Data* data = elf_getdata(section, nullptr);
     if (gelf_getshdr(section, &header) == nullptr || data == nullptr || data->d_buf == nullptr) {
       continue;
     }
-    const char* raw_name = elf_strptr(elf.get(), names, header.sh_name);
-    const std::string_view name = raw_name == nullptr ? "" : raw_name;
+    const std::string_view name = section_name(elf.get(), elf_ndxscn(section));
     const std::string_view bytes(static_cast<const char*>(data->d_buf), data->d_size);
-    if (header.sh_type == SHT_SYMTAB) build.functions = read_functions(elf.get(), header, data);
+    if (header.sh_type == SHT_SYMTAB) read_functions(elf.get(), header, data, build);
     if (name == ".BTF") build.btf = bytes;
-    if (name == ".BTF.base") distilled = true;
+    if (name == ".BTF.base") build.btf_base = bytes;
+    if (name == ".modinfo") build.out_of_tree = !contains(bytes, "intree=Y");
     if (name == ".note.gnu.build-id") build.build_id = build_id_from_note(bytes);
   }
-  // Such BTF continues its own small base. Only the kernel, at load time, moves it onto vmlinux's.
-  if (distilled) return std::nullopt;
   return build;
 }
 
@@ -139,21 +126,6 @@ std::string build_id_from_note(std::string_view note) {
     id += fmt::format("{:02x}", static_cast<uint8_t>(byte));
   }
   return id;
-}
-
-std::string join_btf(std::string_view base, std::string_view split) {
-  const BtfSections first = btf_sections(base);
-  const BtfSections second = split.empty() ? BtfSections{} : btf_sections(split);
-  btf_header header = first.header;
-  header.hdr_len = sizeof(header);
-  header.type_off = 0;
-  header.type_len = first.types.size() + second.types.size();
-  header.str_off = header.type_len;
-  header.str_len = first.strings.size() + second.strings.size();
-  std::string whole(reinterpret_cast<const char*>(&header), sizeof(header));
-  whole.reserve(sizeof(header) + header.type_len + header.str_len);
-  whole.append(first.types).append(second.types).append(first.strings).append(second.strings);
-  return whole;
 }
 
 }  // namespace rdmatrace

@@ -2,6 +2,7 @@
 #include "loader/modules.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "traces/strings.h"
 
@@ -35,17 +36,58 @@ bool Modules::is_built_in(const std::string& module) {
   });
 }
 
+const ModuleBuild* Modules::file_of(const std::string& module) {
+  const auto name = files_.find(module);
+  if (name == files_.end()) return nullptr;
+  const Path path = tree_ / name->second;
+  std::error_code ignored;
+  const auto written = std::filesystem::last_write_time(path, ignored);
+  const uintmax_t size = std::filesystem::file_size(path, ignored);
+  File& file = read_[module];
+  if (!file.build || file.written != written || file.size != size)
+    file = {written, size, read_module_file(path)};
+  return file.build ? &*file.build : nullptr;
+}
+
+// The file has the same symbols as /proc/kallsyms, which gives a module's only behind all of the
+// kernel's, and so takes many times as long.
+const ModuleBuild* Modules::file_of_loaded(const std::string& module) {
+  const ModuleBuild* file = file_of(module);
+  const bool same = file != nullptr && !file->build_id.empty() &&
+                    file->build_id == loaded_build_id(module, root_);
+  return same ? file : nullptr;
+}
+
+std::optional<KernelFunction> Modules::function_at(Address address) {
+  std::pair<Address, std::string> nearest;
+  const std::string loaded = read_file(root_ / "proc/modules").value_or("");
+  for (const std::string_view line : split(loaded, "\n")) {
+    const std::string module(line.substr(0, line.find(' ')));
+    const std::string text = read_value(root_ / "sys/module" / module / "sections/.text");
+    const Address start = std::strtoull(text.c_str(), nullptr, 16);
+    if (start <= address && start > nearest.first) nearest = {start, module};
+  }
+  if (const ModuleBuild* file = file_of_loaded(nearest.second)) {
+    if (const auto found = file->in_text.find(address - nearest.first);
+        found != file->in_text.end())
+      return KernelFunction{nearest.second, file->functions[found->second]};
+  }
+  return symbols().function_at(address);
+}
+
 Modules::Found Modules::find(const std::string& module) {
   Found found;
-  const auto take_functions = [&](std::string_view owner) {
-    const auto& names = symbols().functions_of(owner);
-    found.build.functions.assign(names.begin(), names.end());
-  };
   if (path_exists(root_ / "sys/module" / module / "initstate")) {
-    if (symbols().functions_of(module).empty()) forget_symbols();
-    take_functions(module);
+    if (const ModuleBuild* file = file_of_loaded(module)) {
+      found.build.functions = file->functions;
+    } else {
+      if (symbols().functions_of(module).empty()) forget_symbols();
+      const auto& names = symbols().functions_of(module);
+      found.build.functions.assign(names.begin(), names.end());
+    }
     found.build.btf = read_file(root_ / "sys/kernel/btf" / module).value_or("");
     found.build.build_id = loaded_build_id(module, root_);
+    found.build.out_of_tree = contains(read_value(root_ / "sys/module" / module / "taint"), "O");
     // Otherwise it was unloaded under our hands, and what we read may be partial.
     if (!found.build.functions.empty() &&
         read_value(root_ / "sys/module" / module / "initstate") == "live") {
@@ -54,21 +96,13 @@ Modules::Found Modules::find(const std::string& module) {
     }
   }
   if (is_built_in(module)) return {Place::built_in, {}};
-  if (const auto file = files_.find(module); file != files_.end()) {
-    if (auto build = read_module_file(tree_ / file->second))
-      return {Place::on_disk, std::move(*build)};
-  }
+  if (const ModuleBuild* file = file_of(module)) return {Place::on_disk, *file};
   return {};
 }
 
 std::vector<std::string_view> Modules::functions_of(const Found& found) {
   if (found.place == Place::built_in) return symbols().functions_of(kCoreKernel);
   return {found.build.functions.begin(), found.build.functions.end()};
-}
-
-std::string Modules::whole_btf(const ModuleBuild& build) {
-  if (kernel_btf_.empty()) kernel_btf_ = read_file(root_ / "sys/kernel/btf/vmlinux").value_or("");
-  return join_btf(kernel_btf_, build.btf);
 }
 
 std::string loaded_build_id(const std::string& module, const Path& root) {

@@ -29,17 +29,24 @@ class Modules {
   // Call after a module was loaded: the next question reads the symbols again.
   void forget_symbols() { symbols_.reset(); }
   const KernelSymbols& symbols();
-  // vmlinux's types followed by the module's.
-  std::string whole_btf(const ModuleBuild& build);
+  std::optional<KernelFunction> function_at(Address address);
 
  private:
+  struct File {
+    std::filesystem::file_time_type written;
+    uintmax_t size = 0;
+    std::optional<ModuleBuild> build;
+  };
+
   bool is_built_in(const std::string& module);
+  const ModuleBuild* file_of(const std::string& module);
+  const ModuleBuild* file_of_loaded(const std::string& module);
 
   Path root_;
   Path tree_;
   std::map<std::string, Path> files_;
+  std::map<std::string, File> read_;
   std::unique_ptr<KernelSymbols> symbols_;
-  std::string kernel_btf_;
 };
 
 // Empty if the module is not loaded, or has no build id.

@@ -3,10 +3,12 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <atomic>
 #include <thread>
 
 #include "loader/preflight.h"
@@ -53,12 +55,16 @@ bool is_needed(const HookInfo& hook) {
 
 }  // namespace
 
-Probes::Probes(const ProbeOptions& options, ModuleTrust& trust, Post post)
+Probes::Probes(const ProbeOptions& options, const Rings& rings, ModuleTrust& trust, Post post)
     : options_(options),
       trust_(trust),
       post_(std::move(post)),
       modules_("/", kernel_release()),
-      shared_{options.ring_size} {
+      types_("/", options.btf),
+      config_{0, static_cast<uint32_t>(system_page_size()), static_cast<uint32_t>(options.io),
+              rings.io_count(), static_cast<uint32_t>(libbpf_num_possible_cpus())} {
+  shared_.emplace("shared_control", fcntl(rings.control_map(), F_DUPFD_CLOEXEC, 0));
+  shared_.emplace("shared_io", fcntl(rings.io_map(), F_DUPFD_CLOEXEC, 0));
   for (const HookInfo& hook : all_hooks()) {
     const std::string module(hook.module);
     if (!is_driver_op(hook.hook) && !groups_.contains(module)) arm_module(module);
@@ -68,14 +74,42 @@ Probes::Probes(const ProbeOptions& options, ModuleTrust& trust, Post post)
 
 Probes::~Probes() {
   const ExpeditedRcu hurry;
-  drivers_.clear();
-  groups_.clear();
+  // Each removal sleeps for grace periods, during which the others can do their share of work.
+  std::vector<Armed*> all;
+  for (Group* group : all_groups()) {
+    for (auto& [hook, armed] : group->armed) all.push_back(&armed);
+  }
+  std::atomic<size_t> next = 0;
+  std::array<std::jthread, 8> threads;
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (size_t index = next++; index < all.size(); index = next++) {
+        all[index]->entry.reset();
+        all[index]->exit.reset();
+      }
+    });
+  }
+}
+
+std::vector<Probes::Group*> Probes::all_groups() {
+  std::vector<Group*> groups;
+  for (auto& [module, group] : groups_) groups.push_back(&group);
+  for (Group& group : drivers_) groups.push_back(&group);
+  return groups;
 }
 
 std::shared_ptr<const BpfObject> Probes::object(const std::string& module) const {
   const std::lock_guard lock(objects_mutex_);
   const auto found = objects_.find(module);
   return found == objects_.end() ? nullptr : found->second;
+}
+
+std::optional<std::string> Probes::find_symbol(const HookInfo& hook, const Modules::Found& found) {
+  // Asking for one name is far quicker than reading all of the kernel's.
+  const std::string usual(split(hook.symbols, " ").front());
+  if (hook.module == kCoreKernel && tracefs_.can_probe({std::string(kCoreKernel), usual}))
+    return usual;
+  return choose_symbol(hook, modules_.functions_of(found));
 }
 
 void Probes::arm_module(const std::string& module) {
@@ -86,11 +120,10 @@ void Probes::arm_module(const std::string& module) {
   group.present = found.place != Modules::Place::absent;
   if (module == "ib_core") core_build_ = found.build;
   if (group.present) {
-    const std::vector<std::string_view> names = modules_.functions_of(found);
     Functions functions;
     for (const HookInfo& hook : all_hooks()) {
       if (hook.module != module || !is_needed(hook)) continue;
-      if (const auto symbol = choose_symbol(hook, names)) {
+      if (const auto symbol = find_symbol(hook, found)) {
         functions[hook.hook] = {built_in ? std::string(kCoreKernel) : module, *symbol};
       } else {
         group.failures[hook.hook] =
@@ -110,9 +143,13 @@ void Probes::load(Group& group, const std::string& object, const std::string& ty
   Origin origin{types_of, build.build_id};
   BpfObject::Source source{
       object,
-      modules_.whole_btf(build),
-      {id, static_cast<uint32_t>(system_page_size()), static_cast<uint32_t>(options_.io)},
+      [&](const auto& names) { return types_.excerpt(types_of, build, names); },
+      config_,
       {}};
+  source.config.origin = id;
+  group.missing_types = types_.describes(types_of, build) || build.functions.empty()
+                            ? "its BTF may lack a type"
+                            : types_of + " has no BTF (see --btf)";
   for (const auto& [hook, function] : functions) {
     origin.symbols[index_of(hook)] = symbol_id(function);
     source.probe_programs.insert({program_name("enter", hook), program_name("leave", hook)});
@@ -121,7 +158,7 @@ void Probes::load(Group& group, const std::string& object, const std::string& ty
   try {
     group.object = std::make_shared<BpfObject>(source, shared_);
   } catch (const Error& error) {
-    // The first object makes the rings; without it there is nothing to record into.
+    // A kernel that refuses this one will refuse them all.
     if (object == kCoreKernel) throw;
     for (const auto& [hook, function] : functions) group.failures[hook] = error.what();
     return;
@@ -136,7 +173,7 @@ void Probes::attach(Group& group, Hook hook, const KernelFunction& function) {
   const std::string exit = program_name("leave", hook);
   if (object.refused(entry) || object.refused(exit)) {
     group.failures[hook] =
-        fmt::format("the kernel refuses the probe on {}; its BTF may lack a type", function.name);
+        fmt::format("the kernel refuses the probe on {}; {}", function.name, group.missing_types);
     return;
   }
   try {
@@ -246,7 +283,7 @@ void Probes::arm_driver(const event::Device& device, bool late) {
     if (device.*op.address == 0) continue;
     // Empty if kernel.kptr_restrict hides addresses, or if the driver has gone again.
     const KernelFunction& function = all[op.hook] =
-        modules_.symbols().function_at(device.*op.address).value_or(KernelFunction{});
+        modules_.function_at(device.*op.address).value_or(KernelFunction{});
     if (!function.name.empty() && !is_armed(op.hook, function)) fresh[op.hook] = function;
   }
   arm_ops(fresh);
@@ -274,9 +311,7 @@ uint32_t Probes::symbol_id(const KernelFunction& function) {
 
 void Probes::read_accounts(
     const std::function<void(HookAccount&, const HookAccount::Reading&)>& use) {
-  std::vector<Group*> groups;
-  for (auto& [module, group] : groups_) groups.push_back(&group);
-  for (Group& group : drivers_) groups.push_back(&group);
+  const std::vector<Group*> groups = all_groups();
   std::map<const Armed*, rt_hook_counters> before;
   for (const Group* group : groups) {
     for (const auto& [hook, armed] : group->armed) before[&armed] = group->object->counters(hook);

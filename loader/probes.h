@@ -8,8 +8,10 @@
 
 #include "loader/accounting.h"
 #include "loader/bpf_object.h"
+#include "loader/kernel_types.h"
 #include "loader/module_trust.h"
 #include "loader/modules.h"
+#include "loader/rings.h"
 #include "loader/tracefs.h"
 
 struct bpf_link;
@@ -21,16 +23,17 @@ struct ProbeOptions {
   size_t ring_size = size_t{8} << 20;
   // The kernel's default loses returns as soon as a few calls sleep at once.
   unsigned max_active = 1024;
+  // Types for a kernel or modules that carry none; see KernelTypes.
+  Path btf = {};
 };
 
 // Arms the table in bpf/hooks.h and the drivers' ops, and keeps them armed.
 // One thread at a time may use it, except for object().
 class Probes {
  public:
-  Probes(const ProbeOptions& options, ModuleTrust& trust, Post post);
+  Probes(const ProbeOptions& options, const Rings& rings, ModuleTrust& trust, Post post);
   ~Probes();
 
-  int shared_map(const std::string& name) const { return shared_.fds.at(name).get(); }
   std::shared_ptr<const BpfObject> object(const std::string& module) const;
 
   void module_loaded(const std::string& module, const std::string& build_id, Time when);
@@ -52,10 +55,13 @@ class Probes {
     std::shared_ptr<const BpfObject> object;
     std::map<Hook, Armed> armed;
     std::map<Hook, std::string> failures;
+    std::string missing_types;  // why programs may be refused
     bool present = false;
   };
   using Functions = std::map<Hook, KernelFunction>;
 
+  std::vector<Group*> all_groups();
+  std::optional<std::string> find_symbol(const HookInfo& hook, const Modules::Found& found);
   void arm_module(const std::string& module);
   void arm_soft_drivers();
   void arm_ops(const Functions& functions);
@@ -73,7 +79,9 @@ class Probes {
   Post post_;
   Tracefs tracefs_;
   Modules modules_;
+  KernelTypes types_;
   SharedMaps shared_;
+  rt_config config_;
   ModuleBuild core_build_;
   std::map<KernelFunction, uint32_t> symbols_;
   mutable std::mutex objects_mutex_;

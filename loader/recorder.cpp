@@ -33,9 +33,9 @@ bool same_but_for_header(const event::Device& a, const event::Device& b) {
 Recorder::Recorder(const ProbeOptions& options, const std::vector<std::string>& command)
     : posted_{environment_event(command, options.io)},
       post_([this](OwnedEvent event) { post(std::move(event)); }),
-      probes_(options, trust_, post_),
-      rings_({probes_.shared_map("shared_control"), probes_.shared_map("shared_io")},
+      rings_(options.ring_size, options.io,
              [this](const rt_prefix& prefix, Event event) { absorb(prefix, event); }),
+      probes_(options, rings_, trust_, post_),
       settings_("/", post_),
       stacks_(post_),
  test_results_("/proc", post_) {

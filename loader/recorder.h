@@ -49,8 +49,8 @@ class Recorder {
   std::vector<OwnedEvent> posted_;
   Post post_;
   ModuleTrust trust_;
-  Probes probes_;
   Rings rings_;
+  Probes probes_;
   KernelLog log_;
   Settings settings_;
   StackSampler stacks_;

@@ -3,43 +3,45 @@
 
 #include <functional>
 #include <list>
-#include <memory>
 
 #include "bpf/interface.h"
 #include "loader/files.h"
 
-struct ring_buffer;
-
 namespace rdmatrace {
 
+// One ring for control events, which keeps them in their exact order, and several for I/O events,
+// so that a flood takes no room from the former and busy CPUs seldom share a lock.
 class Rings {
  public:
   using Reader = std::function<void(const rt_prefix&, Event)>;
 
-  Rings(std::initializer_list<int> maps, Reader reader);
-  Rings(const Rings&) = delete;
-  Rings& operator=(const Rings&) = delete;
+  // `size` is the control ring's. The I/O rings have up to twice that together.
+  Rings(size_t size, bool io, Reader reader);
+
+  int control_map() const { return rings_.front().map.get(); }
+  // An array of rings; a CPU uses the one at its number modulo their count.
+  int io_map() const { return io_map_.get(); }
+  uint32_t io_count() const { return rings_.size() - 1; }
 
   // Returns the time before which no further event can come.
   Time drain();
 
  private:
   struct Ring {
-    Ring(Rings& rings, int map);
+    explicit Ring(size_t bytes);
 
-    Rings& owner;
+    size_t size;
+    Fd map;
     Mapping consumer;
-    Mapping producer;
+    Mapping producer;  // a page with its position, then the data
     Time complete_until{};
-    uint64_t goal = 0;
-    size_t budget = 0;
   };
 
-  static int on_record(void* context, void* data, size_t size);
+  bool read(Ring& ring);
 
   Reader reader_;
   std::list<Ring> rings_;
-  std::unique_ptr<ring_buffer, void (*)(ring_buffer*)> buffer_;
+  Fd io_map_;
 };
 
 }  // namespace rdmatrace

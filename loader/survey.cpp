@@ -7,6 +7,7 @@
 
 #include <set>
 
+#include "loader/kernel_types.h"
 #include "loader/modules.h"
 #include "traces/error.h"
 #include "traces/strings.h"
@@ -29,9 +30,10 @@ std::set<std::string> members_of_struct(const std::string& whole_btf, const char
 }
 
 // The same rule as page_storage() in bpf/rxe_pages.h.
-rt_page_storage rxe_page_storage(Modules& modules, const ModuleBuild& rxe) {
+rt_page_storage rxe_page_storage(const Path& root, const ModuleBuild& rxe) {
   try {
-    const std::set<std::string> members = members_of_struct(modules.whole_btf(rxe), "rxe_mr");
+    const std::set<std::string> members =
+        members_of_struct(KernelTypes(root, "").excerpt("rdma_rxe", rxe, {"rxe_mr"}), "rxe_mr");
     if (members.contains("page_info")) return RT_STORAGE_PAGE_INFO;
     if (members.contains("page_list")) return RT_STORAGE_PAGE_LIST;
     const bool map = members.contains("map") || members.contains("cur_map_set");
@@ -84,7 +86,7 @@ void survey_modules(const Path& root, Survey& survey) {
     if (!present) continue;
     has_core |= name == "ib_core";
     if (!has_types) without_types.push_back(name);
-    if (name == "rdma_rxe") survey.rxe_storage = rxe_page_storage(modules, found.build);
+    if (name == "rdma_rxe") survey.rxe_storage = rxe_page_storage(root, found.build);
   }
   survey.requirements.push_back(module_requirement(has_core, without_types));
 }

@@ -101,6 +101,15 @@ std::string Tracefs::define(const KernelFunction& function, unsigned max_active)
   return name;
 }
 
+bool Tracefs::can_probe(const KernelFunction& function) {
+  try {
+    remove(define(function, 0));
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 void Tracefs::remove(const std::string& name) {
   // The event stays busy for a moment if a child inherited it between fork and exec.
   for (int tries = 0; tries < 20; ++tries) {

@@ -25,6 +25,8 @@ class Tracefs {
   Tracefs();
 
   std::string define(const KernelFunction& function, unsigned max_active);
+  bool can_probe(const KernelFunction& function);
+  // May be called from any thread.
   void remove(const std::string& name);
   Fd open_event(const std::string& name) const;
   std::map<std::string, Profile> profile() const;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The parts of the loader that need no kernel. tests/vm covers the rest.
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <linux/btf.h>
 #include <lzma.h>
@@ -13,6 +14,7 @@
 #include "loader/call_pairing.h"
 #include "loader/child.h"
 #include "loader/kernel_log.h"
+#include "loader/kernel_types.h"
 #include "loader/merger.h"
 #include "loader/module_trust.h"
 #include "loader/modules.h"
@@ -135,23 +137,125 @@ TEST(LoaderModules, LoadedBuiltInAndAbsentAreToldApart) {
   EXPECT_EQ(modules.find("nvme_rdma").place, Modules::Place::loaded);
 }
 
-std::string btf(const std::string& types, const std::string& strings) {
-  btf_header header{};
-  header.magic = BTF_MAGIC;
-  header.version = BTF_VERSION;
-  header.hdr_len = sizeof(header);
-  header.str_off = header.type_len = types.size();
-  header.str_len = strings.size();
-  return std::string(reinterpret_cast<const char*>(&header), sizeof(header)) + types + strings;
+TEST(LoaderModules, AnAddressIsNamedFromTheFileOnlyIfThatIsTheLoadedBuild) {
+  const Folder root;
+  root.write("lib/modules/1.0/modules.dep", "m.ko:\n");
+  const ModuleBuild build = read_module_file(write_module(root, "lib/modules/1.0/m.ko")).value();
+  const auto function = std::find_if(build.in_text.begin(), build.in_text.end(), [&](auto entry) {
+    return build.functions[entry.second] == "stand_in_function";
+  });
+  ASSERT_NE(function, build.in_text.end());
+  const Address address = 0xffffffffc0000000 + function->first;
+  root.write("proc/modules", "earlier 1 0 - Live\nm 1 0 - Live\n");
+  root.write("sys/module/earlier/sections/.text", "0xffffffffb0000000\n");
+  root.write("sys/module/m/sections/.text", "0xffffffffc0000000\n");
+  root.write("proc/kallsyms", fmt::format("{:x} t rebuilt\t[m]\n", address));
+  const auto name_with = [&](const std::string& build_id) {
+    root.write("sys/module/m/notes/.note.gnu.build-id", std::string(16, '\0') + build_id);
+    return Modules(root.path(), "1.0").function_at(address).value().name;
+  };
+  EXPECT_EQ(name_with("\x01\x23\x45\x67\x89\xab\xcd\xef"), "stand_in_function");
+  EXPECT_EQ(name_with("\x02"), "rebuilt");
 }
 
-TEST(LoaderModules, SplitBtfContinuesTheKernels) {
-  const std::string base = btf("AAAA", "aa");
-  EXPECT_EQ(join_btf(base, btf("BBBBBBBB", "b")), btf("AAAABBBBBBBB", "aab"));
-  EXPECT_EQ(join_btf(base, ""), base);
-  EXPECT_TRUE(
-      contains(error_of([&] { join_btf(base, base.substr(0, base.size() - 1)); }), "damaged"));
-  EXPECT_TRUE(contains(error_of([&] { join_btf("", base); }), "damaged"));
+// Writes BTF of structs that have one member each.
+class TypeList {
+ public:
+  explicit TypeList(const TypeList* base = nullptr)
+      : strings_(base == nullptr ? 1 : 0, '\0'),
+        inherited_(base == nullptr ? 0 : base->strings_.size()) {}
+
+  TypeList& add(const std::string& name, uint32_t size, const std::string& member = "",
+                uint32_t member_type = 0) {
+    const uint32_t members = member.empty() ? 0 : 1;
+    words_.insert(words_.end(), {text(name), BTF_KIND_STRUCT << 24 | members, size});
+    if (members != 0) words_.insert(words_.end(), {text(member), member_type, 0});
+    return *this;
+  }
+
+  std::string bytes() const {
+    const uint32_t length = words_.size() * sizeof(uint32_t);
+    const btf_header header{BTF_MAGIC, BTF_VERSION, 0,      sizeof(btf_header),
+                            0,         length,      length, static_cast<uint32_t>(strings_.size())};
+    return std::string(reinterpret_cast<const char*>(&header), sizeof(header)) +
+           std::string(reinterpret_cast<const char*>(words_.data()), length) + strings_;
+  }
+
+ private:
+  uint32_t text(const std::string& name) {
+    strings_ += name + '\0';
+    return inherited_ + strings_.size() - name.size() - 1;
+  }
+
+  std::vector<uint32_t> words_;
+  std::string strings_;
+  size_t inherited_;
+};
+
+class LoaderTypes : public testing::Test {
+ protected:
+  LoaderTypes() {
+    kernel_.add("unused", 1).add("lock", 4, "owner", 0).add("ib_qp", 8, "core_field", 2);
+    root_.write("sys/kernel/btf/vmlinux", kernel_.bytes());
+    module_.build_id = "aa";
+  }
+
+  std::string excerpt(KernelTypes& types) { return types.excerpt("ib_core", module_, {"ib_qp"}); }
+
+  Folder root_;
+  TypeList kernel_;
+  ModuleBuild module_;
+  const std::string own_ = TypeList().add("ib_qp", 16, "own", 2).add("lock", 4, "owner").bytes();
+};
+
+TEST_F(LoaderTypes, AnExcerptHasTheModulesOwnTypeWithWhatThatEmbeds) {
+  KernelTypes types(root_.path(), "");
+  EXPECT_FALSE(types.describes("ib_core", module_));
+  EXPECT_EQ(excerpt(types),
+            TypeList().add("ib_qp", 8, "core_field", 2).add("lock", 4, "owner").bytes());
+  module_.btf = TypeList(&kernel_).add("ib_qp", 16, "own", 2).bytes();
+  EXPECT_TRUE(types.describes("ib_core", module_));
+  EXPECT_EQ(excerpt(types), own_);
+}
+
+TEST_F(LoaderTypes, AModuleBuiltOutOfTreeFindsItsBaseInTheKernelByName) {
+  KernelTypes types(root_.path(), "");
+  const TypeList base = TypeList().add("lock", 4);
+  module_.btf_base = base.bytes();
+  module_.btf = TypeList(&base).add("ib_qp", 16, "own", 1).bytes();
+  EXPECT_EQ(excerpt(types), own_);
+}
+
+TEST_F(LoaderTypes, AVendorsCoreIsNotReadWithTheKernelsTypes) {
+  KernelTypes types(root_.path(), "");
+  module_.out_of_tree = true;
+  EXPECT_EQ(excerpt(types), TypeList().bytes());
+}
+
+TEST_F(LoaderTypes, ExternalTypesServeOnlyTheBuildThatWasThereFirst) {
+  const std::string file = root_.write("types/ib_core", own_);
+  for (const Path& path : {Path(file), Path(file).parent_path()}) {
+    KernelTypes types(root_.path(), path);
+    module_.build_id = "aa";
+    EXPECT_EQ(excerpt(types), own_);
+    module_.build_id = "bb";
+    EXPECT_FALSE(types.describes("ib_core", module_));
+    EXPECT_NE(excerpt(types), own_);
+  }
+}
+
+TEST_F(LoaderTypes, DamagedBtfIsRefused) {
+  KernelTypes types(root_.path(), "");
+  const std::string whole = TypeList(&kernel_).add("ib_qp", 16, "own", 2).bytes();
+  for (const std::string& btf :
+       {whole.substr(0, whole.size() - 1), TypeList(&kernel_).add("ib_qp", 1, "m", 99).bytes()}) {
+    module_.btf = btf;
+    EXPECT_TRUE(contains(error_of([&] { excerpt(types); }), "damaged"));
+  }
+  for (const Path& path : {Path(root_.write("notes", "no types")), root_.path() / "missing"}) {
+    EXPECT_TRUE(contains(error_of([&] { const KernelTypes refused(root_.path(), path); }),
+                         "no usable BTF in " + path.string()));
+  }
 }
 
 TEST(LoaderModules, ARebuiltModuleLosesTheTrustOfOldPrograms) {
@@ -198,6 +302,27 @@ TEST(LoaderMerger, ReleasesInTimeOrderUpToTheWatermarkAndFlagsLatecomers) {
   add(25ns, 'e');
   add(15ns, 'f');
   EXPECT_EQ(release(30ns), "f15! e25 a30 ");
+}
+
+TEST(LoaderMerger, MergesAnyNumberOfRingsAndKeepsTheOrderOfEqualTimes) {
+  for (uint32_t rings = 1; rings <= 17; ++rings) {
+    Merger merger;
+    std::vector<std::pair<uint64_t, uint32_t>> sent;
+    for (uint32_t ring = 0; ring < rings; ++ring) {
+      for (uint64_t time = ring % 3; time < 40; time += 1 + ring % 5) {
+        merger.add({0, ring}, Builder<event::Tick>(Time(time)).view());
+        sent.emplace_back(time, ring);
+      }
+    }
+    std::sort(sent.begin(), sent.end());
+    decltype(sent) received;
+    for (const Time watermark : {20ns, 40ns}) {
+      merger.release(watermark, [&](const rt_prefix& prefix, rt_header& header) {
+        received.emplace_back(header.time, prefix.origin);
+      });
+    }
+    EXPECT_EQ(received, sent) << rings;
+  }
 }
 
 class LoaderPairing : public testing::Test {
