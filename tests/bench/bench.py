@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Measures the figures of docs/performance.md. Run it through scripts/bench."""
+
+import argparse
+import sys
+
+import counted
+import offline
+from common import FOLDER
+from peers import counting_guest
+from rig import RigError
+
+IN_GUEST = {part.__name__: part for part in (
+    counted.mapping, counted.read, counted.files, counted.steady, counted.arming)}
+ON_HOST = {part.__name__: part for part in (offline.analyze, offline.scale, offline.dump)}
+
+
+def main() -> int:
+    names = [*IN_GUEST, *ON_HOST]
+    parser = argparse.ArgumentParser(prog="scripts/bench")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(names))
+    parts = parser.parse_args().parts or [name for name in names if name != "analyze"]
+    if unknown := set(parts) - set(names):
+        parser.error(f"no part is named {unknown.pop()}; there are {', '.join(names)}")
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    try:
+        if counting := [part for part in parts if part in IN_GUEST]:
+            with counting_guest() as guest:
+                for part in counting:
+                    print(f"{part} (instructions of an emulated CPU)", flush=True)
+                    IN_GUEST[part](guest)
+        for part in parts:
+            if part in ON_HOST:
+                print(f"{part} (CPU time of this machine)", flush=True)
+                ON_HOST[part]()
+    except RigError as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
