@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "reports/event_printer.h"
 
-#include <fmt/compile.h>
-
 #include <algorithm>
+#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "traces/names.h"
 
 namespace rdmatrace {
 namespace {
-
-void put(fmt::memory_buffer& out, std::string_view text) { out.append(text); }
 
 bool needs_no_quotes(std::string_view text) {
   return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) {
@@ -20,131 +17,220 @@ bool needs_no_quotes(std::string_view text) {
 }
 
 // An attribute of a modify is whatever was on the caller's stack, unless the mask names it.
-bool holds_value(Event event, const Field& field) {
-  const auto* modify = event.as<event::ModifyQp>();
-  if (modify == nullptr) return true;
+uint32_t modify_mask_bit(std::string_view field) {
   static const std::unordered_map<std::string_view, unsigned> bits{
       {"state", 0},      {"access", 3},     {"timeout", 9},
       {"retry_cnt", 10}, {"rnr_retry", 11}, {"dest_qp_num", 20}};
-  const auto bit = bits.find(field.name);
-  return bit == bits.end() || (modify->mask >> bit->second & 1) != 0;
+  const auto bit = bits.find(field);
+  return bit == bits.end() ? 0 : 1U << bit->second;
+}
+
+// An object that is described on the way keeps its own name; the rest is named after its call.
+bool is_named_after_call(uint16_t type) {
+  return (type >= RT_EVENT_mapping && type <= RT_EVENT_pool_empty) || type == RT_EVENT_nak ||
+         type == RT_EVENT_invalidate || type == RT_EVENT_cq_full ||
+         type == RT_EVENT_command_timeout;
 }
 
 }  // namespace
 
+// Writes straight into the buffer's spare room; fmt's appends cost several times as much.
+class EventPrinter::Line {
+ public:
+  explicit Line(fmt::memory_buffer& out)
+      : out_(out), at_(out.data() + out.size()), end_(out.data() + out.capacity()) {}
+
+  void finish() { out_.resize(at_ - out_.data()); }
+
+  void put(std::string_view text) {
+    make_room(text.size());
+    at_ = std::copy(text.begin(), text.end(), at_);
+  }
+
+  template <typename Integer>
+  void decimal(Integer value) {
+    make_room(kLongestNumber);
+    at_ = std::to_chars(at_, end_, value).ptr;
+  }
+
+  void padded(uint64_t value, ptrdiff_t width, char fill) {
+    make_room(kLongestNumber);
+    ptrdiff_t digits = 1;
+    for (uint64_t limit = 10; digits < width && value >= limit; limit *= 10) ++digits;
+    at_ = std::fill_n(at_, width - digits, fill);
+    at_ = std::to_chars(at_, end_, value).ptr;
+  }
+
+  void hex(uint64_t value) {
+    make_room(kLongestNumber);
+    *at_++ = '0';
+    *at_++ = 'x';
+    at_ = std::to_chars(at_, end_, value, 16).ptr;
+  }
+
+ private:
+  static constexpr size_t kLongestNumber = 24;
+
+  void make_room(size_t size) {
+    if (size > static_cast<size_t>(end_ - at_)) grow(size);
+  }
+
+  void grow(size_t size) {
+    finish();
+    out_.reserve(out_.size() + size);
+    at_ = out_.data() + out_.size();
+    end_ = out_.data() + out_.capacity();
+  }
+
+  fmt::memory_buffer& out_;
+  char* at_;
+  char* end_;
+};
+
+EventPrinter::EventPrinter(bool json, std::string file, Duration shift)
+    : json_(json), file_(std::move(file)), shift_(shift), layouts_(all_schemas().size() + 1) {
+  if (!file_.empty()) file_ = key("file") + quote(file_);
+  for (const EventSchema& schema : all_schemas()) {
+    Layout& layout = layouts_[schema.id];
+    layout.name = quote(schema.name);
+    layout.named_after_call = is_named_after_call(schema.id);
+    for (const Field& field : schema.fields) layout.columns.push_back(column(schema, field));
+  }
+}
+
+EventPrinter::Column EventPrinter::column(const EventSchema& schema, const Field& field) const {
+  Column column{&field,
+                key(field.name),
+                schema.id == RT_EVENT_modify_qp ? modify_mask_bit(field.name) : 0,
+                {}};
+  // Only those of the I/O path are worth it.
+  if (field.meaning == Meaning::side || field.meaning == Meaning::wr_opcode ||
+      field.meaning == Meaning::wc_status) {
+    for (uint64_t value = 0; value <= UINT8_MAX; ++value)
+      column.names.push_back(quote(name_of(field.meaning, value)));
+  }
+  return column;
+}
+
+std::string EventPrinter::quote(std::string_view text) const {
+  if (needs_no_quotes(text)) return json_ ? fmt::format("\"{}\"", text) : std::string(text);
+  return nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+}
+
+std::string EventPrinter::key(std::string_view name) const {
+  return json_ ? fmt::format(",\"{}\":", name) : fmt::format(" {}=", name);
+}
+
 void EventPrinter::observe(Event event) {
-  if (const auto* symbol = event.as<event::Symbol>())
-    symbols_[symbol->id] = event.text(symbol->name);
+  if (const auto* symbol = event.as<event::Symbol>()) {
+    const std::string_view name = event.text(symbol->name);
+    symbols_[symbol->id] = name.empty() ? "" : quote(name);
+  }
 }
 
 std::string_view EventPrinter::symbol(uint64_t id) const {
   const auto found = symbols_.find(id);
-  return found == symbols_.end() ? "" : std::string_view(found->second);
+  return found == symbols_.end() ? std::string_view() : found->second;
 }
 
-void EventPrinter::print_string(std::string_view text, fmt::memory_buffer& out) const {
-  if (needs_no_quotes(text)) {
-    if (json_) out.push_back('"');
-    put(out, text);
-    if (json_) out.push_back('"');
-  } else {
-    put(out, nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
-  }
-}
-
-void EventPrinter::print_key(std::string_view key, fmt::memory_buffer& out) const {
-  put(out, json_ ? ",\"" : " ");
-  put(out, key);
-  put(out, json_ ? "\":" : "=");
-}
-
-void EventPrinter::print_value(Event event, const Field& field, fmt::memory_buffer& out) const {
+void EventPrinter::print_value(Event event, const Column& column, Line& line) const {
+  const Field& field = *column.field;
   if (field.storage == Storage::chars || field.storage == Storage::text)
-    return print_string(field.string(event), out);
+    return line.put(quote(field.string(event)));
   if (field.storage == Storage::bytes) {
     const std::span<const uint8_t, 16> bytes(
         reinterpret_cast<const uint8_t*>(field.string(event).data()), 16);
-    return print_string(
-        field.meaning == Meaning::ip ? ip_text(bytes) : fmt::format("{:02x}", fmt::join(bytes, "")),
-        out);
+    return line.put(quote(field.meaning == Meaning::ip
+                              ? ip_text(bytes)
+                              : fmt::format("{:02x}", fmt::join(bytes, ""))));
   }
   const uint64_t value = field.integer(event);
-  const auto to = fmt::appender(out);
   switch (field.meaning) {
     case Meaning::error:
       if (static_cast<int64_t>(value) < 0)
-        return print_string(errno_name(static_cast<int64_t>(value)), out);
+        return line.put(quote(errno_name(static_cast<int64_t>(value))));
       [[fallthrough]];
     case Meaning::number:
     case Meaning::qp_num:
       if (field.storage == Storage::signed_integer)
-        return put(out, fmt::format_int(static_cast<int64_t>(value)).c_str());
-      return put(out, fmt::format_int(value).c_str());
-    case Meaning::boolean: return put(out, value != 0 ? "true" : "false");
+        return line.decimal(static_cast<int64_t>(value));
+      return line.decimal(value);
+    case Meaning::boolean: return line.put(value != 0 ? "true" : "false");
     case Meaning::hex:
     case Meaning::address:
     case Meaning::key:
-      if (json_) out.push_back('"');
-      fmt::format_to(to, FMT_COMPILE("{:#x}"), value);
-      if (json_) out.push_back('"');
+      if (json_) line.put("\"");
+      line.hex(value);
+      if (json_) line.put("\"");
       return;
-    case Meaning::symbol: return print_string(symbol(value), out);
-    default: return print_string(name_of(field.meaning, value), out);
+    case Meaning::symbol: return line.put(symbol(value).empty() ? "\"\"" : symbol(value));
+    default:
+      if (value < column.names.size()) return line.put(column.names[value]);
+      return line.put(quote(name_of(field.meaning, value)));
   }
 }
 
-void EventPrinter::print(Event event, fmt::memory_buffer& out) const {
-  const EventSchema& schema = *find_schema(event.type());
+void EventPrinter::print_head(Event event, std::string_view name, Line& line) const {
   const rt_header& header = event.header();
-  const std::string_view function = symbol(header.function);
   const bool entry = event.has(RT_ENTRY);
   const bool exit = event.has(RT_RETURN);
-  // An object that is described on the way keeps its own name; the rest is named after its call.
-  const bool call =
-      !function.empty() &&
-      (entry || exit || (event.type() >= RT_EVENT_mapping && event.type() <= RT_EVENT_pool_empty) ||
-       event.as<event::Nak>() != nullptr || event.as<event::Invalidate>() != nullptr ||
-       event.as<event::CqFull>() != nullptr || event.as<event::CommandTimeout>() != nullptr);
   const int64_t time = (event.time() + shift_).count();
-  const auto to = fmt::appender(out);
   if (json_) {
-    fmt::format_to(to, FMT_COMPILE("{{\"time_ns\":{},\"event\":"), time);
-    print_string(call ? function : schema.name, out);
-    fmt::format_to(to, FMT_COMPILE(",\"type\":\"{}\",\"tid\":{},\"cpu\":{}"), schema.name,
-                   header.tid, header.cpu);
-    if (entry || exit) put(out, entry ? R"(,"phase":"entry")" : R"(,"phase":"return")");
-  } else {
-    const uint64_t magnitude = time < 0 ? -time : time;
-    fmt::format_to(to, FMT_COMPILE("{}{:5}.{:06} {:7} {:3} {} "), time < 0 ? "-" : "",
-                   magnitude / 1'000'000'000, magnitude / 1000 % 1'000'000, header.tid, header.cpu,
-                   entry  ? '>'
-                   : exit ? '<'
-                          : ' ');
-    print_string(call ? function : schema.name, out);
+    line.put(R"({"time_ns":)");
+    line.decimal(time);
+    line.put(R"(,"event":)");
+    line.put(name);
+    line.put(R"(,"type":)");
+    line.put(layouts_[event.type()].name);
+    line.put(R"(,"tid":)");
+    line.decimal(header.tid);
+    line.put(R"(,"cpu":)");
+    line.decimal(header.cpu);
+    if (entry || exit) line.put(entry ? R"(,"phase":"entry")" : R"(,"phase":"return")");
+    return;
   }
+  const uint64_t magnitude = time < 0 ? -time : time;
+  if (time < 0) line.put("-");
+  line.padded(magnitude / 1'000'000'000, 5, ' ');
+  line.put(".");
+  line.padded(magnitude / 1000 % 1'000'000, 6, '0');
+  line.put(" ");
+  line.padded(header.tid, 7, ' ');
+  line.put(" ");
+  line.padded(header.cpu, 3, ' ');
+  line.put(entry ? " > " : exit ? " < " : "   ");
+  line.put(name);
+}
+
+void EventPrinter::print(Event event, fmt::memory_buffer& out) const {
+  const Layout& layout = layouts_.at(event.type());
+  const rt_header& header = event.header();
+  const std::string_view function = symbol(header.function);
+  const bool call =
+      !function.empty() && (layout.named_after_call || event.has(RT_ENTRY) || event.has(RT_RETURN));
+  Line line(out);
+  print_head(event, call ? function : layout.name, line);
   if (header.call != 0) {
-    print_key("call", out);
-    put(out, fmt::format_int(header.call).c_str());
+    line.put(json_ ? R"(,"call":)" : " call=");
+    line.decimal(header.call);
   }
-  for (const auto& [key, text] :
-       {std::pair<std::string_view, std::string_view>{"function", call ? "" : function},
-        {"file", file_}}) {
-    if (text.empty()) continue;
-    print_key(key, out);
-    print_string(text, out);
+  if (!call && !function.empty()) {
+    line.put(json_ ? R"(,"function":)" : " function=");
+    line.put(function);
   }
-  for (const Field& field : schema.fields) {
-    if (!holds_value(event, field)) continue;
-    print_key(field.name, out);
-    print_value(event, field, out);
+  line.put(file_);
+  for (const Column& column : layout.columns) {
+    if (column.mask_bit != 0 && (event.as<event::ModifyQp>()->mask & column.mask_bit) == 0)
+      continue;
+    line.put(column.key);
+    print_value(event, column, line);
   }
   for (const auto& [flag, name] :
        {std::pair{RT_INTERRUPT, "interrupt"}, {RT_LATE, "late_event"}, {RT_EXISTING, "existing"}}) {
-    if (!event.has(flag)) continue;
-    print_key(name, out);
-    put(out, "true");
+    if (event.has(flag)) line.put(key(name) + "true");
   }
-  put(out, json_ ? "}\n" : "\n");
+  line.put(json_ ? "}\n" : "\n");
+  line.finish();
 }
 
 }  // namespace rdmatrace

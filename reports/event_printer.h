@@ -5,6 +5,7 @@
 
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "traces/schema.h"
 
@@ -14,23 +15,39 @@ namespace rdmatrace {
 class EventPrinter {
  public:
   // `file` is added to each line unless it is empty. `shift` is added to each time.
-  EventPrinter(bool json, std::string file, Duration shift)
-      : json_(json), file_(std::move(file)), shift_(shift) {}
+  EventPrinter(bool json, std::string file, Duration shift);
 
   // Must see every event, printed or not: some name the functions of the others.
   void observe(Event event);
   void print(Event event, fmt::memory_buffer& out) const;
 
  private:
+  // All that is the same in each line is worked out once, since a trace has millions.
+  struct Column {
+    const Field* field;
+    std::string key;
+    uint32_t mask_bit;  // in a modify, the bit that says whether the field holds a value
+    std::vector<std::string> names;  // of an enumeration's first values
+  };
+  struct Layout {
+    std::string name;
+    std::vector<Column> columns;
+    bool named_after_call = false;
+  };
+  class Line;
+
+  std::string quote(std::string_view text) const;
+  std::string key(std::string_view name) const;
+  Column column(const EventSchema& schema, const Field& field) const;
   std::string_view symbol(uint64_t id) const;
-  void print_value(Event event, const Field& field, fmt::memory_buffer& out) const;
-  void print_string(std::string_view text, fmt::memory_buffer& out) const;
-  void print_key(std::string_view key, fmt::memory_buffer& out) const;
+  void print_head(Event event, std::string_view name, Line& line) const;
+  void print_value(Event event, const Column& column, Line& line) const;
 
   bool json_;
-  std::string file_;
+  std::string file_;  // with its key
   Duration shift_;
-  std::unordered_map<uint64_t, std::string> symbols_;
+  std::vector<Layout> layouts_;                        // by type
+  std::unordered_map<uint64_t, std::string> symbols_;  // quoted
 };
 
 }  // namespace rdmatrace
