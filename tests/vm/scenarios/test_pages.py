@@ -6,28 +6,28 @@ from support import on, record, sample, verbs_facts
 PAGE = 16384
 
 
-def assert_lost_offset(report, owner):
+def assert_lost_offset(report, owner, page=PAGE):
     # The bug overwrites other objects, so the kernel may well complain besides.
     assert [kind for kind in report.kinds if kind != "kernel-oops"] == ["lost-page-offset"]
     finding = report.finding("lost-page-offset")
     facts = finding["facts"]
     given, used = int(facts["address_given"], 16), int(facts["address_used"], 16)
-    assert (facts["mr_page_size"], facts["system_page_size"]) == (4096, PAGE)
-    assert used == given - given % PAGE
-    assert facts["distance"] == given - used in (4096, 8192, 12288)
+    assert (facts["mr_page_size"], facts["system_page_size"]) == (4096, page)
+    assert used == given - given % page
+    assert facts["distance"] == given - used in range(4096, page, 4096)
     assert facts["owner"] == owner
     return finding
 
 
-@on("arm64-offset-bug")
+@on("arm64-offset-bug", full=["ppc64el-offset-bug"])
 @sample("lost-page-offset")
-def test_lost_page_offset(until_survived):
+def test_lost_page_offset(until_survived, kernel):
     def scenario(guest):
         guest.run("lab up && modprobe nvme_rdma")
         return record(guest, "lab connect", "--io", status=None, stream=True, timeout=90)
 
     report = until_survived(scenario)
-    finding = assert_lost_offset(report, "nvme_rdma")
+    finding = assert_lost_offset(report, "nvme_rdma", 65536 if "ppc64el" in kernel else PAGE)
     # The address lies in what ib_map_mr_sg was asked to map, by a probe of its own.
     given = int(finding["facts"]["address_given"], 16)
     assert any(event["mr"] == finding["facts"]["mr"]
