@@ -10,6 +10,8 @@ namespace rdmatrace {
 struct ExportOptions {
   std::vector<std::string> files;
   std::string output;
+  bool scrub = false;
+  bool perfetto = false;
   Selection selection;
 };
 

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "loader/files.h"
+
+namespace rdmatrace {
+
+// A file that appears whole or not at all. "-", a pipe or a device is written to as it is.
+class ExportFile {
+ public:
+  // Throws if it is one of `inputs`, under whatever name. `flag` is the option that named it.
+  ExportFile(const std::string& path, unsigned mode, const std::vector<std::string>& inputs,
+             std::string flag = "-o");
+  ExportFile(const ExportFile&) = delete;
+  ExportFile& operator=(const ExportFile&) = delete;
+  ~ExportFile();
+
+  void write(std::span<const char> bytes);
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string name_;
+  std::string flag_;
+  Path target_;  // empty for a stream
+  Path temporary_;
+  bool temporary_exists_ = false;
+  Fd fd_;
+};
+
+}  // namespace rdmatrace

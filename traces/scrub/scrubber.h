@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include "traces/schema.h"
+#include "traces/scrub/text_scrubber.h"
+
+namespace rdmatrace {
+
+// Makes events fit for a public list. Study every event of every trace, settle, and then scrub.
+class Scrubber {
+ public:
+  Scrubber() = default;
+  Scrubber(const Scrubber&) = delete;
+  Scrubber& operator=(const Scrubber&) = delete;
+
+  void study(Event event);
+  void settle() { addresses_.settle(); }
+  // Built anew from the fields that this release knows, so nothing else can slip through.
+  OwnedEvent scrub(Event event);
+
+ private:
+  void study_ranges(Event event, const EventSchema& schema);
+  void study_setting(const event::Setting& setting);
+  std::string text(Event event, const Field& field);
+  std::string log_line(const event::Log& log);
+  std::string command_line(std::string_view command);
+
+  Pseudonyms names_;
+  AddressMap addresses_;
+  TextScrubber text_{names_, addresses_};
+};
+
+}  // namespace rdmatrace
