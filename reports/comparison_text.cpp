@@ -80,9 +80,10 @@ class ComparisonWriter {
   void run(std::string_view lead, const Comparison::Run& run) {
     const TraceSummary& trace = run.trace;
     std::string line = fmt::format("{}, {:.1f} s", trace.file, seconds(trace.span));
-    if (!trace.machine.release.empty()) line += ", Linux " + trace.machine.release;
     if (run.status) line += fmt::format(", exit status {}", *run.status);
     text_.paragraph(lead, line, lead.size());
+    if (!trace.machine.release.empty())
+      text_.paragraph("      Linux ", trace.machine.release, lead.size());
   }
 
   void tests() {
@@ -126,8 +127,7 @@ class ComparisonWriter {
     std::vector<std::string> parts;
     parts.reserve(results.size());
     for (const auto& [result, count] : results) {
-      parts.push_back(
-          fmt::format("{} {}", errno_text(result), count == 1 ? "once" : counted(count, "time")));
+      parts.push_back(fmt::format("{} from {}", errno_text(result), counted(count, "call")));
     }
     if (!parts.empty()) return some_of(parts);
     return failures_only ? "no failure" : "no such call";
