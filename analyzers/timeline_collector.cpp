@@ -49,6 +49,15 @@ bool call_failed(const Call& call) {
 
 bool is_management_qp(const QpPtr& qp) { return qp && qp->type <= kernel::kGsi; }
 
+// The order decides their lanes, so it must not depend on where they lie in memory.
+std::vector<QpPtr> oldest_first(const std::set<QpPtr>& qps) {
+  std::vector<QpPtr> sorted(qps.begin(), qps.end());
+  std::sort(sorted.begin(), sorted.end(), [](const QpPtr& a, const QpPtr& b) {
+    return std::tie(a->born, a->qp_num, a->address) < std::tie(b->born, b->qp_num, b->address);
+  });
+  return sorted;
+}
+
 }  // namespace
 
 TimelineCollector::TimelineCollector(Model& model) : model_(model) {
@@ -86,12 +95,15 @@ void TimelineCollector::add_call(const Call& call, bool returned) {
   if (phase.empty() || is_management_qp(call.qp)) return;
   const Time end = returned ? call.end : model_.feed.now();
   const bool failed = returned && call_failed(call);
+  const bool trifle = returned && !failed && end - call.begin < std::chrono::milliseconds(1);
+  // The connection manager takes each QP through its states, within the bar of the connect.
+  if (trifle && call.hook == Hook::modify_qp && call.qp && call.qp->queue) return;
   std::optional<uint32_t> lane = lane_of(call);
   const auto outer_lane = call.operation ? lane_of(*call.operation) : std::nullopt;
   if (!lane) lane = outer_lane;
   if (!lane) {
     // A process may deregister MRs by the million.
-    if (returned && !failed && end - call.begin < std::chrono::milliseconds(1)) return;
+    if (trifle) return;
     lane = lanes_.of_group(Lane::Role::owner, "other calls");
   }
 
@@ -145,37 +157,47 @@ void TimelineCollector::add_operation(const Operation& operation) {
   }
 }
 
-void TimelineCollector::add_life(const QpPtr& qp) {
-  if (is_management_qp(qp)) return;
-  timeline_.spans.add({lanes_.of_qp(qp), qp->born, model_.feed.now(), qp->qp_num},
+void TimelineCollector::end_life(const QpPtr& qp, Time end) {
+  if (qps_.erase(qp) == 0) return;
+  timeline_.spans.add({lanes_.of_qp(qp), qp->born, end, qp->qp_num},
                       {Layer::life, "", "the QP exists on " + qp->device->name, Outcome::done,
-                       qp->existing ? "it is older than the recording" : ""});
-  lanes_.release(qp, model_.feed.now());
+                       qp->existing ? "its creation was not recorded" : ""});
+  lanes_.release(qp, end);
 }
 
-void TimelineCollector::end_state(uint64_t controller) {
+void TimelineCollector::end_state(uint64_t controller, Time end) {
   const auto ended = states_.extract(controller);
   if (!ended) return;
   const auto& [since, name, state] = ended.mapped();
-  timeline_.spans.add({lanes_.of_group(Lane::Role::controller, name), since, model_.feed.now()},
+  timeline_.spans.add({lanes_.of_group(Lane::Role::controller, name), since, end},
                       {Layer::life, state == kernel::kLive ? "" : "down",
                        "the controller is " + name_of(Meaning::ctrl_state, state)});
 }
 
+void TimelineCollector::end_all_lives(Time end) {
+  for (const QpPtr& qp : oldest_first(qps_)) end_life(qp, end);
+  while (!states_.empty()) end_state(states_.begin()->first, end);
+}
+
 void TimelineCollector::follow_lives() {
   Objects& objects = model_.objects;
-  objects.on_qp_death([this](const QpPtr& qp) { add_life(qp); });
+  model_.feed.on<event::Qp>([this](const event::Qp& e) {
+    const QpPtr qp = model_.objects.qp(e.qp);
+    if (qp && !is_management_qp(qp)) qps_.insert(qp);
+  });
+  objects.on_qp_death([this](const QpPtr& qp) { end_life(qp, model_.feed.now()); });
   objects.on_device_death([this](const DevicePtr& device) {
-    for (const auto& [address, qp] : model_.objects.qps()) {
-      if (qp->device == device) add_life(qp);
+    for (const QpPtr& qp : oldest_first(qps_)) {
+      if (qp->device == device) end_life(qp, model_.feed.now());
     }
   });
+  model_.feed.on_gap([this](const event::Cut& e) { end_all_lives(gap_start(e.since_ns)); });
   const auto enter_state = [this](Address address, uint32_t state) {
     const ControllerPtr controller = model_.objects.controller(address);
     if (!controller) return;
     const auto known = states_.find(controller->serial);
     if (known != states_.end() && known->second.state == state) return;
-    end_state(controller->serial);
+    end_state(controller->serial, model_.feed.now());
     states_[controller->serial] = {model_.feed.now(), controller->name, state};
   };
   model_.feed.on<event::NvmeCtrl>(
@@ -184,7 +206,8 @@ void TimelineCollector::follow_lives() {
     const auto* args = call.args<event::CtrlState>();
     if (args != nullptr && call.result != 0) enter_state(args->ctrl, args->to);
   });
-  objects.on_controller_death([this](const ControllerPtr& dead) { end_state(dead->serial); });
+  objects.on_controller_death(
+      [this](const ControllerPtr& dead) { end_state(dead->serial, model_.feed.now()); });
 }
 
 void TimelineCollector::mark(const QpPtr& qp, const std::string& text, const std::string& note) {
@@ -267,12 +290,14 @@ void TimelineCollector::follow_mrs() {
   });
 }
 
-void TimelineCollector::add_gap(uint64_t since_ns, const std::string& text,
-                                const std::string& note) {
-  const Time now = model_.feed.now();
+Time TimelineCollector::gap_start(uint64_t since_ns) const {
+  return std::min(std::max(to_time(since_ns), model_.start), model_.feed.now());
+}
+
+void TimelineCollector::add_gap(uint64_t since_ns, const SpanLabel& label) {
   timeline_.spans.add({lanes_.of_group(Lane::Role::recording, "missing events"),
-                       std::min(std::max(to_time(since_ns), model_.start), now), now},
-                      {Layer::gap, "", text, Outcome::done, note});
+                       gap_start(since_ns), model_.feed.now()},
+                      label);
 }
 
 void TimelineCollector::follow_recording() {
@@ -283,11 +308,15 @@ void TimelineCollector::follow_recording() {
   });
   model_.feed.on<event::Loss>([this](const event::Loss& e) {
     const Hook hook = to_hook(e.probe);
-    add_gap(e.since_ns, "lost: " + name_of(Meaning::loss_cause, e.cause),
-            hook == Hook::none ? "" : fmt::format("of the probe {}", hook_info(hook).name));
+    std::string note = name_of(Meaning::loss_cause, e.cause);
+    if (hook != Hook::none) note += fmt::format(", at the probe {}", hook_info(hook).name);
+    add_gap(e.since_ns, {Layer::gap, "", "some events were lost within", Outcome::done, note});
   });
-  model_.feed.on<event::Cut>(
-      [this](const event::Cut& e) { add_gap(e.since_ns, "left out on purpose", ""); });
+  model_.feed.on<event::Cut>([this](const event::Cut& e) {
+    mrs_left_out_ |= e.reason == RT_CUT_SIZE;
+    if (gap_start(e.since_ns) == model_.feed.now()) return;
+    add_gap(e.since_ns, {Layer::gap, "cut", "events were left out for"});
+  });
 }
 
 Timeline TimelineCollector::finish() {
@@ -298,16 +327,11 @@ Timeline TimelineCollector::finish() {
       if (root && call.operation) add_operation(*call.operation);
     }
   }
-  std::vector<QpPtr> alive;
-  for (const auto& [address, qp] : model_.objects.qps()) alive.push_back(qp);
-  std::sort(alive.begin(), alive.end(), [](const QpPtr& a, const QpPtr& b) {
-    return std::pair(a->born, a->qp_num) < std::pair(b->born, b->qp_num);
-  });
-  for (const QpPtr& qp : alive) add_life(qp);
-  while (!states_.empty()) end_state(states_.begin()->first);
+  end_all_lives(model_.feed.now());
 
   const Recording& recording = model_.recording;
-  if (recording.lost_since(Hook::object_add, {}) || recording.lost_since(Hook::object_del, {})) {
+  if (mrs_left_out_ || recording.lost_since(Hook::object_add, {}) ||
+      recording.lost_since(Hook::object_del, {})) {
     for (auto& [device, series] : timeline_.mrs) series.exact = false;
   }
   timeline_.start = model_.start;
