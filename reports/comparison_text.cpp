@@ -49,9 +49,10 @@ class ComparisonWriter {
     const auto add = [&](size_t count, std::string_view noun, std::string_view what) {
       if (count != 0) parts.push_back(fmt::format("{} {}", counted(count, noun), what));
     };
-    add(std::count_if(all_.verdicts.begin(), all_.verdicts.end(),
-                      [](const auto& test) { return test.broke(); }),
-        "test", "broke");
+    const auto broken = std::count_if(all_.verdicts.begin(), all_.verdicts.end(),
+                                      [](const auto& test) { return test.broke(); });
+    const bool surely_worse = broken != 0 || all_.command_broke() || all_.count(Change::came) != 0;
+    add(broken, "test", "broke");
     if (all_.command_broke()) parts.emplace_back("its command failed");
     add(all_.count(Change::came), "finding", "came");
     add(all_.count(Change::only_bad), "finding", "may have come");
@@ -67,7 +68,8 @@ class ComparisonWriter {
     if (!slower.empty()) parts.push_back(fmt::format("slower: {}", fmt::join(slower, ", ")));
     text_.paragraph("",
                     fmt::format("{}{}{}.",
-                                all_.worse()        ? "BAD is worse"
+                                surely_worse        ? "BAD is worse"
+                                : all_.worse()      ? "BAD may be worse"
                                 : all_.checked == 0 ? "No check could run on both"
                                                     : "BAD has no new finding",
                                 parts.empty()  ? ""

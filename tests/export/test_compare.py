@@ -18,7 +18,7 @@ def compare(good, bad, *options):
     assert done.returncode == result["worse"]
     result["text"] = run("compare", good, bad, *options, status=(done.returncode,)).stdout.decode()
     assert result["text"].isascii() and max(map(len, result["text"].splitlines())) <= 72
-    assert result["text"].startswith("BAD is worse" if result["worse"] else "BAD has no new")
+    assert result["text"].startswith("BAD has no new finding") != result["worse"]
     return result
 
 
@@ -39,6 +39,7 @@ def test_a_run_against_itself():
 def test_a_smaller_device():
     result = compare(HEALTHY, sample("mr-pool-failure.host"))
     assert changes(result) == [("came", "mr-pool-failure")]
+    assert result["text"].startswith("BAD is worse: its command failed; 1 finding came.")
     assert (result["good"]["exit_status"], result["bad"]["exit_status"]) == (0, 1)
     assert environment(result)["device rxe0", "max_mr"] == (["524287"], ["200"])
     call, = result["calls"]
@@ -66,6 +67,7 @@ def test_two_healthy_kernels_differ_only_in_their_environment():
 def test_one_kernel_trades_a_fault_for_another():
     result = compare(sample("lost-page-offset"), sample("mr-page-overrun"))
     assert changes(result) == [("only_bad", "mr-page-overrun"), ("went", "lost-page-offset")]
+    assert result["text"].startswith("BAD may be worse: 1 finding may have come; 1 finding went.")
 
 
 def test_the_phase_that_got_slower():
