@@ -16,11 +16,16 @@ void LiveView::update() {
     const Timing& timing = trace_.timings()[timings_seen_];
     if (timing.kind == "reset") write_stderr("rdmatrace: " + text_timing(timing));
   }
+  // A moment's wait lets the consequences and the log lines come in.
+  if (monotonic_now() >= next_look_) look(500ms);
+}
+
+void LiveView::look(Duration min_age) {
   const Time start = monotonic_now();
-  if (start < next_look_) return;
+  kinds_.clear();
   for (const Finding& finding : analysis_.verdicts().findings) {
-    // A moment's wait lets the consequences and the log lines come in.
-    if (trace_.model().feed.now() - finding.begin < 500ms) continue;
+    if (trace_.model().feed.now() - finding.begin < min_age) continue;
+    kinds_.insert(finding.kind);
     if (shown_.insert(finding.kind + finding.signature).second) {
       write_stderr(text_finding(finding, wants_colour(STDERR_FILENO)));
     }

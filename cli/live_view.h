@@ -16,12 +16,19 @@ class LiveView {
       : analysis_(analysis), trace_(trace) {}
 
   void update();
+  // Looks at once, and also at findings that have only just begun.
+  void catch_up() { look(Duration::min()); }
+  // Those of the findings that stood at the last look.
+  const std::set<std::string>& kinds() const { return kinds_; }
 
  private:
+  void look(Duration min_age);
+
   const Analysis& analysis_;
   const TraceAnalysis& trace_;
   size_t timings_seen_ = 0;
   std::set<std::string> shown_;
+  std::set<std::string> kinds_;
   Time next_look_{};
 };
 

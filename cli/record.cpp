@@ -2,23 +2,34 @@
 #include <malloc.h>
 #include <unistd.h>
 
-#include <thread>
-
 #include "analyzers/analysis.h"
+#include "cli/command_runs.h"
 #include "cli/live_view.h"
 #include "cli/record.h"
 #include "cli/support.h"
-#include "loader/child.h"
+#include "cli/thinning.h"
 #include "loader/output.h"
+#include "loader/output_device.h"
 #include "loader/preflight.h"
 #include "loader/recorder.h"
-#include "loader/stacks.h"
 #include "reports/text_report.h"
 
 namespace rdmatrace {
 namespace {
 
 using namespace std::chrono_literals;
+
+// Empty if the two have none in common.
+std::string common_kinds(const std::set<std::string>& a, const std::set<std::string>& b) {
+  std::vector<std::string> both;
+  std::set_intersection(a.begin(), a.end(), b.begin(), b.end(), std::back_inserter(both));
+  return fmt::to_string(fmt::join(both, ", "));
+}
+
+SizeLimit size_limit_of(const RecordOptions& options) {
+  return {options.max_size,
+          [checks = options.checks](const OldPart& part) { return thin(part, checks); }};
+}
 
 // One recording, from armed probes to the report.
 class Recordist {
@@ -27,61 +38,86 @@ class Recordist {
       : options_(options),
         signals_(signals),
         recorder_(std::make_unique<Recorder>(
-            ProbeOptions{options.io, options.ring_size, options.max_active}, options.command)),
-        output_(options.output),
+            ProbeOptions{options.io, options.ring_size, options.max_active, options.btf},
+            options.command)),
+        output_(options.output, size_limit_of(options)),
         analysis_(options.checks),
         trace_(analysis_.add_trace(options.output == "-" ? "stdin" : options.output)),
         live_(analysis_, trace_),
         to_model_([this](Event event) { trace_.model().push(event); }),
-        sink_([this](Event event) { take(event); }) {}
+        sink_([this](Event event) { take(event); }),
+        runs_(options.command, options.repeat, options.output == "-", signals) {}
 
   int run() {
     int status = 0;
     try {
-      status = record_and_report();
+      record_and_report();
     } catch (const Error& error) {
       print_error(error);
       status = kRecordFailed;
     }
     // A thread of ours that is stuck in the kernel could not be joined. The next recorder sweeps
     // up.
-    if (!stoppable_ || output_.is_stuck()) _exit(status);
+    if (!stoppable_ || output_.is_stuck()) _exit(exit_code(status, runs_.wait()));
     recorder_.reset();
-    const int command_status = wait_for_command();
-    return status != 0 ? status : command_status;
+    return exit_code(status, runs_.wait());
   }
 
  private:
-  int record_and_report() {
+  int exit_code(int own, int command) const {
+    return own != 0 ? own : command != 0 ? command : failed_on_finding_ ? 1 : 0;
+  }
+
+  void record_and_report() {
     // A full disk shows before the command has started.
     while (trace_.model().events == 0) recorder_->poll(-1, sink_);
     output_.flush();
     write_stderr(fmt::format(
         "rdmatrace: recording to {}{}\n", options_.output == "-" ? "stdout" : options_.output,
         options_.command.empty() && !options_.duration ? "; Ctrl-C ends it" : ""));
-    if (!options_.command.empty()) start_command();
+    if (runs_.wants_another()) start_run();
     const rt_end_reason reason = follow();
-    if (reason == RT_END_COMMAND) settle();
-    if (reason == RT_END_SIGNAL) leave_command();
 
     trace_.model().watchdog.request_everything(RT_AT_END);
     pass_requests();
-    stoppable_ = recorder_->finish(reason, child_ ? child_->status().value_or(-1) : 0, sink_);
+    stoppable_ = recorder_->finish(reason, runs_.status(), sink_);
     output_.flush();
-    const Report report = analysis_.report();
-    write_stderr("\n" + text_report(report, wants_colour(STDERR_FILENO)));
-    insist_on_checks(report, options_.checks);
-    return 0;
+    // Only now, so that the trace shows what a command that hangs was waiting for.
+    if (reason == RT_END_FINDING) runs_.terminate();
+    runs_.tell_outcome(reason == RT_END_DURATION);
+    conclude();
   }
 
-  void start_command() {
-    if (interrupted()) return;
-    child_.emplace(options_.command, signals_, options_.output == "-");
-    if (child_->start_error() != 0) {
-      print_error(Error(
-          fmt::format("cannot run {}: {}", options_.command[0], error_text(child_->start_error())),
-          "check its name and that it is executable; sudo has a PATH of its own"));
-    }
+  void conclude() {
+    std::set<std::string> found;
+    const Report report = options_.max_size == 0 ? analysis_.report() : report_on_file(found);
+    for (const Finding& finding : report.findings) found.insert(finding.kind);
+    const std::string fatal = common_kinds(found, options_.fail_on);
+    failed_on_finding_ = !fatal.empty();
+    if (failed_on_finding_) write_stderr("rdmatrace: failing on " + fatal + "\n");
+    write_stderr("\n" + text_report(report, wants_colour(STDERR_FILENO)));
+    insist_on_checks(report, options_.checks);
+  }
+
+  // The live model has seen more than the file has kept.
+  Report report_on_file(std::set<std::string>& unkept) const {
+    Analysis analysis(options_.checks);
+    Model& model = analysis.add_trace(options_.output).model();
+    output_.replay([&](Event event) { model.push(event); });
+    unkept = model.recording.unkept();
+    return analysis.report();
+  }
+
+  void start_run() {
+    if (runs_.interrupted()) return;
+    runs_.start();
+    if (options_.repeat == 1) return;
+    Builder<event::Setting> mark(trace_.model().feed.now());
+    mark->occasion = RT_AT_CHANGE;
+    mark.set(&event::Setting::scope, "command")
+        .set(&event::Setting::key, "run")
+        .set(&event::Setting::value, std::to_string(runs_.started()));
+    take(mark.view());
   }
 
   void take(Event event) {
@@ -95,34 +131,52 @@ class Recordist {
 
   void step() {
     recorder_->poll(signals_.fd(), sink_);
+    if (runs_.take_snapshot_request()) trace_.model().watchdog.request_everything(RT_AT_SIGNAL);
     pass_requests();
     output_.pump();
     live_.update();
   }
 
-  bool interrupted() {
-    while (const auto received = signals_.next()) {
-      if (received->number == SIGCHLD) continue;
-      if (received->number == SIGUSR1) {
-        if (recorder_) trace_.model().watchdog.request_everything(RT_AT_SIGNAL);
-        continue;
-      }
-      if (child_ && !received->from_terminal) child_->signal(received->number);
-      // A command gets a moment to clean up under the recorder; a second signal cuts that short.
-      give_up_at_ = monotonic_now() + (signal_ == 0 ? 2s : 0s);
-      signal_ = received->number;
-    }
-    return signal_ != 0;
-  }
-
   rt_end_reason follow() {
     const Time start = monotonic_now();
     for (;; step()) {
-      const bool running = child_ && !child_->status();
-      if (interrupted() && (!running || monotonic_now() >= give_up_at_)) return RT_END_SIGNAL;
-      if (child_ && !running) return RT_END_COMMAND;
+      const bool running = runs_.running();
+      if (runs_.interrupted() && (!running || runs_.given_up())) return RT_END_SIGNAL;
+      watch_findings();
+      if (running && stop_by_ && monotonic_now() >= *stop_by_) return RT_END_FINDING;
+      if (!running && (runs_.started() != 0 || stop_by_)) {
+        if (const auto reason = end_run()) return *reason;
+      }
       if (options_.duration && monotonic_now() - start >= *options_.duration)
         return RT_END_DURATION;
+      if (runs_.wants_another() && !running) start_run();
+    }
+  }
+
+  // Empty if the recording goes on. Runs follow each other at once, as in a shell's loop, unless
+  // one has to be judged first.
+  std::optional<rt_end_reason> end_run() {
+    const bool last = runs_.started() != 0 && !runs_.wants_another();
+    if (last || !options_.stop_on.empty()) settle();
+    if (!options_.stop_on.empty()) {
+      live_.catch_up();
+      watch_findings();
+    }
+    if (stop_by_) return RT_END_FINDING;
+    return last ? std::optional(RT_END_COMMAND) : std::nullopt;
+  }
+
+  // A finding can go away again: a refused connect is none once its retry has worked.
+  void watch_findings() {
+    const std::string kinds = common_kinds(live_.kinds(), options_.stop_on);
+    if (kinds.empty() == !stop_by_) return;
+    if (kinds.empty()) {
+      stop_by_.reset();
+      write_stderr("rdmatrace: that finding has cleared; going on\n");
+    } else {
+      stop_by_ = monotonic_now() + options_.grace;
+      write_stderr(fmt::format("rdmatrace: stopping on {}{}\n", kinds,
+                               runs_.running() ? ", once the command has ended" : ""));
     }
   }
 
@@ -132,30 +186,11 @@ class Recordist {
     const Duration bound = std::min<Duration>(options_.checks.slow * 5 + 6s, 30s);
     const Feed& feed = trace_.model().feed;
     const auto open = [](const auto& thread) { return !thread.second.front().seen_outside; };
-    while (!interrupted() && monotonic_now() - start < bound) {
+    while (!runs_.interrupted() && monotonic_now() - start < bound) {
       const bool busy = std::any_of(feed.threads().begin(), feed.threads().end(), open);
       if (!busy && feed.now() - std::max(last_call_, start) >= 300ms) return;
       step();
     }
-  }
-
-  void leave_command() {
-    if (!child_ || child_->status() || std::exchange(left_, true)) return;
-    const bool stuck = thread_state(child_->pid()) == 'D';
-    write_stderr(fmt::format("rdmatrace: not waiting for the command (pid {}), which is {}\n",
-                             child_->pid(), stuck ? "stuck in the kernel" : "still running"));
-  }
-
-  int wait_for_command() {
-    if (!child_) return options_.command.empty() ? 0 : 128 + signal_;
-    while (!child_->status()) {
-      if (interrupted() && monotonic_now() >= give_up_at_) {
-        leave_command();
-        return 128 + signal_;
-      }
-      std::this_thread::sleep_for(20ms);
-    }
-    return *child_->status();
   }
 
   const RecordOptions& options_;
@@ -167,21 +202,48 @@ class Recordist {
   LiveView live_;
   EventSink to_model_;
   EventSink sink_;
-  std::optional<Child> child_;
-  int signal_ = 0;
-  Time give_up_at_{};
+  CommandRuns runs_;
+  std::optional<Time> stop_by_;
   Time last_call_{};
   bool stoppable_ = true;
-  bool left_ = false;
+  bool failed_on_finding_ = false;
 };
+
+// An option that can never fire would let a whole bisection pass.
+void check_trigger(const std::string& option, const std::set<std::string>& kinds,
+                   const CheckOptions& checks) {
+  const auto selected = [&](const std::string& kind) { return checks.selects(kind); };
+  if (kinds.empty() || std::any_of(kinds.begin(), kinds.end(), selected)) return;
+  throw Error(
+      fmt::format("{} {} can never fire, since that kind is not reported", option, *kinds.begin()),
+      "take it out of --skip, or add it to --only");
+}
 
 }  // namespace
 
+void check_record_options(const RecordOptions& options) {
+  if (options.repeat > 1 && options.command.empty()) {
+    throw Error("--repeat needs a command", "give one after --");
+  }
+  check_trigger("--stop-on", options.stop_on, options.checks);
+  check_trigger("--fail-on", options.fail_on, options.checks);
+  if (options.max_size != 0 && is_stream(options.output)) {
+    throw Error("--max-size needs a regular file, since it rewrites the trace",
+                "name one with -o, or stream without a limit");
+  }
+}
+
 int record(const RecordOptions& options) {
+  check_record_options(options);
   check_privileges();
-  check_kernel();
+  check_kernel("/", options.btf.empty());
   check_output_path(options.output);
-  // Arming goes through the same few megabytes of BTF for each module; keep them, not remap them.
+  if (const std::string device = device_under_test(options.output); !device.empty()) {
+    print_error(Error("warning: the trace lies on " + device,
+                      "write it elsewhere with -o; a fault there would stall or damage its own "
+                      "trace"));
+  }
+  // Batches of events come and go by the megabyte; keep their memory, not remap it.
   mallopt(M_MMAP_THRESHOLD, 16 << 20);  // NOLINT(*-mt-unsafe): no thread yet
   mallopt(M_TRIM_THRESHOLD, 32 << 20);  // NOLINT(*-mt-unsafe)
   Signals signals;

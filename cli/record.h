@@ -13,6 +13,11 @@ struct RecordOptions {
   std::string output = "trace.bin";
   std::optional<Duration> duration;
   bool io = false;
+  uint64_t max_size = 0;  // 0: no limit
+  unsigned repeat = 1;
+  std::set<std::string> stop_on;
+  std::set<std::string> fail_on;
+  Duration grace = std::chrono::seconds(60);
   size_t ring_size = size_t{8} << 20;
   unsigned max_active = 1024;
   std::string btf;
@@ -20,6 +25,8 @@ struct RecordOptions {
   std::vector<std::string> command;
 };
 
+// Throws if they contradict each other.
+void check_record_options(const RecordOptions& options);
 int record(const RecordOptions& options);
 
 }  // namespace rdmatrace

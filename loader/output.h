@@ -2,22 +2,20 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <optional>
 #include <string>
 
-#include "loader/files.h"
+#include "loader/flight_file.h"
 #include "loader/worker.h"
 #include "traces/writer.h"
 
 namespace rdmatrace {
 
-// Throws if a trace cannot be made at `path`. Changes nothing.
-void check_output_path(const std::string& path);
-
 // The trace file, or stdout for "-". Compressing, writing and syncing happen on another thread.
 class Output {
  public:
-  explicit Output(std::string path);
+  explicit Output(std::string path, SizeLimit limit = {}, size_t max_queued = size_t{32} << 20);
 
   // Passes on to `written` exactly the events that go into the file. If the disk falls too far
   // behind, events are dropped and a loss event takes their place.
@@ -27,22 +25,35 @@ class Output {
   // Waits until all is on the disk, or throws.
   void flush();
   bool is_stuck() const { return stuck_; }
+  // Reads a regular file back, after a flush.
+  void replay(const EventSink& sink) const { file_.replay(file_.size(), sink); }
 
  private:
+  struct Dropped {
+    uint64_t count = 0;
+    Time since{};
+  };
+
   void hand_over();
-  void write_bytes(std::span<const char> bytes);
-  void sync();
+  void store(const EventBuffer& batch);
 
   std::string path_;
-  Fd fd_;
+  // These belong to the worker.
+  TraceFile file_;
+  std::optional<FlightFile> flight_;
   std::optional<TraceWriter> writer_;
+  Time stored_until_{};
+  bool past_header_ = false;
+  bool broken_ = false;
+
+  size_t max_queued_;
   EventBuffer batch_;
   bool urgent_ = false;
   bool stuck_ = false;
   Time handed_over_{};
   std::atomic<size_t> queued_bytes_ = 0;
-  uint64_t dropped_ = 0;
-  Time dropped_since_{};
+  Dropped dropped_;
+  std::map<Hook, Dropped> dropped_io_;
   Worker worker_;
 };
 

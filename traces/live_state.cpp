@@ -4,17 +4,18 @@
 #include <algorithm>
 
 #include "traces/schema.h"
+#include "traces/test_marker.h"
 
 namespace rdmatrace {
 
 void LiveState::observe(Event event) {
+  ++observed_;
   const uint16_t type = event.type();
   const auto field = [&](size_t index) { return find_schema(type)->fields[index].integer(event); };
   switch (type) {
     case RT_EVENT_environment:
     case RT_EVENT_clock: keep({type, 0}, event); break;
     case RT_EVENT_symbol:
-    case RT_EVENT_probe:
     case RT_EVENT_inventory:
     case RT_EVENT_device:
     case RT_EVENT_pd:
@@ -27,6 +28,9 @@ void LiveState::observe(Event event) {
   if (const auto* setting = event.as<event::Setting>()) {
     keep({type, 0, std::string(event.text(setting->scope)).append(event.text(setting->key))},
          event);
+  } else if (const auto* probe = event.as<event::Probe>()) {
+    // What a probe has missed while it was unavailable stays missed.
+    keep({type, probe->probe, probe->state == RT_PROBE_UNAVAILABLE ? "unavailable" : ""}, event);
   } else if (const auto* module = event.as<event::Module>()) {
     keep({type, 0, std::string(text_of(module->name))}, event);
   } else if (const auto* op = event.as<event::DriverOp>()) {
@@ -38,11 +42,33 @@ void LiveState::observe(Event event) {
   } else if (const auto* target = event.as<event::NvmetQueue>();
              target != nullptr && target->qp != 0) {
     keep({type, target->qp}, event);
-  } else if (const auto* log = event.as<event::Log>()) {
-    if (event.text(log->text).starts_with("run blktests ")) keep({type, 0}, event);
+  } else if (const auto marker = as_test_marker(event)) {
+    drop(type, 0);
+    drop(RT_EVENT_test_result, 0);
+    keep({type, 0}, event);
+    test_ = marker->sequence;
+  } else if (const auto* result = event.as<event::TestResult>()) {
+    if (result->sequence == test_) keep({type, 0}, event);
   } else if (const auto* gone = event.as<event::Gone>()) {
     forget(*gone);
   }
+}
+
+// Leaked objects have no death of their own.
+void LiveState::forget_objects_on(Address device) {
+  std::vector<event::Gone> deaths;
+  for (const auto& [key, kept] : kept_) {
+    const auto note = [&](const auto* object, rt_object kind) {
+      if (object != nullptr && object->device == device) {
+        deaths.push_back({{}, key.subject, device, 0, kind});
+      }
+    };
+    note(kept.event.view().as<event::Pd>(), RT_OBJECT_PD);
+    note(kept.event.view().as<event::Cq>(), RT_OBJECT_CQ);
+    note(kept.event.view().as<event::Qp>(), RT_OBJECT_QP);
+    note(kept.event.view().as<event::Mr>(), RT_OBJECT_MR);
+  }
+  for (const event::Gone& gone : deaths) forget(gone);
 }
 
 void LiveState::forget(const event::Gone& gone) {
@@ -51,6 +77,7 @@ void LiveState::forget(const event::Gone& gone) {
   };
   switch (gone.kind) {
     case RT_OBJECT_DEVICE:
+      forget_objects_on(gone.object);
       return drop_all({RT_EVENT_device, RT_EVENT_driver_op, RT_EVENT_inventory, RT_EVENT_holder});
     case RT_OBJECT_PD: return drop_all({RT_EVENT_pd});
     case RT_OBJECT_CQ: return drop_all({RT_EVENT_cq});
@@ -63,10 +90,11 @@ void LiveState::forget(const event::Gone& gone) {
 
 void LiveState::keep(Key key, Event event) {
   const auto [place, added] =
-      kept_.try_emplace(std::move(key), Kept{next_order_++, OwnedEvent(event)});
+      kept_.try_emplace(std::move(key), Kept{observed_ - 1, observed_ - 1, OwnedEvent(event)});
   if (!added) {
     bytes_ -= place->second.event.view().bytes().size();
     place->second.event = OwnedEvent(event);
+    place->second.last = observed_ - 1;
   }
   bytes_ += event.bytes().size();
 }
@@ -79,12 +107,20 @@ void LiveState::drop(uint16_t type, uint64_t subject) {
   }
 }
 
+// The first event of each is needed too: others may refer to it before its latest has come.
+void LiveState::each_place(const std::function<void(uint64_t)>& visit) const {
+  for (const auto& [key, kept] : kept_) {
+    visit(kept.first);
+    visit(kept.last);
+  }
+}
+
 void LiveState::replay(const EventSink& sink) const {
   std::vector<const Kept*> ordered;
   ordered.reserve(kept_.size());
   for (const auto& [key, kept] : kept_) ordered.push_back(&kept);
   std::sort(ordered.begin(), ordered.end(),
-            [](const Kept* a, const Kept* b) { return a->order < b->order; });
+            [](const Kept* a, const Kept* b) { return a->first < b->first; });
   for (const Kept* kept : ordered) sink(kept->event.view());
 }
 

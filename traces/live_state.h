@@ -3,7 +3,6 @@
 
 #include <map>
 #include <string>
-#include <unordered_map>
 
 #include "traces/event.h"
 
@@ -15,6 +14,8 @@ class LiveState {
   void observe(Event event);
   // In the order in which they first came.
   void replay(const EventSink& sink) const;
+  // The places in the observed stream, counted from 0, of the events that it takes to get here.
+  void each_place(const std::function<void(uint64_t)>& visit) const;
   size_t bytes() const { return bytes_; }
 
  private:
@@ -25,16 +26,19 @@ class LiveState {
     auto operator<=>(const Key&) const = default;
   };
   struct Kept {
-    uint64_t order;
+    uint64_t first;
+    uint64_t last;
     OwnedEvent event;
   };
 
   void keep(Key key, Event event);
   void drop(uint16_t type, uint64_t subject);
+  void forget_objects_on(Address device);
   void forget(const event::Gone& gone);
 
   std::map<Key, Kept> kept_;
-  uint64_t next_order_ = 0;
+  uint64_t observed_ = 0;
+  uint64_t test_ = 0;  // the sequence of the last marker
   size_t bytes_ = 0;
 };
 

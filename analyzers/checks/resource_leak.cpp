@@ -147,6 +147,20 @@ class ResourceLeak : public Check {
         });
   }
 
+  // Growth rests on the loops that left something over, and on the last two.
+  void add_spans(Finding& finding, const Leak& leak) const {
+    const bool growth = leak.how == "growth";
+    std::set<Time> times;
+    for (const Leaked& leaked : leak.objects) {
+      const Time born = leaked.object->born;
+      if (times.empty() || born - *times.rbegin() > std::chrono::milliseconds(10))
+        times.insert(born);
+      if (growth) times.insert(*std::prev(std::upper_bound(loops_.begin(), loops_.end(), born)));
+    }
+    if (growth) times.insert(loops_.end() - 2, loops_.end());
+    for (const Time time : times) finding.spans.emplace_back(time, time);
+  }
+
   void explain(Conclusion& conclusion, Leak leak, std::set<const Resource*>& reported) const {
     std::erase_if(leak.objects, [&](const Leaked& leaked) {
       return (!leak.final && leaked.object->died) || !reported.insert(leaked.object.get()).second;
@@ -164,6 +178,7 @@ class ResourceLeak : public Check {
         leak.how == "growth" ? fmt::format("{} were left over from {}", what, leak.outlived)
                              : fmt::format("{} outlived {}", what, leak.outlived),
         leak.time, leak.time, first.born);
+    add_spans(finding, leak);
     finding.severity = Severity::warning;
     finding.signature = first.owner.name;
     finding.weight = static_cast<int64_t>(leak.objects.size());

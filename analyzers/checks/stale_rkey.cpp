@@ -113,6 +113,7 @@ class StaleRkey : public Check {
     }
     if (refusal.mr && refusal.mr->owner.pid != 0) {
       const Mr& mr = *refusal.mr;
+      finding.spans.emplace_back(mr.born, mr.born);
       finding.facts["registered_by"] = {{"owner", mr.owner.name}, {"pid", mr.owner.pid}};
       finding.facts["registered_seconds"] =
           mr.existing ? Json() : Json(seconds(mr.born - model.start));
@@ -120,6 +121,7 @@ class StaleRkey : public Check {
           "{} registered it, for {} at {}, {}.", owner_text(mr.owner), size_text(mr.length),
           hex(mr.iova), mr.existing ? "before the recording began" : when_text(model, mr.born)));
       if (const auto changed = refusal.rereg ? refusal.rereg->time : mr.died) {
+        finding.spans.emplace_back(*changed, *changed);
         finding.facts["stale_since_seconds"] = seconds(*changed - model.start);
         finding.blame(fmt::format("the key {} {}, {} before its use, and the peer was not told.",
                                   words.what, when_text(model, *changed),

@@ -19,6 +19,28 @@ Command add_record(CLI::App& app) {
       ->type_name("FILE");
   add_duration(*command, "--duration", options.duration, "Stop recording after this long");
   command->add_flag("--io", options.io, "Also record each mapping, post and completion");
+  command
+      ->add_option_function<std::string>(
+          "--max-size",
+          [&options](const std::string& text) {
+            options.max_size = parse_size(text);
+            if (options.max_size < 1 << 20) {
+              throw Error("--max-size " + text + " is too small", "give at least 1M");
+            }
+          },
+          "Keep the trace within this size: the newest events, live objects and findings")
+      ->type_name("SIZE");
+  command
+      ->add_option("--repeat", options.repeat,
+                   "Run the command up to N times, until it fails or --stop-on fires")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000'000).description(""));
+  add_kinds(*command, "--stop-on", options.stop_on,
+            "Stop after this finding, once the command's current run has ended", true);
+  add_duration(*command, "--grace", options.grace,
+               "How long --stop-on waits for the current run (default 60s)");
+  add_kinds(*command, "--fail-on", options.fail_on,
+            "Exit with 1 after this finding, even if the command has passed", true);
   add_check_options(*command, options.checks);
   command
       ->add_option_function<std::string>(
@@ -28,13 +50,18 @@ Command add_record(CLI::App& app) {
             options.ring_size =
                 std::bit_ceil(std::clamp<uint64_t>(parse_size(text), getpagesize(), 1 << 30));
           },
-          "Size of each event ring (default 8M)")
+          "Size of the control ring; the --io rings have twice that together (default 8M)")
       ->type_name("SIZE");
   command
       ->add_option("--max-active", options.max_active,
                    "Calls of one function that may be open at once (default 1024)")
       ->type_name("N")
       ->check(CLI::Range(1, 4096).description(""));
+  command
+      ->add_option("--btf", options.btf,
+                   "Types for a kernel or modules that carry none: a BTF file, or a folder like "
+                   "/sys/kernel/btf")
+      ->type_name("PATH");
   command->add_option("command", options.command, "The command to run, after --");
   command->positionals_at_end();
   return {command, [shared](const Words& words) {
