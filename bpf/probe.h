@@ -64,6 +64,12 @@ static __always_inline bool open_probe(struct probe* p, __u64 hook, __u64 frame)
   return true;
 }
 
+// libbpf 1.1 names a register that powerpc does not have.
+#ifdef __TARGET_ARCH_powerpc
+#undef PT_REGS_SP
+#define PT_REGS_SP(x) ((x)->gpr[1])
+#endif
+
 #ifdef __TARGET_ARCH_x86
 #define RETURN_ADDRESS_ON_STACK 8
 #else
