@@ -3,16 +3,27 @@
 
 import argparse
 import sys
+from collections.abc import Callable
 
 import counted
 import offline
 from common import FOLDER
 from peers import counting_guest
-from rig import RigError
+from rig import Guest, RigError
 
 IN_GUEST = {part.__name__: part for part in (
     counted.mapping, counted.read, counted.files, counted.steady, counted.arming)}
 ON_HOST = {part.__name__: part for part in (offline.analyze, offline.scale, offline.dump)}
+
+
+def run_part(title: str, part: Callable[..., None], *arguments: Guest) -> bool:
+    print(title, flush=True)
+    try:
+        part(*arguments)
+    except RigError as error:
+        print(f"bench: {error}", file=sys.stderr, flush=True)
+        return False
+    return True
 
 
 def main() -> int:
@@ -23,20 +34,14 @@ def main() -> int:
     if unknown := set(parts) - set(names):
         parser.error(f"no part is named {unknown.pop()}; there are {', '.join(names)}")
     FOLDER.mkdir(parents=True, exist_ok=True)
-    try:
-        if counting := [part for part in parts if part in IN_GUEST]:
-            with counting_guest() as guest:
-                for part in counting:
-                    print(f"{part} (instructions of an emulated CPU)", flush=True)
-                    IN_GUEST[part](guest)
-        for part in parts:
-            if part in ON_HOST:
-                print(f"{part} (CPU time of this machine)", flush=True)
-                ON_HOST[part]()
-    except RigError as error:
-        print(f"bench: {error}", file=sys.stderr)
-        return 2
-    return 0
+    done = []
+    if counting := [part for part in parts if part in IN_GUEST]:
+        with counting_guest() as guest:
+            done += [run_part(f"{part} (instructions of an emulated CPU)", IN_GUEST[part], guest)
+                     for part in counting]
+    done += [run_part(f"{part} (CPU time of this machine)", ON_HOST[part])
+             for part in parts if part in ON_HOST]
+    return 0 if all(done) else 2
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ def mapping(guest: Guest) -> None:
     loop = f"bench map {CALLS}"
     show("untraced, twice", ", ".join(f"{_took(guest, loop) / CALLS:.0f}" for _ in range(2)))
     peer = _added_to_mapping(guest, _trace_cmd(MAPPING_PROBES, loop))
-    peer_bytes = _number(guest, "stat -c %s trace.dat")
+    peer_bytes = _number(guest, "bench trace-cmd-bytes")
     show("trace-cmd adds", f"{peer:.0f}")
 
     few = CALLS // 10
@@ -140,8 +140,8 @@ def files(guest: Guest) -> None:
     work = f"bench read {5 * READS}"
     _run(guest, _trace_cmd(READ_PROBES, work))
     _run(guest, f"{RECORD} --io -- {work}")
-    _compare_sizes(_number(guest, "stat -c %s trace.bin"), _number(guest, "stat -c %s trace.dat"),
-                   5 * READS, "read")
+    _compare_sizes(_number(guest, "stat -c %s trace.bin"),
+                   _number(guest, "bench trace-cmd-bytes"), 5 * READS, "read")
     rates = []
     for command in ("rdmatrace dump trace.bin", "trace-cmd report"):
         took, lines = map(int, guest.run(f"bench piped {command}", 1800).stdout.split())
