@@ -90,14 +90,15 @@ function linesBetween(lines, from, to) {
 }
 
 // As dmesg prints it. A pasted log may have had the time of day instead, or no time.
-function quotedLine({trace, stamp, text}) {
-  if (trace.source === 'log') return text;
+function quotedLine({trace, time, stamp, text}) {
+  const sinceBoot = Math.abs(trace.timeline.start + time - trace.shift - stamp) < 1e6;
+  if (trace.source === 'log' && !sinceBoot) return text;
   const seconds = String(Math.floor(stamp / 1e6)).padStart(5);
   return `[${seconds}.${String(stamp % 1e6).padStart(6, '0')}] ${text}`;
 }
 
 function quotes(finding, line) {
-  const text = quotedLine(line);
+  const text = line.trace.source === 'log' ? line.text : quotedLine(line);
   return finding.evidence.some(evidence => evidence.endsWith(text));
 }
 

@@ -19,7 +19,9 @@ function timeBars(steps) {
 // Frames and timed steps come in runs, each of which is one block.
 function observedBlocks(details) {
   const runs = [];
-  for (const detail of details.filter(({style}) => !style.endsWith('cause'))) {
+  for (const detail of details) {
+    // These stand on the right, and in the heading.
+    if (detail.style.endsWith('cause') || detail.text === 'From the log only.') continue;
     if (runs.at(-1)?.[0].style === detail.style) runs.at(-1).push(detail);
     else runs.push([detail]);
   }
