@@ -80,12 +80,14 @@ ENTER(map_mr_sg) { remember(p, (struct rt_pending){{ARG(1, __u64), ARG(3, __u32)
 
 static __always_inline void describe_mapping(struct rt_mapping_event* e, struct rt_pending* call,
                                              int result) {
-  struct ib_mr* mr = (struct ib_mr*)call->args[0];
-  e->mr = (__u64)mr;
-  e->iova = READ(mr, iova);
-  e->length = READ(mr, length);
-  e->rkey = READ(mr, rkey);
-  e->page_size = READ(mr, page_size);
+  // The whole struct is too large to copy, and all that we need lies at its start.
+  __u64 start[8];
+  bpf_probe_read_kernel(start, sizeof(start), (void*)call->args[0]);
+  e->mr = call->args[0];
+  e->iova = FIELD_IN(start, struct ib_mr, iova);
+  e->length = FIELD_IN(start, struct ib_mr, length);
+  e->rkey = FIELD_IN(start, struct ib_mr, rkey);
+  e->page_size = FIELD_IN(start, struct ib_mr, page_size);
   e->entries = call->args[1];
   e->result = result;
 }
