@@ -36,7 +36,7 @@ if(RDMATRACE_FUZZ)
   add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 
-foreach(folder bpf traces analyzers reports loader cli)
+foreach(folder bpf traces analyzers logs reports loader cli)
   add_subdirectory(${folder})
 endforeach()
 include(Packaging)

@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "analyzers/folding.h"
+#include "analyzers/from_log/log_checks.h"
+#include "analyzers/from_log/other_logs.h"
 #include "analyzers/registry.h"
 #include "analyzers/test_report.h"
 #include "traces/names.h"
@@ -13,6 +15,8 @@ namespace {
 
 TraceSummary summarize(const std::string& name, const Model& model) {
   TraceSummary summary{name, model.recording.machine()};
+  summary.log_only = model.recording.is_log();
+  summary.notes = log_notes(model);
   summary.span = model.span();
   summary.events = model.events;
   summary.end = model.recording.end();
@@ -34,6 +38,11 @@ TraceSummary summarize(const std::string& name, const Model& model) {
     }
   }
   return summary;
+}
+
+std::optional<LogChecks> log_checks_of(const Model& model) {
+  if (!model.recording.is_log() && !model.recording.trace_end()) return std::nullopt;
+  return LogChecks(model);
 }
 
 }  // namespace
@@ -96,16 +105,21 @@ Report Analysis::verdicts() const {
   const std::vector<Clock> aligned = clocks();
   std::vector<Finding> findings;
   std::map<std::string, std::string> doubts;
+  std::vector<std::optional<LogChecks>> logs;
   for (size_t trace = 0; trace < traces_.size(); ++trace) {
     const TraceAnalysis& analysis = traces_[trace];
     report.traces.push_back(summarize(analysis.name_, analysis.model_));
     report.traces.back().clock = aligned[trace];
     report.traces.back().unlisted_operations = analysis.unlisted_;
     const std::vector<Side> sides = sides_of(trace, aligned);
+    const auto& log = logs.emplace_back(log_checks_of(analysis.model_));
     for (size_t i = 0; i < analysis.checks_.size(); ++i) {
       const std::string kind(all_checks()[i].kind);
       Conclusion conclusion(kind, options_, sides);
-      analysis.checks_[i]->conclude(conclusion);
+      if (log) log->conclude(kind, conclusion);
+      // An oops is read alike in a log and in a trace.
+      if (!analysis.model_.recording.is_log() || kind == "kernel-oops")
+        analysis.checks_[i]->conclude(conclusion);
       if (!conclusion.doubt().empty())
         doubts.try_emplace(kind, sides.front().label + conclusion.doubt());
       for (Finding& finding : conclusion.findings()) {
@@ -123,10 +137,12 @@ Report Analysis::verdicts() const {
   const std::vector<const Model*> all = models();
   assign_runs(findings, all, aligned);
   findings = fold_effects(std::move(findings), aligned);
+  fold_across_logs(findings);
   sort_by_test(findings, all, options_);
   std::set<std::string> found_kinds;
   for (Finding& finding : fold_repeats(std::move(findings))) {
     if (!options_.selects(finding.kind)) continue;
+    if (logs[finding.trace]) logs[finding.trace]->complete(finding);
     if (!finding.recovered) found_kinds.insert(finding.kind);
     (finding.recovered ? report.recovered
      : finding.known   ? report.known
@@ -159,7 +175,11 @@ Report Analysis::report() const {
   report.test = options_.test;
   const std::vector<Clock> aligned = clocks();
   for (size_t trace = 0; trace < traces_.size(); ++trace) {
-    for (Timing timing : traces_[trace].timings_) {
+    std::deque<Timing> timings = traces_[trace].timings_;
+    if (const auto log = log_checks_of(traces_[trace].model_)) {
+      for (Timing& reset : log->resets()) timings.push_back(std::move(reset));
+    }
+    for (Timing& timing : timings) {
       timing.trace = trace;
       if (!is_selected(timing, all, aligned, options_)) continue;
       (timing.kind == "reset" ? report.resets : report.teardowns).push_back(std::move(timing));

@@ -17,6 +17,7 @@ class TraceAnalysis {
   Model& model() { return model_; }
   const Model& model() const { return model_; }
   const std::deque<Timing>& timings() const { return timings_; }
+  void forget_timings() { timings_.clear(); }
 
  private:
   friend class Analysis;

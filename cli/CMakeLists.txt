@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 add_folder_library(rdmatrace_commands .)
-target_link_libraries(rdmatrace_commands PUBLIC rdmatrace_loader rdmatrace_reports)
+target_link_libraries(rdmatrace_commands PUBLIC rdmatrace_loader rdmatrace_logs rdmatrace_reports)
 
 add_folder_library(rdmatrace_flags flags)
 target_link_libraries(rdmatrace_flags PUBLIC rdmatrace_commands CLI11::CLI11)

@@ -71,11 +71,12 @@ Source* earliest(std::list<Source>& sources) {
 }  // namespace
 
 int dump(const DumpOptions& options) {
-  const bool several = options.files.size() > 1;
-  const bool two_passes = several || options.qp_num || options.rkey || !options.selection.test.empty();
+  const bool filters = options.qp_num || options.rkey || !options.selection.test.empty();
   std::list<Source> sources;
-  for (const std::string& file : options.files) sources.push_back({Input(file, two_passes)});
-  if (two_passes) study(sources, options);
+  for (Input& input : open_inputs(options.files, filters || options.files.size() > 1))
+    sources.push_back({std::move(input)});
+  const bool several = sources.size() > 1;
+  if (filters || several) study(sources, options);
   for (Source& source : sources) {
     source.printer.emplace(options.json, several ? source.input.name() : "", source.clock.offset);
     source.next = source.reader.emplace(source.input.stream(), source.input.name()).next();

@@ -90,7 +90,10 @@ void insist_on_checks(const Report& report, const CheckOptions& options) {
                   "docs/findings.md says what each check needs");
     }
   }
-  if (std::none_of(report.checks.begin(), report.checks.end(), ran)) {
+  // A log's checks do run; they just never call it clean.
+  const bool has_log = std::any_of(report.traces.begin(), report.traces.end(),
+                                   [](const TraceSummary& trace) { return trace.log_only; });
+  if (!has_log && std::none_of(report.checks.begin(), report.checks.end(), ran)) {
     throw Error("no check could run", "the report says why, under \"Not checked\"");
   }
 }

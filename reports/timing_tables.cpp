@@ -18,13 +18,22 @@ Duration sum_of(const Timing& timing, std::initializer_list<std::string_view> na
   return sum;
 }
 
-void write_resets(MailText& text, const std::vector<Timing>& resets) {
+// A log does not part the teardown into its steps.
+bool is_from_log(const Timing& reset) {
+  return !reset.phases.empty() && reset.phases.front().first == "teardown";
+}
+
+void write_resets(MailText& text, const std::vector<Timing>& resets, bool from_log) {
+  if (resets.empty()) return;
   constexpr size_t kRowsAtEachEnd = 10;
   constexpr std::string_view kRow = "  {:>8} {:<7.7} {:>3} {:>7} {:>7} {:>7} {:>7} {:>7} {:>7}";
   text.blank();
-  text.verbatim("Resets:");
+  constexpr std::string_view kLogRow = "  {:>8} {:<7.7} {:>3} {:>7} {:>9} {:>13} {:>7}";
+  text.verbatim(from_log ? "Resets, from the log:" : "Resets:");
   text.verbatim(
-      fmt::format(kRow, "at", "", "qs", "total", "discon.", "drain", "MRs", "QPs", "recon."));
+      from_log
+          ? fmt::format(kLogRow, "at", "", "qs", "total", "teardown", "Property Set", "recon.")
+          : fmt::format(kRow, "at", "", "qs", "total", "discon.", "drain", "MRs", "QPs", "recon."));
   for (size_t i = 0; i < resets.size(); ++i) {
     if (i == kRowsAtEachEnd && resets.size() > 2 * kRowsAtEachEnd + 1) {
       text.verbatim(fmt::format("  ... {} more; --json lists all",
@@ -35,12 +44,17 @@ void write_resets(MailText& text, const std::vector<Timing>& resets) {
     const auto time = [&](std::initializer_list<std::string_view> names) {
       return time_text(sum_of(reset, names));
     };
-    text.paragraph("",
-                   fmt::format(kRow, fmt::format("{:.1f} s", seconds(reset.start)), reset.subject,
-                               reset.queues, time_text(reset.total), time({"disconnect"}),
-                               time({"drain"}), time({"mr_pool"}), time({"qp_destroy"}),
-                               reset.failed ? "failed" : time({"reconnect"})),
-                   4);
+    const std::string start = fmt::format("{:.1f} s", seconds(reset.start));
+    const std::string reconnect = reset.failed ? "failed" : time({"reconnect"});
+    const bool waited = sum_of(reset, {"property_set"}) > Duration();
+    text.paragraph(
+        "",
+        from_log ? fmt::format(kLogRow, start, reset.subject, reset.queues, time_text(reset.total),
+                               time({"teardown"}), waited ? time({"property_set"}) : "-", reconnect)
+                 : fmt::format(kRow, start, reset.subject, reset.queues, time_text(reset.total),
+                               time({"disconnect"}), time({"drain"}), time({"mr_pool"}),
+                               time({"qp_destroy"}), reconnect),
+        4);
   }
 }
 
@@ -85,7 +99,11 @@ void write_loop(MailText& text, const ResetLoop& loop) {
 }  // namespace
 
 void write_timing_tables(MailText& text, const Report& report) {
-  if (!report.resets.empty()) write_resets(text, report.resets);
+  std::vector<Timing> traced;
+  std::vector<Timing> logged;
+  for (const Timing& reset : report.resets) (is_from_log(reset) ? logged : traced).push_back(reset);
+  write_resets(text, traced, false);
+  write_resets(text, logged, true);
   for (const ResetLoop& loop : report.reset_loops) write_loop(text, loop);
 }
 

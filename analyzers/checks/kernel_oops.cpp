@@ -39,6 +39,7 @@ class KernelOops : public Check {
     std::vector<Step> open_calls;
     std::vector<Step> last_steps;
     bool ended = false;
+    std::optional<Time> born = {};  // of what the complaining thread was working on
   };
 
   void remember(const Call& call, bool returned) {
@@ -52,7 +53,9 @@ class KernelOops : public Check {
     Oops* open =
         reports_.kept().empty() || reports_.dropped() != 0 ? nullptr : &reports_.kept().back();
     const bool fatal = message.text.starts_with("Kernel panic");
-    if (open != nullptr && ((open->ended && !fatal) || message.time - open->lines.back().time > 1s))
+    if (open != nullptr &&
+        ((open->ended && !fatal) || message.time - open->lines.back().time >
+                                        1s + message.stamp.resolution + 2 * message.stamp.blur))
       open = nullptr;
     const bool has_trace =
         open != nullptr &&
@@ -70,6 +73,8 @@ class KernelOops : public Check {
     Oops oops{{message}, {}, {}};
     for (const auto& [context, calls] : model_.feed.threads()) {
       for (const Call& call : calls) {
+        if (call.operation && call.header().tid == message.number("thread"))
+          oops.born = call.operation->objects_born;
         if (!call.seen_outside)
           oops.open_calls.push_back(
               {call.begin, call.header().tid, call.header().function, false, 0});
@@ -85,35 +90,16 @@ class KernelOops : public Check {
     const Message& first = oops.lines.front();
     const std::string where = first.value("where");
     const bool warning = first.text.starts_with("WARNING");
-    Finding& finding = conclusion.add(
-        warning && !where.empty() ? "WARNING at " + where : first.text, first.time, first.time);
+    Finding& finding =
+        conclusion.add(warning && !where.empty() ? "WARNING at " + where : first.text, first.time,
+                       first.time, oops.born);
     finding.severity = warning ? Severity::warning : Severity::error;
     finding.facts = {
         {"line", first.text}, {"open_calls", Json::array()}, {"last_events", Json::array()}};
-    const auto name = [&](const Step& step) { return model_.recording.symbol(step.function).name; };
-
-    // The thread that complains comes first.
-    std::vector<Step> calls = oops.open_calls;
-    const auto thread = parse_number<uint32_t>(first.value("thread"));
-    std::stable_partition(calls.begin(), calls.end(),
-                          [&](const Step& step) { return step.tid == thread; });
-    calls.resize(std::min<size_t>(calls.size(), 12));
-    finding.say(calls.empty() ? "No traced RDMA call was open." : "Open at that moment:");
-    for (const Step& call : calls) {
-      finding.facts["open_calls"].push_back({{"function", name(call)}, {"tid", call.tid}});
-      finding.details.push_back(
-          {Detail::Style::frame, fmt::format("{} (tid {}, for {})", name(call), call.tid,
-                                             time_text(std::max(first.time - call.time, 0ns)))});
-    }
-    if (!oops.last_steps.empty()) finding.say("The last events before it:");
-    for (const Step& step : oops.last_steps) {
-      const std::string text =
-          step.returned ? fmt::format("{} returned {}", name(step), errno_name(step.result))
-                        : name(step) + " was called";
-      finding.facts["last_events"].push_back(text);
-      finding.details.push_back(
-          {Detail::Style::frame, fmt::format("{:.6f} s  {} (tid {})",
-                                             seconds(step.time - model_.start), text, step.tid)});
+    if (model_.recording.is_log()) {
+      finding.facts["log_only"] = true;
+    } else {
+      show_calls(finding, oops);
     }
     // Registers and code bytes are in the trace; the report keeps to what a reader looks at first.
     for (const Message& line : oops.lines) {
@@ -129,6 +115,41 @@ class KernelOops : public Check {
       finding.blame("rdmatrace itself read a thread's stack just as the thread woke up.", false);
       finding.advice =
           "run it again: this warning is harmless, comes once a boot, and is gone in Linux 6.10.";
+    }
+  }
+
+  void show_calls(Finding& finding, const Oops& oops) const {
+    const Message& first = oops.lines.front();
+    const Time trace_end = model_.recording.trace_end().value_or(Time::max());
+    const bool later = first.time > trace_end;
+    if (later) finding.say("The console has it; the trace ends before.");
+    const auto name = [&](const Step& step) { return model_.recording.symbol(step.function).name; };
+
+    // The thread that complains comes first.
+    std::vector<Step> calls = oops.open_calls;
+    const auto thread = parse_number<uint32_t>(first.value("thread"));
+    std::stable_partition(calls.begin(), calls.end(),
+                          [&](const Step& step) { return step.tid == thread; });
+    calls.resize(std::min<size_t>(calls.size(), 12));
+    finding.say(calls.empty() ? "No traced RDMA call was open."
+                : later       ? "Open when the trace ends:"
+                              : "Open at that moment:");
+    for (const Step& call : calls) {
+      finding.facts["open_calls"].push_back({{"function", name(call)}, {"tid", call.tid}});
+      finding.details.push_back(
+          {Detail::Style::frame,
+           fmt::format("{} (tid {}, for {})", name(call), call.tid,
+                       time_text(std::max(std::min(first.time, trace_end) - call.time, 0ns)))});
+    }
+    if (!oops.last_steps.empty()) finding.say("The last events before it:");
+    for (const Step& step : oops.last_steps) {
+      const std::string text =
+          step.returned ? fmt::format("{} returned {}", name(step), errno_name(step.result))
+                        : name(step) + " was called";
+      finding.facts["last_events"].push_back(text);
+      finding.details.push_back(
+          {Detail::Style::frame, fmt::format("{:.6f} s  {} (tid {})",
+                                             seconds(step.time - model_.start), text, step.tid)});
     }
   }
 

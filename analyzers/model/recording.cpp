@@ -5,6 +5,8 @@
 
 #include "traces/strings.h"
 
+#include "traces/strings.h"
+
 namespace rdmatrace {
 
 Recording::Recording(Feed& feed) {
@@ -14,7 +16,8 @@ Recording::Recording(Feed& feed) {
                 std::string(text_of(e, e.command)),
                 e.page_size,
                 e.cpus,
-                e.taint};
+                e.taint,
+                std::string(text_of(e, e.host))};
   });
   feed.on<event::Symbol>([this](const event::Symbol& e) {
     symbols_[e.id] = {std::string(text_of(e, e.name)), std::string(text_of(e, e.module))};
@@ -68,6 +71,11 @@ bool Recording::lost_since(Hook hook, Time since) const {
 uint64_t Recording::suppressed(Hook hook) const {
   const auto found = suppressed_.find(hook);
   return found == suppressed_.end() ? 0 : found->second;
+}
+
+std::optional<Time> Recording::trace_end() const {
+  const auto end = parse_number<uint64_t>(setting("console", "alone_after_ns"));
+  return end ? std::optional(to_time(*end)) : std::nullopt;
 }
 
 std::string Recording::setting(const std::string& scope, const std::string& key) const {

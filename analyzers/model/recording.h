@@ -19,6 +19,7 @@ class Recording {
     uint32_t page_size = 0;
     uint32_t cpus = 0;
     uint64_t taint = 0;
+    std::string host = {};
   };
   struct Symbol {
     std::string name;
@@ -47,6 +48,10 @@ class Recording {
   uint64_t suppressed(Hook hook) const;
   const Settings& settings() const { return settings_; }
   std::string setting(const std::string& scope, const std::string& key) const;
+  // It is a kernel log that was read as text, and no trace.
+  bool is_log() const { return settings_.contains("log"); }
+  // Where a console's lines go on alone; nothing if none was added.
+  std::optional<Time> trace_end() const;
   const std::optional<event::End>& end() const { return end_; }
   // The events that were left out on purpose, by the reason.
   const std::map<uint32_t, uint64_t>& cuts() const { return cuts_; }

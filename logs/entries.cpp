@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "logs/entries.h"
+
+#include <algorithm>
+#include <cctype>
+#include <span>
+#include <utility>
+
+#include "logs/text.h"
+#include "traces/strings.h"
+
+namespace rdmatrace {
+namespace {
+
+struct Piece {
+  TextLine line;
+  std::optional<Prefix> prefix;
+
+  std::string_view text() const { return prefix ? prefix->text : line.text; }
+};
+
+std::string_view without_remark(std::string_view text) {
+  for (const std::string_view arrow : {" <-", " <=", " <<", "\t<"}) {
+    text = text.substr(0, text.find(arrow));
+  }
+  return trim(text);
+}
+
+// A line may also stand behind a prompt, a label, or the file name that grep prints.
+std::optional<Prefix> find_prefix(std::string_view line) {
+  if (std::optional<Prefix> prefix = parse_prefix(line)) return prefix;
+  const size_t bracket = line.find('[');
+  if (bracket == std::string_view::npos) return std::nullopt;
+  std::optional<Prefix> prefix = parse_prefix(line.substr(bracket));
+  if (!prefix || prefix->clock == LogClock::none) return std::nullopt;
+  const Resemblance like = resemblance(without_remark(prefix->text));
+  if (like.kind == Message::Kind::other && !like.unfinished) return std::nullopt;
+  const std::string_view label = trim(line.substr(0, bracket));
+  if (label.ends_with(':') && !contains(label, " ") && label[0] > '9')
+    prefix->host = label.substr(0, label.find(':'));
+  return prefix;
+}
+
+// "target:", "=== host ===", "Here is the client log:", "# dmesg | grep nvme"
+bool is_heading(std::string_view line) {
+  static const auto sides = split("host target client server initiator machine node", " ");
+  std::string lower(trim(line));
+  if (lower.empty() || lower.size() > 80) return false;
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  for (const std::string_view command : {"# dmesg", "$ dmesg", "#dmesg", "# journalctl"}) {
+    if (contains(lower, command)) return true;
+  }
+  const auto words = split(lower, " \t:=#*-[]()',0123456789");
+  const auto has = [&](std::string_view word) {
+    return std::find(words.begin(), words.end(), word) != words.end();
+  };
+  const bool set_off =
+      lower.ends_with(':') || words.size() == 1 || lower.find_first_of("=#*-") == 0;
+  return set_off && words.size() <= 5 && !has("then") && !has("later") && !has("now") &&
+         std::any_of(sides.begin(), sides.end(), has);
+}
+
+// What people and /dev/kmsg put between a log's lines.
+bool is_aside(std::string_view line) {
+  static const auto starts = split("^ .. [.. [snip <snip <- -- ``` SUBSYSTEM= DEVICE=", " ");
+  line = trim(line);
+  return std::any_of(starts.begin(), starts.end(),
+                     [&](std::string_view start) { return line.starts_with(start); });
+}
+
+std::string unescaped(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const auto byte = text.starts_with("\\x") && text.size() >= 4
+                          ? parse_number<uint8_t>(text.substr(2, 2), 16)
+                          : std::nullopt;
+    plain += byte ? static_cast<char>(*byte) : text[0];
+    text.remove_prefix(byte ? 4 : 1);
+  }
+  return plain;
+}
+
+// The lines between two empty ones.
+class Block {
+ public:
+  explicit Block(std::span<const Piece> pieces) : pieces_(pieces) {
+    const bool stamped = std::any_of(pieces.begin(), pieces.end(),
+                                     [](const Piece& piece) { return piece.prefix.has_value(); });
+    for (const Piece& piece : pieces) {
+      if (stamped ? piece.prefix.has_value() : contains(trim(piece.line.text), " "))
+        width_ = std::max(width_, piece.line.text.size());
+    }
+    wrapped_ = width_ >= 40 && width_ <= (stamped ? 100 : 80);
+  }
+
+  // A mailer breaks lines at blanks, and a terminal anywhere. The table tells which it was.
+  void add_entries(std::vector<Entry>& entries, bool& after_heading) const {
+    Reading reading = read(false, after_heading);
+    if (may_be_cut()) {
+      Reading cut = read(true, after_heading);
+      constexpr size_t kTerminal = 80;
+      if (cut.weight + (width_ == kTerminal ? 1 : 0) > reading.weight) reading = std::move(cut);
+    }
+    after_heading = reading.after_heading;
+    std::move(reading.entries.begin(), reading.entries.end(), std::back_inserter(entries));
+  }
+
+ private:
+  static constexpr size_t kMostPieces = 8;
+
+  struct Reading {
+    std::vector<Entry> entries;
+    size_t weight = 0;
+    bool after_heading = false;
+  };
+  struct Joined {
+    std::string text;
+    size_t end;  // behind its last piece
+    Resemblance like;
+  };
+
+  bool is_bare(size_t at) const { return at < pieces_.size() && !pieces_[at].prefix; }
+  bool is_full(size_t at) const { return pieces_[at].line.text.size() == width_; }
+
+  bool may_be_cut() const {
+    size_t full = 0;
+    size_t others = 0;
+    for (size_t at = 0; at < pieces_.size(); ++at) {
+      if (pieces_[at].prefix && is_bare(at + 1)) ++(is_full(at) ? full : others);
+    }
+    return full > 2 * others;
+  }
+
+  void append(Joined& joined) const {
+    const bool in_word = joined.text.size() > 1 && joined.text.ends_with('-') &&
+                         joined.text[joined.text.size() - 2] != ' ';
+    if (!joined.text.empty() && !in_word) joined.text += ' ';
+    joined.text += without_remark(pieces_[joined.end++].line.text);
+    joined.like = resemblance(joined.text);
+  }
+
+  // Takes further pieces for as long as they may complete a wording, and keeps the best.
+  Joined complete(size_t at, bool look_ahead) const {
+    Joined best{std::string(without_remark(pieces_[at].text())), at + 1, {}};
+    best.like = resemblance(best.text);
+    for (Joined longer = best; (longer.like.unfinished || longer.text.empty()) &&
+                               longer.end - at < kMostPieces && is_bare(longer.end) &&
+                               !is_aside(pieces_[longer.end].line.text) &&
+                               !(look_ahead && starts_a_line(longer.end));) {
+      append(longer);
+      if (longer.like.weight > best.like.weight) best = longer;
+    }
+    return best;
+  }
+
+  // A function with its offset may as well be the end of a longer line.
+  bool starts_a_line(size_t at) const {
+    const Resemblance like = complete(at, false).like;
+    return like.kind != Message::Kind::other && like.kind != Message::Kind::frame;
+  }
+
+  // Where no wording tells the end of a line: a mailer moves only the words that do not fit.
+  bool was_pushed_down(size_t at) const {
+    if (!wrapped_ || !is_bare(at) || pieces_[at].line.depth > pieces_[at - 1].line.depth)
+      return false;
+    const std::string_view line = trim(pieces_[at].line.text);
+    const size_t word = std::min(line.find(' '), line.size());
+    return pieces_[at - 1].line.text.size() + 1 + word > width_ && !is_aside(line) &&
+           !is_heading(line) && !starts_a_line(at);
+  }
+
+  Joined join(size_t at, bool cut) const {
+    if (cut) {
+      Joined joined{std::string(pieces_[at].text()), at + 1, {}};
+      while (is_full(joined.end - 1) && is_bare(joined.end) && joined.text.size() < kMaxLogLine)
+        joined.text += pieces_[joined.end++].line.text;
+      joined.text = std::string(without_remark(joined.text));
+      joined.like = resemblance(joined.text);
+      return joined;
+    }
+    Joined joined = complete(at, true);
+    const auto is_open = [&] {
+      // Nothing follows a place in the code but its module.
+      if (joined.like.kind == Message::Kind::oops && contains(joined.text, "+0x") &&
+          is_bare(joined.end))
+        return !joined.text.ends_with(']') && trim(pieces_[joined.end].line.text).starts_with('[');
+      const bool unknown = joined.like.kind == Message::Kind::other;
+      return unknown ? pieces_[at].prefix.has_value() : joined.like.open_ended;
+    };
+    while (is_open() && joined.text.size() < kMaxLogLine / 4 && was_pushed_down(joined.end))
+      append(joined);
+    return joined;
+  }
+
+  Reading read(bool cut, bool after_heading) const {
+    Reading reading{{}, 0, after_heading};
+    for (size_t at = 0; at < pieces_.size();) {
+      const Piece& piece = pieces_[at];
+      Joined joined = join(at, cut);
+      if (!piece.prefix && (joined.like.kind == Message::Kind::other || joined.like.vague)) {
+        reading.after_heading |= is_heading(piece.line.text);
+        ++at;
+        continue;
+      }
+      at = joined.end;
+      const Prefix prefix = piece.prefix.value_or(Prefix());
+      if (prefix.foreign) continue;
+      reading.weight += joined.like.weight;
+      if (prefix.escaped) {
+        joined.text = std::string(trim(unescaped(joined.text)));
+        joined.like = resemblance(joined.text);
+      }
+      reading.entries.push_back({prefix, std::move(joined.text), joined.like.kind, piece.line.depth,
+                                 std::exchange(reading.after_heading, false)});
+    }
+    return reading;
+  }
+
+  std::span<const Piece> pieces_;
+  size_t width_ = 0;
+  bool wrapped_ = false;
+};
+
+}  // namespace
+
+std::vector<Entry> find_entries(std::string_view text) {
+  std::vector<Entry> entries;
+  std::vector<Piece> pieces;
+  bool after_heading = false;
+  const auto end_block = [&] {
+    Block(pieces).add_entries(entries, after_heading);
+    pieces.clear();
+  };
+  for (const std::string_view whole : lines_of(text)) {
+    const TextLine line = unquote(whole);
+    if (trim(line.text).empty() || line.text.size() > kMaxLogLine) {
+      end_block();
+      continue;
+    }
+    pieces.push_back({line, find_prefix(line.text)});
+    // Enough to tell the width; a whole file of pieces would take too much memory.
+    constexpr size_t kLongBlock = 4096;
+    if (pieces.size() > kLongBlock && pieces.back().prefix) {
+      const Piece first = pieces.back();
+      pieces.pop_back();
+      end_block();
+      pieces.push_back(first);
+    }
+  }
+  end_block();
+  return entries;
+}
+
+}  // namespace rdmatrace

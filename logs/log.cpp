@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "logs/log.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "logs/entries.h"
+#include "logs/text.h"
+#include "traces/error.h"
+
+namespace rdmatrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+bool is_stamped(const Entry& entry) {
+  return entry.prefix.clock != LogClock::none && entry.prefix.form == Prefix::Form::absolute;
+}
+
+// As from `journalctl -r` or tac.
+void put_oldest_first(std::vector<Entry>& entries) {
+  size_t forward = 0;
+  size_t back = 0;
+  for (size_t i = 1; i < entries.size(); ++i) {
+    if (!is_stamped(entries[i - 1]) || !is_stamped(entries[i])) continue;
+    forward += entries[i].prefix.time > entries[i - 1].prefix.time ? 1 : 0;
+    back += entries[i].prefix.time < entries[i - 1].prefix.time ? 1 : 0;
+  }
+  if (back > 1 && back > 10 * forward) std::reverse(entries.begin(), entries.end());
+}
+
+// A thread holds the same log in the report, and again in each reply.
+void drop_requoted(std::vector<Entry>& entries) {
+  if (std::all_of(entries.begin(), entries.end(),
+                  [&](const Entry& entry) { return entry.depth == entries.front().depth; }))
+    return;
+  std::map<std::pair<Duration, std::string>, size_t> depths;
+  for (Entry& entry : entries) {
+    constexpr size_t kNeverWrapped = 20;
+    if (!is_stamped(entry)) continue;
+    const auto first =
+        depths.try_emplace({entry.prefix.time, entry.text.substr(0, kNeverWrapped)}, entry.depth);
+    entry.prefix.foreign = first.first->second != entry.depth;
+  }
+  std::erase_if(entries, [](const Entry& entry) { return entry.prefix.foreign; });
+}
+
+// Gives each machine and each boot a log of its own.
+class Separator {
+ public:
+  void add(Entry entry) {
+    const Prefix& prefix = entry.prefix;
+    if (entry.after_heading) open_.clear();
+    const Key key{prefix.clock, prefix.host};
+    auto found = open_.find(key);
+    Duration time = prefix.time;
+    if (found != open_.end()) {
+      Open& open = found->second;
+      // New Year's night, in a form without years.
+      if (!prefix.has_year && open.last - (time + open.years) > 24h * 300 &&
+          open.years < kYear * 99)
+        open.years += kYear;
+      time = prefix.form == Prefix::Form::step ? std::min(open.last + time, kYear * 250)
+                                               : time + (prefix.has_year ? 0s : open.years);
+      // CPUs may log slightly out of order.
+      const Duration slack = prefix.form == Prefix::Form::minute ? 1min : 1s;
+      if (time + slack < open.last || entry.text.starts_with("Linux version ")) {
+        open_.erase(found);
+        found = open_.end();
+        time = prefix.time;
+      }
+    }
+    if (found == open_.end()) {
+      found = open_.emplace(key, Open{logs_.size()}).first;
+      logs_.push_back({prefix.clock, {}, {}});
+    }
+    found->second.last = time;
+    TextLog& log = logs_[found->second.log];
+    log.resolution = std::max(log.resolution, prefix.resolution);
+    log.lines.push_back({time,
+                         prefix.form == Prefix::Form::minute ? std::optional(0ns) : std::nullopt,
+                         prefix.level, entry.kind, std::move(entry.text)});
+  }
+
+  std::vector<TextLog> take() { return std::move(logs_); }
+
+ private:
+  static constexpr Duration kYear = 24h * 366;
+  using Key = std::pair<LogClock, std::string_view>;
+  struct Open {
+    size_t log;
+    Duration last{};
+    Duration years{};
+  };
+
+  std::map<Key, Open> open_;
+  std::vector<TextLog> logs_;
+};
+
+// `dmesg -H` does not tell the second at which a minute's lines begin: they go in its middle.
+void place_minutes(std::vector<TextLog::Line>& lines) {
+  const auto starts = [](const TextLog::Line& line) { return line.blur.has_value(); };
+  const auto shift = [](auto from, auto to, Duration by) {
+    std::for_each(from, to, [&](TextLog::Line& line) { line.time += by; });
+  };
+  auto first = std::find_if(lines.begin(), lines.end(), starts);
+  if (first != lines.begin() && first != lines.end()) {
+    // An excerpt may start with steps, which follow no minute at all.
+    shift(lines.begin(), first, std::max(first->time - std::prev(first)->time, 0ns));
+    lines.front().blur = 24h;
+  }
+  while (first != lines.end()) {
+    const auto end = std::find_if(first + 1, lines.end(), starts);
+    first->blur = std::max<Duration>(1min - (std::prev(end)->time - first->time), 0s) / 2;
+    shift(first, end, *first->blur);
+    first = end;
+  }
+}
+
+// People repeat the line that they mean, with its time or without.
+void drop_excerpts(std::vector<TextLog>& logs) {
+  if (logs.size() < 2) return;
+  std::map<std::pair<Duration, Message::Kind>, size_t> longest;
+  std::set<std::string> stamped_texts;
+  for (const TextLog& log : logs) {
+    for (const TextLog::Line& line : log.lines) {
+      if (log.clock == LogClock::none || line.kind == Message::Kind::other) continue;
+      size_t& size = longest[{line.time, line.kind}];
+      size = std::max(size, log.lines.size());
+      stamped_texts.insert(line.text);
+    }
+  }
+  const auto is_stamped_somewhere = [&](const std::string& text) {
+    const auto next = stamped_texts.lower_bound(text);
+    return (next != stamped_texts.end() && next->starts_with(text)) ||
+           (next != stamped_texts.begin() && text.starts_with(*std::prev(next)));
+  };
+  std::erase_if(logs, [&](const TextLog& log) {
+    return log.is_known() &&
+           std::all_of(log.lines.begin(), log.lines.end(), [&](const TextLog::Line& line) {
+             return !is_telling(line.kind) ||
+                    (log.clock == LogClock::none
+                         ? is_stamped_somewhere(line.text)
+                         : longest[{line.time, line.kind}] > log.lines.size());
+           });
+  });
+}
+
+}  // namespace
+
+bool TextLog::is_known() const {
+  return std::any_of(lines.begin(), lines.end(),
+                     [](const Line& line) { return is_telling(line.kind); });
+}
+
+std::string TextLog::release() const {
+  for (const Line& line : lines) {
+    if (line.kind != Message::Kind::release) continue;
+    Message message;
+    message.text = line.text;
+    recognize(message);
+    const std::string words = message.value("release");
+    return words.substr(words.rfind(' ') + 1);
+  }
+  return "";
+}
+
+std::vector<TextLog> read_logs(std::string_view bytes, const std::string& name) {
+  const std::string text =
+      is_gzip(bytes) ? plain_text(gunzip(bytes, name), name) : plain_text(bytes, name);
+  std::vector<Entry> entries = find_entries(text);
+  put_oldest_first(entries);
+  drop_requoted(entries);
+  Separator separator;
+  for (Entry& entry : entries) separator.add(std::move(entry));
+  std::vector<TextLog> logs = separator.take();
+  for (TextLog& log : logs) place_minutes(log.lines);
+  drop_excerpts(logs);
+  const bool many = logs.size() > kMaxLogsInFile;
+  std::erase_if(logs, [&](const TextLog& log) {
+    return (many || log.clock == LogClock::none) && !log.is_known();
+  });
+  if (logs.size() > kMaxLogsInFile) {
+    throw Error(fmt::format("{} holds more than {} logs, each with a clock of its own", name,
+                            kMaxLogsInFile),
+                "cut out the boots that matter; if its lines were sorted, ask for the original");
+  }
+  return logs;
+}
+
+}  // namespace rdmatrace

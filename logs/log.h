@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// Kernel logs as people send them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzers/model/kernel_messages.h"
+
+namespace rdmatrace {
+
+constexpr size_t kMaxLogsInFile = 1000;
+
+// The lines of one boot of one machine.
+struct TextLog {
+  struct Line {
+    Duration time{};
+    // Set on the first of some lines whose common distance from all others is this uncertain.
+    std::optional<Duration> blur;
+    unsigned level = 0;
+    Message::Kind kind = Message::Kind::other;
+    std::string text;
+  };
+
+  LogClock clock = LogClock::none;
+  Duration resolution{};
+  std::vector<Line> lines;
+
+  // One of its lines is of use to a check.
+  bool is_known() const;
+  // Empty if no line names it.
+  std::string release() const;
+};
+
+// The logs in any bytes, in their order; none if there is no kernel line. Throws an Error, which
+// has `name` in it, only for a damaged gzip file and past the limits here and in text.h.
+std::vector<TextLog> read_logs(std::string_view bytes, const std::string& name);
+
+}  // namespace rdmatrace
