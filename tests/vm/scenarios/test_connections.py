@@ -55,6 +55,20 @@ def test_port_removed_and_restored_is_recovered(guest):
     assert "connect-failed" in {finding["kind"] for finding in report.recovered}
 
 
+@on(full=["6.12"])
+def test_target_that_comes_back_and_refuses_is_a_finding(guest):
+    guest.run("lab up && lab connect --reconnect-delay 1 && dmesg --clear")
+    report = record(guest, """
+        cd /sys/kernel/config/nvmet; subsystem=$(echo $PWD/subsystems/*:lab)
+        rm ports/1/subsystems/*; lab logged 'Failed reconnect'
+        echo 0 >$subsystem/attr_allow_any_host; ln -s $subsystem ports/1/subsystems/
+        lab logged 'Removing ctrl'
+        """)
+    finding = report.only("connect-failed")
+    assert (finding["facts"]["stage"], finding["facts"]["status"]) == ("above-rdma", 0x4184)
+    assert "nvme0 was removed, since the target said not to retry" in finding["consequences"]
+
+
 SUBSYSTEM = "/sys/kernel/config/nvmet/subsystems/*:lab"
 DEMAND_A_KEY = f"""
     host=/sys/kernel/config/nvmet/hosts/$(</etc/nvme/hostnqn); mkdir $host
