@@ -2,6 +2,7 @@
 #include "analyzers/backing_devices.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analyzers/conclusion.h"
 #include "traces/strings.h"

@@ -2,6 +2,7 @@
 #include "analyzers/machine_traits.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -8,7 +8,8 @@
 namespace rdmatrace {
 
 // Picks the events of a test's runs: what happens during them, and the late teardown of what they
-// made, but not that of other tests. It takes two passes, since a call shows only later whose it is.
+// made, but not that of other tests. It takes two passes, since a call shows only later whose it
+// is.
 class TestFilter {
  public:
   explicit TestFilter(std::string selector);

@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include <fmt/ranges.h>
 #include "analyzers/analysis.h"
 #include "cli/command_runs.h"
 #include "cli/live_view.h"

@@ -26,8 +26,8 @@ void read_selection(Input& input, const Selection& selection, const EventSink& s
     const bool inside = now >= since && now <= until && (!filter || filter->covers(now, now));
     const bool wanted = !filter || filter->selects(event) || event.type() == RT_EVENT_end;
     const auto* loss = event.as<event::Loss>();
-    const bool hindsight = loss != nullptr ? to_time(loss->since_ns) <= until
-                                           : event.type() == RT_EVENT_test_result;
+    const bool hindsight =
+        loss != nullptr ? to_time(loss->since_ns) <= until : event.type() == RT_EVENT_test_result;
     excerpt.offer(event, !inside ? Choice::outside : wanted ? Choice::wanted : Choice::foreign);
     if (!inside && wanted && hindsight) excerpt.append(event);
   });

@@ -3,6 +3,7 @@
 // the whole trace gives.
 #include "cli/thinning.h"
 
+#include <fmt/ranges.h>
 #include "analyzers/analysis.h"
 #include "traces/error.h"
 #include "traces/strings.h"

@@ -38,7 +38,7 @@ Recorder::Recorder(const ProbeOptions& options, const std::vector<std::string>& 
       probes_(options, rings_, trust_, post_),
       settings_("/", post_),
       stacks_(post_),
- test_results_("/proc", post_) {
+      test_results_("/proc", post_) {
   rings_.drain();
   query_devices();
   rings_.drain();

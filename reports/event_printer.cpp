@@ -5,6 +5,7 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
+#include <fmt/ranges.h>
 #include "traces/names.h"
 
 namespace rdmatrace {

@@ -19,6 +19,7 @@ Json trace_json(const Report& report, const TraceSummary& trace) {
   Json json{{"file", trace.file},
             {"kernel", trace.machine.release},
             {"arch", trace.machine.arch},
+            {"host", trace.machine.host},
             {"page_size", trace.machine.page_size},
             {"events", trace.events},
             {"lost", trace.lost()},

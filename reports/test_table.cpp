@@ -2,6 +2,7 @@
 #include "reports/test_table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -50,7 +51,9 @@ void write_test_table(MailText& text, const Report& report) {
     const TestRun& run = row.run;
     const std::string name =
         most[{row.trace, run.test}] > 1 ? fmt::format("{}:{}", run.test, run.number) : run.test;
-    const std::string status = run.status == "fail" ? "FAIL" : run.status.empty() ? "?" : run.status;
+    const std::string status = run.status == "fail" ? "FAIL"
+                               : run.status.empty() ? "?"
+                                                    : run.status;
     std::string line = fmt::format("{:<7} {:<11} {:<{}} {}", status, name, run.variant,
                                    variant_width, row_findings(row));
     line.erase(line.find_last_not_of(' ') + 1);

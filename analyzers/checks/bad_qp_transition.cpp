@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // A QP modify was refused.
+#include <fmt/ranges.h>
 #include "analyzers/conclusion.h"
 #include "analyzers/registry.h"
 #include "analyzers/transition_rules.h"

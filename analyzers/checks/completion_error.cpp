@@ -82,8 +82,9 @@ class CompletionError : public Check {
     const std::string opcode =
         e.side == RT_SIDE_RECV ? "RECV" : name_of(Meaning::wr_opcode, e.opcode);
     const std::string what = opcode == "unknown" ? "a request" : opcode;
-    Finding& finding = conclusion.add(
-        fmt::format("{} failed with {} on {}", what, status, qp_text(qp)), time, time, origin_of(qp));
+    Finding& finding =
+        conclusion.add(fmt::format("{} failed with {} on {}", what, status, qp_text(qp)), time,
+                       time, origin_of(qp));
     finding.signature = fmt::format("{} {} {}", qp.owner.name, opcode, status);
     finding.depth = is_answer_of_peer(e.status) ? Depth::answer_of_peer : Depth::first_error;
     finding.reach = std::chrono::minutes(1);

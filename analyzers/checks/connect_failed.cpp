@@ -194,13 +194,17 @@ class ConnectFailed : public Check {
       const bool by_itself = attempt->kind != Operation::Kind::connect;
       // A target that is back, and refuses for good, is why the controller goes.
       constexpr int kDoNotRetry = 0x4000;
-      const bool given_up = failure.stage == Stage::above_rdma && failure.status > 0 && (failure.status & kDoNotRetry) != 0;
-      const bool asked =
-          controller.deleted &&
-          (controller.deleted < failure.time ||
-           (!given_up && model_.operations.removal_between(controller.last_live.value_or(Time()), failure.time)));
-      if (by_itself && given_up && controller.deleted > failure.time) finding.consequences.push_back(controller.name + " was removed, since the target said not to retry");
- finding.recovered = failure.admitted_later || (by_itself && (controller.last_live > failure.time || asked));
+      const bool given_up = failure.stage == Stage::above_rdma && failure.status > 0 &&
+                            (failure.status & kDoNotRetry) != 0;
+      const bool asked = controller.deleted &&
+                         (controller.deleted < failure.time ||
+                          (!given_up && model_.operations.removal_between(
+                                            controller.last_live.value_or(Time()), failure.time)));
+      if (by_itself && given_up && controller.deleted > failure.time)
+        finding.consequences.push_back(controller.name +
+                                       " was removed, since the target said not to retry");
+      finding.recovered =
+          failure.admitted_later || (by_itself && (controller.last_live > failure.time || asked));
     }
     if (attempt && attempt->result < 0) {
       finding.consequences.push_back(fmt::format("the {} failed with {}", operation_text(*attempt),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include <fmt/ranges.h>
 #include "analyzers/conclusion.h"
 #include "analyzers/registry.h"
 #include "analyzers/wording.h"

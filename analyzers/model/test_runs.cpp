@@ -2,6 +2,7 @@
 #include "analyzers/model/test_runs.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -62,7 +62,8 @@ Usage usage_of(const CLI::App& app) {
 Command add_generate(CLI::App& app) {
   CLI::App* command =
       app.add_subcommand("generate", "Print the manual page, or a shell's completion");
-  const CLI::Option* what = command->add_option("what")->description("The manual page, or which shell")
+  const CLI::Option* what = command->add_option("what")
+                                ->description("The manual page, or which shell")
                                 ->type_name("man|bash|zsh")
                                 ->check(CLI::IsMember({"man", "bash", "zsh"}).description(""))
                                 ->required();

@@ -2,6 +2,7 @@
 // Made-up events, for what no guest can stage. Real recordings are in samples_test.cpp.
 #include <gtest/gtest.h>
 
+#include <fmt/ranges.h>
 #include "analyzers/analysis.h"
 #include "analyzers/folding.h"
 #include "analyzers/reject_reasons.h"

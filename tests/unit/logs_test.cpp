@@ -6,6 +6,7 @@
 #include <fstream>
 #include <sstream>
 
+#include <fmt/ranges.h>
 #include "analyzers/analysis.h"
 #include "cli/input.h"
 #include "cli/support.h"

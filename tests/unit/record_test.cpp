@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <fmt/ranges.h>
 #include "analyzers/analysis.h"
 #include "cli/record.h"
 #include "cli/thinning.h"

@@ -3,6 +3,7 @@
 // and KIND.bin or KIND.variant.bin has one of that kind, besides any kernel-oops.
 #include <gtest/gtest.h>
 
+#include <fmt/ranges.h>
 #include "analyzers/analysis.h"
 #include "loader/files.h"
 #include "reports/event_printer.h"
