@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "tests/fuzz/targets/reports.h"
+
+#include <algorithm>
+
+#include "reports/html_report.h"
+#include "reports/json_report.h"
+#include "reports/text_report.h"
+
+namespace rdmatrace::fuzz {
+namespace {
+
+ptrdiff_t count_tags(const std::string& page) { return std::count(page.begin(), page.end(), '<'); }
+
+}  // namespace
+
+void insist(bool holds, const char* what) {
+  if (holds) return;
+  fmt::print(stderr, "unsound: {}\n", what);
+  std::abort();
+}
+
+bool is_plain_ascii(std::string_view text) {
+  return std::all_of(text.begin(), text.end(),
+                     [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); });
+}
+
+Model& Reports::add_trace() {
+  Model& model = analysis_.add_trace("input").model();
+  collectors_.emplace_back(model);
+  return model;
+}
+
+int Reports::finish() {
+  const Report report = analysis_.report();
+  insist(is_plain_ascii(text_report(report, false)), "the text report is not plain ASCII");
+  insist(Json::accept(json_report(report)), "the JSON report is not JSON");
+
+  std::vector<Timeline> timelines;
+  timelines.reserve(collectors_.size());
+  for (TimelineCollector& collector : collectors_) timelines.push_back(collector.finish());
+  static const ptrdiff_t own_tags = count_tags(html_report({}, {}));
+  insist(count_tags(html_report(report, timelines)) == own_tags,
+         "the input made a tag in the page");
+  return static_cast<int>(report.findings.size());
+}
+
+}  // namespace rdmatrace::fuzz

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include <deque>
+
+#include "analyzers/analysis.h"
+#include "analyzers/timeline_collector.h"
+
+namespace rdmatrace::fuzz {
+
+// Takes events through to every form of report, and aborts if one is unsound.
+class Reports {
+ public:
+  Model& add_trace();
+  // Returns the number of findings.
+  int finish();
+
+ private:
+  std::deque<TimelineCollector> collectors_;
+  Analysis analysis_{CheckOptions()};
+};
+
+void insist(bool holds, const char* what);
+bool is_plain_ascii(std::string_view text);
+
+}  // namespace rdmatrace::fuzz
