@@ -47,7 +47,7 @@ struct Span {
 // When it is full it drops the shorter half: the slow calls are the ones that somebody looks for.
 class SpanStore {
  public:
-  // 1,000 resets of 40 queues, host and target, make about 800,000.
+  // 1,000 resets of 40 queues, host and target, make about 700,000.
   explicit SpanStore(size_t limit = 1'000'000) : limit_(limit) {}
 
   void add(Span span, const SpanLabel& label);
