@@ -43,9 +43,22 @@ class EventPrinter::Line {
 
   void finish() { out_.resize(at_ - out_.data()); }
 
-  void put(std::string_view text) {
+  static constexpr size_t kBlock = 16;
+
+  [[gnu::always_inline]] void put(std::string_view text) {
+    if (text.empty()) return;
     make_room(text.size());
-    at_ = std::copy(text.begin(), text.end(), at_);
+    std::memcpy(at_, text.data(), text.size());
+    at_ += text.size();
+  }
+
+  void put_key(const Column& column) {
+    const std::string_view blocks = column.key;
+    make_room(blocks.size());
+    char* const start = at_;
+    for (size_t done = 0; done < blocks.size(); done += kBlock)
+      std::memcpy(start + done, blocks.data() + done, kBlock);
+    at_ = start + column.key_size;
   }
 
   template <typename Integer>
@@ -54,12 +67,18 @@ class EventPrinter::Line {
     at_ = std::to_chars(at_, end_, value).ptr;
   }
 
-  void padded(uint64_t value, ptrdiff_t width, char fill) {
+  template <size_t Width>
+  void padded(uint64_t value, char fill) {
     make_room(kLongestNumber);
-    ptrdiff_t digits = 1;
-    for (uint64_t limit = 10; digits < width && value >= limit; limit *= 10) ++digits;
-    at_ = std::fill_n(at_, width - digits, fill);
-    at_ = std::to_chars(at_, end_, value).ptr;
+    char* const start = at_;
+    std::memset(start, fill, Width);
+    char* digit = start + Width;
+    uint64_t rest = value;
+    do {
+      *--digit = static_cast<char>('0' + rest % 10);
+      rest /= 10;
+    } while (rest != 0 && digit != start);
+    at_ = rest == 0 ? start + Width : std::to_chars(start, end_, value).ptr;
   }
 
   void hex(uint64_t value) {
@@ -72,11 +91,11 @@ class EventPrinter::Line {
  private:
   static constexpr size_t kLongestNumber = 24;
 
-  void make_room(size_t size) {
+  [[gnu::always_inline]] void make_room(size_t size) {
     if (size > static_cast<size_t>(end_ - at_)) grow(size);
   }
 
-  void grow(size_t size) {
+  [[gnu::noinline]] void grow(size_t size) {
     finish();
     out_.reserve(out_.size() + size);
     at_ = out_.data() + out_.size();
@@ -100,10 +119,9 @@ EventPrinter::EventPrinter(bool json, std::string file, Duration shift)
 }
 
 EventPrinter::Column EventPrinter::column(const EventSchema& schema, const Field& field) const {
-  Column column{&field,
-                key(field.name),
-                schema.id == RT_EVENT_modify_qp ? modify_mask_bit(field.name) : 0,
-                {}};
+  Column column{&field, key(field.name), key(field.name).size(), 0, {}};
+  column.key.resize((column.key_size + Line::kBlock - 1) / Line::kBlock * Line::kBlock);
+  if (schema.id == RT_EVENT_modify_qp) column.mask_bit = modify_mask_bit(field.name);
   // Only those of the I/O path are worth it.
   if (field.meaning == Meaning::side || field.meaning == Meaning::wr_opcode ||
       field.meaning == Meaning::wc_status) {
@@ -192,13 +210,13 @@ void EventPrinter::print_head(Event event, std::string_view name, Line& line) co
   }
   const uint64_t magnitude = time < 0 ? -time : time;
   if (time < 0) line.put("-");
-  line.padded(magnitude / 1'000'000'000, 5, ' ');
+  line.padded<5>(magnitude / 1'000'000'000, ' ');
   line.put(".");
-  line.padded(magnitude / 1000 % 1'000'000, 6, '0');
+  line.padded<6>(magnitude / 1000 % 1'000'000, '0');
   line.put(" ");
-  line.padded(header.tid, 7, ' ');
+  line.padded<7>(header.tid, ' ');
   line.put(" ");
-  line.padded(header.cpu, 3, ' ');
+  line.padded<3>(header.cpu, ' ');
   line.put(entry ? " > " : exit ? " < " : "   ");
   line.put(name);
 }
@@ -223,13 +241,12 @@ void EventPrinter::print(Event event, fmt::memory_buffer& out) const {
   for (const Column& column : layout.columns) {
     if (column.mask_bit != 0 && (event.as<event::ModifyQp>()->mask & column.mask_bit) == 0)
       continue;
-    line.put(column.key);
+    line.put_key(column);
     print_value(event, column, line);
   }
-  for (const auto& [flag, name] :
-       {std::pair{RT_INTERRUPT, "interrupt"}, {RT_LATE, "late_event"}, {RT_EXISTING, "existing"}}) {
-    if (event.has(flag)) line.put(key(name) + "true");
-  }
+  if (event.has(RT_INTERRUPT)) line.put(json_ ? R"(,"interrupt":true)" : " interrupt=true");
+  if (event.has(RT_LATE)) line.put(json_ ? R"(,"late_event":true)" : " late_event=true");
+  if (event.has(RT_EXISTING)) line.put(json_ ? R"(,"existing":true)" : " existing=true");
   line.put(json_ ? "}\n" : "\n");
   line.finish();
 }

@@ -25,7 +25,8 @@ class EventPrinter {
   // All that is the same in each line is worked out once, since a trace has millions.
   struct Column {
     const Field* field;
-    std::string key;
+    std::string key;  // padded to whole blocks, which are copied without a call
+    size_t key_size;
     uint32_t mask_bit;  // in a modify, the bit that says whether the field holds a value
     std::vector<std::string> names;  // of an enumeration's first values
   };
