@@ -16,6 +16,10 @@ void LiveView::update() {
     const Timing& timing = trace_.timings()[timings_seen_];
     if (timing.kind == "reset") write_stderr("rdmatrace: " + text_timing(timing));
   }
+  if (!keep_timings_) {
+    trace_.forget_timings();
+    timings_seen_ = 0;
+  }
   // A moment's wait lets the consequences and the log lines come in.
   if (monotonic_now() >= next_look_) look(500ms);
 }

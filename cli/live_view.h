@@ -12,8 +12,9 @@ namespace rdmatrace {
 // events may put a finding under another, or clear it.
 class LiveView {
  public:
-  LiveView(const Analysis& analysis, const TraceAnalysis& trace)
-      : analysis_(analysis), trace_(trace) {}
+  // Unless a report is to be made from `trace`, it need not keep the timings that were shown.
+  LiveView(const Analysis& analysis, TraceAnalysis& trace, bool keep_timings)
+      : analysis_(analysis), trace_(trace), keep_timings_(keep_timings) {}
 
   void update();
   // Looks at once, and also at findings that have only just begun.
@@ -25,7 +26,8 @@ class LiveView {
   void look(Duration min_age);
 
   const Analysis& analysis_;
-  const TraceAnalysis& trace_;
+  TraceAnalysis& trace_;
+  bool keep_timings_;
   size_t timings_seen_ = 0;
   std::set<std::string> shown_;
   std::set<std::string> kinds_;

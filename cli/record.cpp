@@ -44,7 +44,7 @@ class Recordist {
         output_(options.output, size_limit_of(options)),
         analysis_(options.checks),
         trace_(analysis_.add_trace(options.output == "-" ? "stdin" : options.output)),
-        live_(analysis_, trace_),
+        live_(analysis_, trace_, options.max_size == 0),
         to_model_([this](Event event) { trace_.model().push(event); }),
         sink_([this](Event event) { take(event); }),
         runs_(options.command, options.repeat, options.output == "-", signals) {}
