@@ -17,7 +17,7 @@ def calls(events, symbol):
     return next(e["calls"] for e in events if e["event"] == "hits" and e["symbol"] == symbol)
 
 
-@on(full=["6.12", "6.1", "newest"], cpus=8)
+@on("6.12", full=["6.1", "newest"], cpus=8)
 def test_eight_rings_merge_in_order_and_a_flood_spares_control_events(guest):
     guest.run("lab up && lab connect -i 8 -Q 16")
     recorder = attach(guest, "--io", "--ring-size", "256K")
