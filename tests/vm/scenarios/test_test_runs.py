@@ -24,7 +24,8 @@ def rows(report):
 
 def test_each_run_has_its_row_and_its_excerpt(guest):
     earlier = guest.out / "earlier.json"
-    earlier.write_text(rdmatrace("analyze", "--json", REPO / "traces/samples/stale-rkey.bin").stdout)
+    sample = REPO / "traces/samples/stale-rkey.bin"
+    earlier.write_text(rdmatrace("analyze", "--json", sample).stdout)
     guest.run("lab up && lab fault clear=1")
     night = record(guest, NIGHT, "--baseline", earlier.name)
     # The slow disconnect took place in lab/003, of a controller that lab/002 had left.
