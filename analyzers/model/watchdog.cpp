@@ -100,7 +100,12 @@ void Watchdog::file(const event::Stack& event) {
     }
   }
   const OperationPtr& operation = thread->second.back().operation;
-  if (operation && operation->stacks.size() < 256) operation->stacks.push_back(stack);
+  if (!operation || operation->stacks.size() == 256) return;
+  // Slow operations are kept by the thousand, and sleep in the same few places.
+  const auto same =
+      std::find_if(operation->stacks.begin(), operation->stacks.end(),
+                   [&](const StackPtr& known) { return known->frames == stack->frames; });
+  operation->stacks.push_back(same == operation->stacks.end() ? stack : *same);
 }
 
 std::vector<StackPtr> Watchdog::workers_between(Time from, Time to) const {
