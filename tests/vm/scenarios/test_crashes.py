@@ -47,7 +47,7 @@ def test_panic_under_two_recorders(guest):
 
     for path in (rescue(guest, "on-disk.bin"), streamed.path):
         report = analyze(path)
-        assert report.only("stale-rkey")["facts"]["reason"] == "deregistered"
+        assert report.finding("stale-rkey")["facts"]["reason"] == "deregistered"
         assert report.json["traces"][0]["ended_by"] == "cut-off" and "cut off" in report.text
         assert "damaged-file" not in report.json["traces"][0]["losses"]
         last = max(event.get("log_time_ns", 0) for event in report.dump())

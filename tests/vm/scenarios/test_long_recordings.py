@@ -27,7 +27,7 @@ def was_thinned(guest, recorder, action, rounds):
 def test_old_finding_and_live_objects_outlast_the_data(guest):
     guest.run("lab up")
     recorder = attach(guest, "--max-size", "1M", "--stop-on", "bad-qp-transition",
-                      "--fail-on", "stale-rkey")
+                      "--fail-on", "stale-rkey", "--skip", "slow-teardown")
     refused = guest.run(f"rdmatrace record -o {recorder.path.name} -- true", check=False)
     assert refused.status == 125 and "another recorder" in refused.stderr
     guest.run("verbs stale-key && lab connect")
