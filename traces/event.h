@@ -66,7 +66,8 @@ class Event {
   }
 
   std::string_view text(rt_text field) const {
-    if (size_t{field.offset} + field.length > header_->size) return {};
+    // Never a null pointer, which memcpy must not get even for no bytes.
+    if (size_t{field.offset} + field.length > header_->size) return "";
     return {bytes().data() + field.offset, field.length};
   }
 

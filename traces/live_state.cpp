@@ -58,9 +58,10 @@ void LiveState::observe(Event event) {
 void LiveState::forget_objects_on(Address device) {
   std::vector<event::Gone> deaths;
   for (const auto& [key, kept] : kept_) {
+    const Address address = key.subject;
     const auto note = [&](const auto* object, rt_object kind) {
       if (object != nullptr && object->device == device) {
-        deaths.push_back({{}, key.subject, device, 0, kind});
+        deaths.push_back({{}, address, device, 0, kind});
       }
     };
     note(kept.event.view().as<event::Pd>(), RT_OBJECT_PD);

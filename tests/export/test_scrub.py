@@ -39,7 +39,7 @@ def secrets_of(trace):
 def masked(report):
     """Of an address its offset in the page, and of a name only its kind."""
     for trace in report["traces"]:
-        del trace["file"]
+        del trace["file"], trace["host"]
     text = json.dumps(report, indent=1).encode()
     text = re.sub(rb'[^" ]*\.bin', b"FILE", text)
     for pattern, mask in (rb"0x[0-9a-f]{6,}([0-9a-f]{3})", rb"ADDRESS+\1"), (NQN, b"NQN"), \
