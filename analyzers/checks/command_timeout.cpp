@@ -17,6 +17,7 @@ struct Timeout {
   QpLifePtr life;
   QpLife at_timeout;  // error recovery empties the queues at once
   bool taken_down;
+  bool after_removal;          // of a port or a device, in its QP's life
   std::optional<Time> closed;  // when its connection was
 };
 
@@ -96,6 +97,7 @@ class CommandTimeout : public Check {
                      qp ? qp->life : nullptr,
                      {},
                      qp && was_taken_down(*qp, *qp->life, time_of(e)),
+                     qp && model.operations.removal_since(qp->born),
                      qp && qp->connection ? qp->connection->taken_down : std::nullopt});
     });
     // These follow their timeout directly, on its thread.
@@ -163,8 +165,7 @@ class CommandTimeout : public Check {
       finding.links.push_back(subsystem_link(subsystem));
       if (&progress == &kNoReply) blame_backing_device(finding, subsystem, time);
       // A command that was under way when its connection was taken away gets no reply.
-      const bool asked = (timeout.taken_down && &progress != &kClosed) ||
-                         (timeout.qp && model.operations.removal_between(timeout.qp->born, time));
+      const bool asked = (timeout.taken_down && &progress != &kClosed) || timeout.after_removal;
       finding.recovered = asked && (controller.last_live > time || controller.deleted);
     }
     for (const auto& stack : model.watchdog.workers_between(time, time + 1s)) {

@@ -20,6 +20,7 @@ struct FailedConnect {
   OperationPtr attempt;
   std::string step = {};  // the CM event or the function that failed
   std::optional<ConsumerReject> reject = {};
+  bool after_removal = false;  // of a port or a device, since its controller last worked
   bool retried = false;
   bool admitted_later = false;
 };
@@ -112,13 +113,21 @@ class ConnectFailed : public Check {
     if (failure.attempt && failure.attempt->connect_failed) return;
     if (!kept.empty() && kept.back().connection == failure.connection) return;
     if (failure.attempt) failure.attempt->connect_failed = true;
+    if (const ControllerPtr controller = failure.attempt ? failure.attempt->controller : nullptr)
+      failure.after_removal =
+          model_.operations.removal_since(controller->last_live.value_or(Time()));
     failures_.add(std::move(failure));
+  }
+
+  // What the next test does makes up for nothing.
+  bool may_be_retried_at(const FailedConnect& failure, Time time) const {
+    return time - failure.time < 30s && model_.tests.at(failure.time) == model_.tests.at(time);
   }
 
   // A program that tries again until its peer is up, or tries the next address, has no fault.
   void note_success(const Connection& connection, Time now) {
     auto& kept = failures_.kept();
-    for (auto failure = kept.rbegin(); failure != kept.rend() && now - failure->time < 30s;
+    for (auto failure = kept.rbegin(); failure != kept.rend() && may_be_retried_at(*failure, now);
          ++failure) {
       const Connection& failed = *failure->connection;
       const bool same_caller =
@@ -141,8 +150,10 @@ class ConnectFailed : public Check {
       return;
     auto& kept = failures_.kept();
     for (auto failure = kept.rbegin();
-         failure != kept.rend() && attempt.begin - failure->time < 30s; ++failure) {
-      const ControllerPtr refused = failure->attempt ? failure->attempt->controller : nullptr;
+         failure != kept.rend() && may_be_retried_at(*failure, attempt.begin); ++failure) {
+      // A refused reconnect has cost a controller that was in use, and a new one is not it.
+      const bool was_connect = failure->attempt && failure->attempt->kind == attempt.kind;
+      const ControllerPtr refused = was_connect ? failure->attempt->controller : nullptr;
       failure->admitted_later |=
           refused && is_refusal_by_policy(*failure) &&
           text_of(refused->facts.subsystem) == text_of(attempt.controller->facts.subsystem);
@@ -196,10 +207,8 @@ class ConnectFailed : public Check {
       constexpr int kDoNotRetry = 0x4000;
       const bool given_up = failure.stage == Stage::above_rdma && failure.status > 0 &&
                             (failure.status & kDoNotRetry) != 0;
-      const bool asked = controller.deleted &&
-                         (controller.deleted < failure.time ||
-                          (!given_up && model_.operations.removal_between(
-                                            controller.last_live.value_or(Time()), failure.time)));
+      const bool asked = controller.deleted && (controller.deleted < failure.time ||
+                                                (!given_up && failure.after_removal));
       if (by_itself && given_up && controller.deleted > failure.time)
         finding.consequences.push_back(controller.name +
                                        " was removed, since the target said not to retry");

@@ -142,13 +142,8 @@ Operations::Operations(Feed& feed, Objects& objects) : feed_(feed), objects_(obj
     call.parent->driver_function = call.header().function;
   });
   feed.on_entry({Hook::nvmet_remove_port, Hook::device_remove},
-                [this](Call& call) { removals_.push_back(call.begin); });
+                [this](Call& call) { last_removal_ = call.begin; });
   follow_nvme();
-}
-
-bool Operations::removal_between(Time from, Time to) const {
-  const auto first = std::lower_bound(removals_.begin(), removals_.end(), from);
-  return first != removals_.end() && *first <= to;
 }
 
 void Operations::begin(Call& call, Operation::Kind kind) {

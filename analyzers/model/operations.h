@@ -80,8 +80,8 @@ class Operations {
   void on_end(std::function<void(const OperationPtr&)> handler) {
     handlers_.push_back(std::move(handler));
   }
-  // Whether somebody has removed a target port or a device in that time.
-  bool removal_between(Time from, Time to) const;
+  // Whether somebody has removed a target port or a device between then and now.
+  bool removal_since(Time time) const { return last_removal_ >= time; }
 
  private:
   void begin(Call& call, Operation::Kind kind);
@@ -93,7 +93,7 @@ class Operations {
   Feed& feed_;
   Objects& objects_;
   std::vector<std::function<void(const OperationPtr&)>> handlers_;
-  std::vector<Time> removals_;
+  std::optional<Time> last_removal_;
 };
 
 }  // namespace rdmatrace

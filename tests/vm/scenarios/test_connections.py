@@ -63,6 +63,8 @@ def test_target_that_comes_back_and_refuses_is_a_finding(guest):
         rm ports/1/subsystems/*; lab logged 'Failed reconnect'
         echo 0 >$subsystem/attr_allow_any_host; ln -s $subsystem ports/1/subsystems/
         lab logged 'Removing ctrl'
+        # A new controller that is let in does not bring the old one back.
+        echo 1 >$subsystem/attr_allow_any_host; lab connect
         """)
     finding = report.only("connect-failed")
     assert (finding["facts"]["stage"], finding["facts"]["status"]) == ("above-rdma", 0x4184)
