@@ -1,22 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "cli/analyze.h"
+
+#include <strings.h>
 #include <unistd.h>
+
+#include <fstream>
 
 #include "analyzers/analysis.h"
 #include "analyzers/timeline_collector.h"
-#include "cli/analyze.h"
 #include "cli/input.h"
-#include "cli/page_file.h"
+#include "cli/output_file.h"
 #include "cli/support.h"
 #include "reports/html_report.h"
 #include "reports/json_report.h"
 #include "reports/text_report.h"
 
 namespace rdmatrace {
+namespace {
+
+// In `--html host.bin target.bin` the page's name was forgotten.
+void refuse_to_replace_other_data(const std::string& path) {
+  constexpr std::string_view kStart = "<!doctype html";
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored) || std::filesystem::is_empty(path, ignored))
+    return;
+  std::string start(kStart.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), kStart.size());
+  if (strncasecmp(start.c_str(), kStart.data(), kStart.size()) == 0) return;
+  throw Error("--html would overwrite " + path + ", which is not HTML",
+              "give the page a name of its own: --html report.html");
+}
+
+}  // namespace
 
 int analyze(const AnalyzeOptions& options) {
-  std::optional<PageFile> page;
-  if (!options.html.empty()) page.emplace(options.html, options.files);
+  // Opened before the long analysis, and private like the trace whose addresses it holds.
+  std::optional<OutputFile> page;
+  if (!options.html.empty()) page.emplace(options.html, 0600, options.files, "--html");
   const bool page_on_stdout = page && page->is_stdout();
+  if (page && !page_on_stdout) refuse_to_replace_other_data(options.html);
   if (page_on_stdout && options.json) {
     throw Error("--json and --html cannot both go to stdout", "name a file: --html report.html");
   }
@@ -33,6 +55,7 @@ int analyze(const AnalyzeOptions& options) {
     timelines.reserve(collectors.size());
     for (TimelineCollector& collector : collectors) timelines.push_back(collector.finish());
     page->write(html_report(report, timelines));
+    page->commit();
   }
   if (!page_on_stdout) {
     write_stdout(options.json ? json_report(report)

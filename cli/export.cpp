@@ -4,7 +4,7 @@
 #include <list>
 
 #include "analyzers/analysis.h"
-#include "cli/export_file.h"
+#include "cli/output_file.h"
 #include "cli/support.h"
 #include "reports/perfetto_timeline.h"
 #include "traces/names.h"
@@ -19,17 +19,18 @@ class Exporter {
   explicit Exporter(const ExportOptions& options) : options_(options) {
     if (std::count(options.files.begin(), options.files.end(), "-") > 1)
       throw Error("stdin can be read only once", "give the other traces as files");
-    for (const std::string& file : options.files) {
+    for (Input& input : open_inputs(options.files, true)) {
       // A file is often named after its machine.
       const std::string name = options.scrub ? fmt::format("trace-{}.bin", parts_.size() + 1)
-                               : file == "-" ? "stdin.bin"
-                                             : Path(file).filename().string();
-      parts_.push_back({Input(file, true), options.selection, name});
+                               : input.name() == "stdin" ? "stdin.bin"
+                                                         : Path(input.name()).filename().string();
+      parts_.push_back({std::move(input), options.selection, name});
     }
   }
 
   void run() {
     open_outputs();
+    for (const OutputFile& output : outputs_) output.refuse_terminal();
     if (parts_.size() > 1 && (options_.perfetto || !options_.selection.is_whole())) align();
     if (options_.scrub) prepare_scrubbing();
     if (options_.perfetto) {
@@ -37,7 +38,7 @@ class Exporter {
     } else {
       write_traces();
     }
-    for (ExportFile& output : outputs_) output.commit();
+    for (OutputFile& output : outputs_) output.commit();
     for (const std::string& note : notes_) write_stderr("rdmatrace: " + printable(note) + "\n");
   }
 
@@ -189,7 +190,7 @@ class Exporter {
 
   const ExportOptions& options_;
   std::vector<Part> parts_;
-  std::list<ExportFile> outputs_;
+  std::list<OutputFile> outputs_;
   bool made_folder_ = false;
   std::unique_ptr<Scrubber> scrubber_;
   std::vector<std::string> notes_;

@@ -41,7 +41,7 @@ def test_no_input_is_overwritten_by_any_name(analyze, trace):
         results += [analyze("-", "--html", trace, stdin=stdin),
                     analyze(trace, "--html", "-", stdout=stdout)]
     for result in results:
-        assert result.returncode == 2 and b"would overwrite an input" in result.stderr
+        assert result.returncode == 2 and b"is also an input" in result.stderr
     assert trace.read_bytes() == before
 
 

@@ -9,7 +9,7 @@ import signal
 
 import pytest
 import trace_file
-from program import HOST, TARGET, analyze, dump, refusal, run, sample
+from program import HOST, REPO, TARGET, analyze, dump, refusal, run, sample
 
 SMALL = sample("stale-rkey")
 
@@ -79,6 +79,13 @@ def test_several_traces_go_into_a_folder(tmp_path, trace):
     for out in "-", trace:
         assert "need a folder" in refusal("export", HOST, TARGET, "-o", out)
     assert "two inputs are called" in refusal("export", HOST, HOST, "-o", tmp_path / "twice")
+
+
+def test_a_console_joins_its_trace(tmp_path):
+    files = [REPO / "logs/samples" / name for name in ("panic.bin", "panic.console")]
+    run("export", *files, "-o", tmp_path / "one.bin")
+    assert [finding["kind"] for finding in analyze(tmp_path / "one.bin")["findings"]] == [
+        "connect-failed", "stuck-call", "kernel-oops"]
 
 
 def test_a_time_is_on_the_first_clock(tmp_path):

@@ -8,7 +8,7 @@ import struct
 
 import pytest
 import trace_file
-from program import HOST, SAMPLES, TARGET, analyze, dump, run, sample
+from program import HOST, REPO, SAMPLES, TARGET, analyze, dump, run, sample
 from trace_file import SIZES, Trace
 
 IPV4 = rb"\d+\.\d+\.\d+\.\d+"
@@ -94,6 +94,14 @@ def test_log_lines_and_settings_agree_with_the_events(tmp_path):
     settings = {event["key"]: event["value"] for event in events if event["type"] == "setting"}
     assert str(ipaddress.IPv6Address(settings["gid1"]).ipv4_mapped) == ip
     assert settings["gid0"] == "fe80:0000:0000:0000:" + settings["node_guid"]
+
+
+def test_the_name_of_a_console_goes(tmp_path):
+    console = tmp_path / "lab7.txt"
+    console.write_bytes((REPO / "logs/samples/panic.console").read_bytes())
+    run("export", "--scrub", REPO / "logs/samples/panic.bin", console, "-o", tmp_path / "out.bin")
+    text = json.dumps(dump(tmp_path / "out.bin"))
+    assert "Kernel panic" in text and "lab7" not in text and tmp_path.name not in text
 
 
 def test_padding_unknown_fields_and_unknown_events_go(tmp_path):

@@ -149,8 +149,11 @@ std::string Scrubber::text(Event event, const Field& field) {
   if (const auto* log = event.as<event::Log>(); log != nullptr && field.name == "text")
     return log_line(*log);
   if (const auto* setting = event.as<event::Setting>();
-      setting != nullptr && field.name == "value" && event.text(setting->key) == "fw_ver") {
-    return text_.scrub_names(original);
+      setting != nullptr && field.name == "value") {
+    const std::string_view key = event.text(setting->key);
+    if (key == "fw_ver") return text_.scrub_names(original);
+    // A file is often named after its machine.
+    if (key == "file" && event.text(setting->scope) == "console") return "console.log";
   }
   return text_.scrub(original);
 }

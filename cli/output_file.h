@@ -8,16 +8,18 @@
 
 namespace rdmatrace {
 
-// A file that appears whole or not at all. "-", a pipe or a device is written to as it is.
-class ExportFile {
+// A file that appears whole or not at all. stdout ("-"), a pipe or a device is written to as it is.
+class OutputFile {
  public:
   // Throws if it is one of `inputs`, under whatever name. `flag` is the option that named it.
-  ExportFile(const std::string& path, unsigned mode, const std::vector<std::string>& inputs,
+  OutputFile(const std::string& path, unsigned mode, const std::vector<std::string>& inputs,
              std::string flag = "-o");
-  ExportFile(const ExportFile&) = delete;
-  ExportFile& operator=(const ExportFile&) = delete;
-  ~ExportFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
 
+  bool is_stdout() const { return is_stdout_; }
+  void refuse_terminal() const;
   void write(std::span<const char> bytes);
   void commit();
 
@@ -26,6 +28,7 @@ class ExportFile {
 
   std::string name_;
   std::string flag_;
+  bool is_stdout_ = false;
   Path target_;  // empty for a stream
   Path temporary_;
   bool temporary_exists_ = false;

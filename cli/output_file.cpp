@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "cli/export_file.h"
+#include "cli/output_file.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -20,20 +20,25 @@ std::optional<struct stat> status_of_argument(const std::string& path, int strea
 
 }  // namespace
 
-ExportFile::ExportFile(const std::string& path, unsigned mode,
+OutputFile::OutputFile(const std::string& path, unsigned mode,
                        const std::vector<std::string>& inputs, std::string flag)
     : name_(path == "-" ? "stdout" : path), flag_(std::move(flag)) {
   const auto existing = status_of_argument(path, STDOUT_FILENO);
   const bool regular = existing && S_ISREG(existing->st_mode);
+  const auto is_it = [&](const std::optional<struct stat>& other) {
+    return existing && other && other->st_dev == existing->st_dev &&
+           other->st_ino == existing->st_ino;
+  };
+  const std::string rename_it = "choose another name with " + flag_;
+  if (existing && S_ISDIR(existing->st_mode)) throw Error(name_ + " is a folder", rename_it);
   for (const std::string& input : inputs) {
-    const auto other = status_of_argument(input, STDIN_FILENO);
-    if (regular && other && other->st_dev == existing->st_dev && other->st_ino == existing->st_ino)
-      throw Error(name_ + " is also an input", "choose another name with " + flag_);
+    if (regular && is_it(status_of_argument(input, STDIN_FILENO)))
+      throw Error(name_ + " is also an input", rename_it);
   }
-  if (path == "-" || (existing && !regular)) {
-    fd_ = path == "-" ? Fd(dup(STDOUT_FILENO)) : open_file(path, O_WRONLY);
+  is_stdout_ = path == "-" || is_it(status_of_argument("-", STDOUT_FILENO));
+  if (is_stdout_ || (existing && !regular)) {
+    fd_ = is_stdout_ ? Fd(dup(STDOUT_FILENO)) : open_file(path, O_WRONLY);
     if (!fd_) fail();
-    if (isatty(fd_.get()) != 0) throw Error(name_ + " is a terminal", "name a file with " + flag_);
     return;
   }
   // Through a symbolic link, and on the same file system.
@@ -52,22 +57,27 @@ ExportFile::ExportFile(const std::string& path, unsigned mode,
   temporary_exists_ = true;
 }
 
-ExportFile::~ExportFile() {
+OutputFile::~OutputFile() {
   if (temporary_exists_) unlink(temporary_.c_str());
 }
 
-void ExportFile::fail() const {
-  throw Error(fmt::format("cannot write {}: {}", name_, error_text(errno)),
-              (errno == ENOSPC ? "free some space, or choose another place with "
-                               : "choose another place with ") +
-                  flag_);
+void OutputFile::fail() const {
+  const bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+  throw Error(
+      fmt::format("cannot write {}: {}", name_, error_text(errno)),
+      (full ? "free some space, or choose another place with " : "choose another place with ") +
+          flag_);
 }
 
-void ExportFile::write(std::span<const char> bytes) {
+void OutputFile::refuse_terminal() const {
+  if (isatty(fd_.get()) != 0) throw Error(name_ + " is a terminal", "name a file with " + flag_);
+}
+
+void OutputFile::write(std::span<const char> bytes) {
   if (!write_all(fd_.get(), bytes)) fail();
 }
 
-void ExportFile::commit() {
+void OutputFile::commit() {
   if (target_.empty()) return;
   if (fsync(fd_.get()) != 0) fail();
   if (!temporary_exists_ &&
