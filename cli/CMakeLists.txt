@@ -14,4 +14,3 @@ if(RDMATRACE_STATIC)
 endif()
 
 install(TARGETS rdmatrace)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)

@@ -30,7 +30,7 @@ else()
   install(CODE "message(WARNING \"No manual page or completions: set RDMATRACE_HOST_PROGRAM\")")
 endif()
 install(FILES README.md LICENSE TYPE DOC)
-install(DIRECTORY LICENSES TYPE DOC)
+install(DIRECTORY docs LICENSES TYPE DOC)
 
 set(CPACK_PACKAGE_CONTACT "The rdmatrace developers" CACHE STRING "The packages' maintainer")
 set(CPACK_PACKAGE_VENDOR rdmatrace)
