@@ -9,7 +9,7 @@
 enum rt_hook_option {
   // Only the timing is used, so a clone with other arguments (.isra, .part) will do.
   RT_ANY_CLONE = 1,
-  // Can only matter where system pages are larger than the smallest MR page.
+  // Armed only where system pages are larger than 4 KiB, the smallest MR page that rxe offers.
   RT_LARGE_PAGES = 2,
 };
 
@@ -53,7 +53,7 @@ enum rt_hook_option {
   H(34, op_post_recv, driver, 0, "") \
   H(35, op_poll_cq, driver, 0, "") \
   \
-  H(36, rxe_set_page, rdma_rxe, 0, "rxe_set_page rxe_mr_set_page") \
+  H(36, rxe_set_page, rdma_rxe, RT_LARGE_PAGES, "rxe_set_page rxe_mr_set_page") \
   H(37, rxe_mr_copy, rdma_rxe, RT_LARGE_PAGES, "rxe_mr_copy") \
   H(38, rxe_cq_post, rdma_rxe, 0, "rxe_cq_post") \
   H(39, rxe_ack, rdma_rxe, 0, "prepare_ack_packet") \

@@ -55,8 +55,6 @@ static __always_inline void note_page(struct probe* p, struct ib_mr* ibmr, __u64
 
 // The core has already rounded the address down to the MR page size.
 ENTER(rxe_set_page) {
-  // No consumer asks for MR pages below 4 KiB, and rxe offers none.
-  if (config.page_size <= 4096) return;
   struct ib_mr* mr = ARG(1, struct ib_mr*);
   __u64 address = ARG(2, __u64);
   __u32 page_size = READ(mr, page_size);

@@ -49,10 +49,6 @@ std::string program_name(std::string_view phase, Hook hook) {
   return fmt::format("{}_{}", phase, hook_info(hook).name);
 }
 
-bool is_needed(const HookInfo& hook) {
-  return (hook.options & RT_LARGE_PAGES) == 0 || system_page_size() > 4096;
-}
-
 }  // namespace
 
 Probes::Probes(const ProbeOptions& options, const Rings& rings, ModuleTrust& trust, Post post)
@@ -122,7 +118,7 @@ void Probes::arm_module(const std::string& module) {
   if (group.present) {
     Functions functions;
     for (const HookInfo& hook : all_hooks()) {
-      if (hook.module != module || !is_needed(hook)) continue;
+      if (hook.module != module || !is_needed(hook, config_.page_size)) continue;
       if (const auto symbol = find_symbol(hook, found)) {
         functions[hook.hook] = {built_in ? std::string(kCoreKernel) : module, *symbol};
       } else {

@@ -45,7 +45,7 @@ rt_page_storage rxe_page_storage(const Path& root, const ModuleBuild& rxe) {
 
 Survey::Probe foresee_probe(const HookInfo& hook, const std::vector<std::string_view>& functions,
                             bool has_types, size_t page_size) {
-  if ((hook.options & RT_LARGE_PAGES) != 0 && page_size <= 4096) return {RT_PROBE_UNNEEDED};
+  if (!is_needed(hook, page_size)) return {RT_PROBE_UNNEEDED};
   if (!choose_symbol(hook, functions)) {
     return {RT_PROBE_UNAVAILABLE,
             fmt::format("{} has no symbol {}", hook.module, split(hook.symbols, " ").front())};

@@ -36,4 +36,8 @@ inline bool is_driver_op(Hook hook) {
   return hook >= Hook::op_modify_qp && hook <= Hook::op_poll_cq;
 }
 
+inline bool is_needed(const HookInfo& hook, size_t system_page_size) {
+  return (hook.options & RT_LARGE_PAGES) == 0 || system_page_size > 4096;
+}
+
 }  // namespace rdmatrace

@@ -22,9 +22,7 @@ class MrPageOverrun : public Check {
 
   void conclude(Conclusion& conclusion) const override {
     conclusion.needs_rxe();
-    conclusion.needs({Hook::rxe_mr_copy});
-    if (conclusion.model().recording.machine().page_size > 4096)
-      conclusion.needs({Hook::rxe_set_page});
+    conclusion.needs({Hook::rxe_set_page, Hook::rxe_mr_copy});
     if (unsettled_ && !mended_)
       conclusion.cannot_tell("a copy's data had changed before it could be compared");
     const auto& copies = conclusion.all_of(copies_);

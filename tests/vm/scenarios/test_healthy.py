@@ -60,7 +60,7 @@ fcntl.ioctl(os.open(sys.argv[1], os.O_RDWR), 0x2284, struct.pack("i", 0x103))' $
 @on("6.12", full=["6.1", "newest"])
 def test_three_load_cycles_miss_no_call(guest):
     """ftrace's function tracer takes the count that we must match."""
-    functions = ["rxe_set_page", "ib_map_mr_sg", "ib_destroy_qp_user", "ib_alloc_mr"]
+    functions = ["rxe_invalidate_mr", "ib_map_mr_sg", "ib_destroy_qp_user", "ib_alloc_mr"]
     report = record(guest, f"""
         set -e; cd /sys/kernel/tracing
         for cycle in 1 2 3; do
@@ -77,7 +77,7 @@ def test_three_load_cycles_miss_no_call(guest):
     events = report.dump()
     hits = {event["symbol"]: event["calls"] for event in events if event["event"] == "hits"}
     assert min(counted.values()) > 0
-    assert hits["rxe_set_page"] == counted["rxe_set_page"]
+    assert hits["rxe_invalidate_mr"] == counted["rxe_invalidate_mr"]
     assert hits["ib_map_mr_sg"] == counted["ib_map_mr_sg"]
     returns = Counter(event["event"] for event in events if event.get("phase") == "return")
     assert returns["ib_alloc_mr"] == counted["ib_alloc_mr"]

@@ -102,14 +102,14 @@ def test_losses_never_read_as_clean(guest):
 
 @on("6.12", fresh=True)
 def test_missing_symbol_costs_only_its_checks(guest):
-    """Renames rxe_set_page in the module's symbol table, as if a compiler had inlined it."""
+    """Renames rxe_invalidate_mr in the module's symbol table, as if a compiler had inlined it."""
     guest.run("""
         ko=$(modinfo -n rdma_rxe)
         cp $ko /tmp/rxe.ko.xz && mount --bind /tmp/rxe.ko.xz $ko
         python3 - $ko <<'END'
 import lzma, sys
 image = lzma.open(sys.argv[1]).read()
-image = image.replace(b"rxe_set_page\\0", b"rxe_set_pagX\\0")
+image = image.replace(b"rxe_invalidate_mr\\0", b"rxe_invalidate_mX\\0")
 signature = image.rindex(b"~Module signature appended~")
 unsigned = image[:signature - 12 - int.from_bytes(image[signature - 4:signature], "big")]
 open(sys.argv[1], "wb").write(lzma.compress(unsigned, check=lzma.CHECK_CRC32, preset=0))
@@ -117,7 +117,7 @@ END""")
     report = record(guest, "lab up && verbs no-rights")
     unchecked = {c["kind"]: c["reason"] for c in report.json["checks"]
                  if c["status"] == "not_checked"}
-    assert unchecked == {"lost-page-offset": "rdma_rxe has no symbol rxe_set_page"}
+    assert unchecked == {"stale-rkey": "rdma_rxe has no symbol rxe_invalidate_mr"}
     report.only("remote-access-denied")
 
 
@@ -127,4 +127,4 @@ def test_module_that_was_not_on_disk_is_armed_when_it_comes(guest):
     report = record(guest, "umount $(modinfo -n rdma_rxe) && lab device-up && sleep 10 && "
                            "verbs no-rights")
     report.only("remote-access-denied")
-    assert "untrusted-module" in report.reason("lost-page-offset")
+    assert "untrusted-module" in report.reason("stale-rkey")
