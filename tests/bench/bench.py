@@ -11,8 +11,12 @@ from common import FOLDER
 from peers import counting_guest
 from rig import Guest, RigError
 
-IN_GUEST = {part.__name__: part for part in (
-    counted.mapping, counted.read, counted.files, counted.steady, counted.arming)}
+BY_KERNEL = {
+    "6.12": (counted.mapping, counted.read, counted.files, counted.steady, counted.soak,
+             counted.arming),
+    "arm64-fixed": (counted.large_pages,),
+}
+IN_GUEST = {part.__name__: part for parts in BY_KERNEL.values() for part in parts}
 ON_HOST = {part.__name__: part for part in (offline.analyze, offline.scale, offline.dump)}
 
 
@@ -35,10 +39,11 @@ def main() -> int:
         parser.error(f"no part is named {unknown.pop()}; there are {', '.join(names)}")
     FOLDER.mkdir(parents=True, exist_ok=True)
     done = []
-    if counting := [part for part in parts if part in IN_GUEST]:
-        with counting_guest() as guest:
-            done += [run_part(f"{part} (instructions of an emulated CPU)", IN_GUEST[part], guest)
-                     for part in counting]
+    for kernel, own in BY_KERNEL.items():
+        if counting := [part for part in parts if IN_GUEST.get(part) in own]:
+            with counting_guest(kernel) as guest:
+                done += [run_part(f"{part} (instructions of an emulated CPU)", IN_GUEST[part],
+                                  guest) for part in counting]
     done += [run_part(f"{part} (CPU time of this machine)", ON_HOST[part])
              for part in parts if part in ON_HOST]
     return 0 if all(done) else 2

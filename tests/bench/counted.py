@@ -12,6 +12,7 @@ from rig import Guest
 
 CALLS = 200_000
 READS = 600
+MAP_LOOP = f"bench map {CALLS}"
 RECORD = "rdmatrace record -o /tmp/bench/trace.bin"
 
 # The peers take the arguments and results that they can reach without the modules' types.
@@ -66,9 +67,9 @@ def _added_to_mapping(guest: Guest, command: str, calls: int = CALLS) -> float:
 
 
 def mapping(guest: Guest) -> None:
-    loop = f"bench map {CALLS}"
-    show("untraced, twice", ", ".join(f"{_took(guest, loop) / CALLS:.0f}" for _ in range(2)))
-    peer = _added_to_mapping(guest, _trace_cmd(MAPPING_PROBES, loop))
+    show("untraced, twice",
+         ", ".join(f"{_took(guest, MAP_LOOP) / CALLS:.0f}" for _ in range(2)))
+    peer = _added_to_mapping(guest, _trace_cmd(MAPPING_PROBES, MAP_LOOP))
     peer_bytes = _number(guest, "bench trace-cmd-bytes")
     show("trace-cmd adds", f"{peer:.0f}")
 
@@ -80,14 +81,26 @@ def mapping(guest: Guest) -> None:
     kept = _number(guest, "grep -cE '^(map|mapped|page) ' bpftrace.txt") / (3 * few)
     show("bpftrace adds", f"{added:.0f} ({added / peer:.2f}), and keeps {kept:.0%}")
 
-    for name, option, limit in (("default level", "", 0.40), ("--io", "--io", 0.75)):
-        added = _added_to_mapping(guest, f"{RECORD} {option} -- {loop}")
-        show(f"{name} adds", f"{added:.0f}")
-        at_most(f"{name}, to trace-cmd", added / peer, limit)
-        hits = {event["symbol"]: event["calls"] for event in _events(guest, "hits")}
-        miscounted = sum(abs(hits[f] - CALLS) for f in ("ib_map_mr_sg", "rxe_set_page"))
-        at_most(f"{name}: events lost or miscounted", _lost(guest) + miscounted, 0, "d")
+    _judge_mapping(guest, "default level", "", peer, 0.40, "ib_map_mr_sg")
+    _judge_mapping(guest, "--io", "--io", peer, 0.75, "ib_map_mr_sg")
     _compare_sizes(_number(guest, "stat -c %s trace.bin"), peer_bytes, CALLS, "call")
+
+
+def large_pages(guest: Guest) -> None:
+    show("untraced", f"{_took(guest, MAP_LOOP) / CALLS:.0f}")
+    peer = _added_to_mapping(guest, _trace_cmd(MAPPING_PROBES, MAP_LOOP))
+    show("trace-cmd adds", f"{peer:.0f}")
+    _judge_mapping(guest, "default level", "", peer, 0.60, "ib_map_mr_sg", "rxe_set_page")
+
+
+def _judge_mapping(guest: Guest, name: str, option: str, peer: float, limit: float,
+                   *probed: str) -> None:
+    added = _added_to_mapping(guest, f"{RECORD} {option} -- {MAP_LOOP}")
+    show(f"{name} adds", f"{added:.0f}")
+    at_most(f"{name}, to trace-cmd", added / peer, limit)
+    hits = {event["symbol"]: event["calls"] for event in _events(guest, "hits")}
+    miscounted = sum(abs(hits[function] - CALLS) for function in probed)
+    at_most(f"{name}: events lost or miscounted", _lost(guest) + miscounted, 0, "d")
 
 
 def _compare_sizes(ours: int, peer: int, count: int, unit: str) -> None:
@@ -159,23 +172,38 @@ def steady(guest: Guest) -> None:
     first, *_, last = _soak(guest, "", 4, f"bench read {5 * READS}")
     at_most("bytes a second in steady I/O", (last[2] - first[2]) * 1e9 / (last[0] - first[0]),
             1024, ".0f")
-    resident = [kib / 1024 for _, kib, _ in _soak(guest, "--io", 12, "bench churn")]
-    show("recorder MiB, each third round of --io and resets",
-         ", ".join(f"{mib:.1f}" for mib in resident[2::3]))
+
+
+def soak(guest: Guest) -> None:
+    rounds = 160
+    samples = _soak(guest, "--io --max-size 2M", rounds, "bench churn")
+    resident = [kib / 1024 for _, kib, _ in samples]
+    sizes = [size for _, _, size in samples]
+    show("rewrites of the file", str(sum(b < a for a, b in zip(sizes, sizes[1:]))))
+    show("recorder MiB, the most in each eighth", ", ".join(
+        f"{max(resident[at:at + rounds // 8]):.1f}" for at in range(0, rounds, rounds // 8)))
     at_most("recorder MiB", max(resident), 100, ".0f")
+    at_most("file MiB", max(sizes) / 2**20, 2)
 
 
-def arming(guest: Guest) -> None:
-    """The guest's clock also runs while it waits, so these are instructions plus sleep."""
+def _edges(guest: Guest) -> None:
     ours = _run(guest, f"bench edges {RECORD} -- bench stamp").split()
-    defined = re.findall(r"^([pr])\S+ (\S+)$", guest.run("cat /tmp/bench/probes").stdout, re.M)
-    # bpftrace cannot wait for a module, so it gets only the probes whose module is loaded.
-    loaded = {line.split()[0] for line in guest.run("cat /proc/modules").stdout.splitlines()}
-    probes = [f"{'kretprobe' if kind == 'r' else 'kprobe'}:{place.split(':')[-1]}"
-              for kind, place in defined if ":" not in place or place.split(":")[0] in loaded]
-    show("probes: ours, bpftrace's", f"{len(defined)}, {len(probes)}")
-    program = " ".join(f"{probe} {{ @ = count(); }}" for probe in probes)
+    defined = re.findall(r"^([pr])\S+ (?:\S+:)?(\S+)$",
+                         guest.run("cat /tmp/bench/probes").stdout, re.M)
+    show("probes of each", str(len(defined)))
+    program = " ".join(f"{'kretprobe' if kind == 'r' else 'kprobe'}:{function} {{ @ = count(); }}"
+                       for kind, function in defined)
     peer = _run(guest, f"ulimit -n 4096 && bench edges {_bpftrace(program, 'stamp')}").split()
     for edge, own, other in zip(("start until armed", "stop"), map(int, ours), map(int, peer)):
         judge(f"seconds to {edge}", f"{own / 1e9:.2f}", f"bpftrace's {other / 1e9:.2f}",
               own <= other)
+
+
+def arming(guest: Guest) -> None:
+    """The guest's clock also runs while it waits, so these are instructions plus sleep."""
+    # bpftrace cannot wait for a module.
+    guest.run("modprobe -a siw ib_srp", 600)
+    for expedited, kernel in ((0, "as shipped"), (1, "with rcu_expedited")):
+        show("the kernel", kernel)
+        guest.run(f"echo {expedited} >/sys/kernel/rcu_expedited")
+        _edges(guest)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-// Writing N to the parameter `calls` maps one page N times; `nanoseconds` then has the time taken.
+// Writing N to the parameter `calls` maps 4 KiB N times; `nanoseconds` then has the time taken.
 #include <linux/module.h>
 #include <rdma/ib_verbs.h>
 
@@ -11,9 +11,9 @@ static int map_often(struct ib_mr* mr, unsigned int calls) {
   struct scatterlist list;
   u64 start = ktime_get_ns();
 
-  sg_init_one(&list, page_address(ZERO_PAGE(0)), PAGE_SIZE);
+  sg_init_one(&list, page_address(ZERO_PAGE(0)), SZ_4K);
   if (ib_dma_map_sg(device, &list, 1, DMA_TO_DEVICE) != 1) return -EIO;
-  for (; calls && ib_map_mr_sg(mr, &list, 1, NULL, PAGE_SIZE) == 1; calls--) {
+  for (; calls && ib_map_mr_sg(mr, &list, 1, NULL, SZ_4K) == 1; calls--) {
     // On one CPU, this puts the tracer's reader into the time.
     if (calls % 256 == 0) yield();
   }

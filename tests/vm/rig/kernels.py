@@ -2,7 +2,7 @@
 """The kernels that guests boot: Debian's, or a tree that the user built."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import apt, cache, modules
@@ -100,21 +100,25 @@ def _fetch(recipe: Recipe, into: Path) -> None:
     modules.link_wanted(tree, into / "lib/modules" / release)
     shutil.rmtree(whole)
     if recipe.series:
-        _fetch_headers(recipe, release, into)
+        fetch_headers(recipe, release, into)
 
 
-def _fetch_headers(recipe: Recipe, release: str, into: Path) -> None:
-    version = release.removesuffix(f"-{recipe.archive.arch}")
+def fetch_headers(recipe: Recipe, release: str, into: Path) -> Path:
+    """Returns the folder for `make M=...`."""
+    version = release.partition(f"-{recipe.archive.arch}")[0]
     kbuild = version if "+" in version else recipe.series
-    with recipe.archive.download([f"linux-headers-{release}",
-                                  f"linux-headers-{version}-common",
-                                  f"linux-kbuild-{kbuild}"]) as debs:
-        for deb in debs:
-            apt.unpack(deb, into, "--exclude=./lib/modules")
+    # kbuild's tools run here, whatever they build for.
+    for archive, packages in (
+            (recipe.archive, [f"linux-headers-{release}", f"linux-headers-{version}-common"]),
+            (replace(recipe.archive, arch="amd64"), [f"linux-kbuild-{kbuild}"])):
+        with archive.download(packages) as debs:
+            for deb in debs:
+                apt.unpack(deb, into, "--exclude=./lib/modules")
     # Debian's Makefile names the common headers by their installed path.
     makefile = into / f"usr/src/linux-headers-{release}/Makefile"
     makefile.write_text(makefile.read_text().replace(
         "/usr/src/", "$(realpath $(dir $(lastword $(MAKEFILE_LIST)))..)/"))
+    return makefile.parent
 
 
 def _from_tree(tree: Path) -> Kernel:
