@@ -35,13 +35,13 @@ CallResults::CallResults(Model& model, const CallResults* good) : model_(model),
     const Call* caller = model.feed.current();
     add({Event(post.header).hook(), Hook::none}, time_of(post), post.result, [&] {
       return describe(post.header.function, caller, model.objects.qp(post.qp),
-                      caller == nullptr ? std::nullopt : caller->queue);
+                      caller == nullptr ? nullptr : caller->queue);
     });
   });
 }
 
 CallDifference CallResults::describe(uint32_t function, const Call* caller, const QpPtr& qp,
-                                     const std::optional<NvmeQueue>& queue) const {
+                                     const NvmeQueuePtr& queue) const {
   CallDifference call;
   call.function = model_.recording.symbol(function).name;
   for (; caller != nullptr; caller = caller->parent)

@@ -8,27 +8,7 @@
 namespace rdmatrace {
 namespace {
 
-enum Attribute : uint32_t {
-  kCurrent = 1U << 1,
-  kSqdNotify = 1U << 2,
-  kAccess = 1U << 3,
-  kPkey = 1U << 4,
-  kPort = 1U << 5,
-  kQkey = 1U << 6,
-  kAv = 1U << 7,
-  kMtu = 1U << 8,
-  kTimeout = 1U << 9,
-  kRetry = 1U << 10,
-  kRnrRetry = 1U << 11,
-  kRqPsn = 1U << 12,
-  kReads = 1U << 13,
-  kAltPath = 1U << 14,
-  kRnrTimer = 1U << 15,
-  kSqPsn = 1U << 16,
-  kDestReads = 1U << 17,
-  kMigration = 1U << 18,
-  kDestQpn = 1U << 20,
-};
+using namespace kernel;  // NOLINT(google-build-using-namespace): the table is about these
 
 struct Row {
   uint32_t from;
@@ -38,31 +18,34 @@ struct Row {
   std::array<uint32_t, 3> optional;
 };
 
-constexpr uint32_t kPath = kAv | kMtu | kDestQpn | kRqPsn;
-constexpr uint32_t kReliability = kTimeout | kRetry | kRnrRetry | kReads;
-constexpr uint32_t kRunning = kCurrent | kAltPath | kAccess | kMigration;
-constexpr uint32_t kDrained = kAv | kAltPath | kAccess | kPkey | kMigration;
-constexpr std::array<uint32_t, 3> kSetUp{kPkey | kPort | kAccess, kPkey | kPort | kAccess,
-                                         kPkey | kPort | kQkey};
-constexpr std::array<uint32_t, 3> kWhileRunning{kRunning | kRnrTimer, kRunning, kCurrent | kQkey};
+constexpr uint32_t kPath = kAttrAv | kAttrMtu | kAttrDestQpn | kAttrRqPsn;
+constexpr uint32_t kReliability = kAttrTimeout | kAttrRetryCount | kAttrRnrRetry | kAttrReads;
+constexpr uint32_t kRunning = kAttrCurrent | kAttrAltPath | kAttrAccess | kAttrMigration;
+constexpr uint32_t kDrained = kAttrAv | kAttrAltPath | kAttrAccess | kAttrPkey | kAttrMigration;
+constexpr std::array<uint32_t, 3> kSetUp{kAttrPkey | kAttrPort | kAttrAccess,
+                                         kAttrPkey | kAttrPort | kAttrAccess,
+                                         kAttrPkey | kAttrPort | kAttrQkey};
+constexpr std::array<uint32_t, 3> kWhileRunning{kRunning | kAttrRnrTimer, kRunning,
+                                                kAttrCurrent | kAttrQkey};
 
-using namespace kernel;  // NOLINT(google-build-using-namespace): the table is about these
 constexpr std::array<Row, 9> kRows{{
     {kReset, kInit, kSetUp, {}},
     {kInit, kInit, {}, kSetUp},
     {kInit,
      kRtr,
-     {kPath | kDestReads | kRnrTimer, kPath, 0},
-     {kAltPath | kAccess | kPkey, kAltPath | kAccess | kPkey, kPkey | kQkey}},
-    {kRtr, kRts, {kReliability | kSqPsn, kSqPsn, kSqPsn}, kWhileRunning},
+     {kPath | kAttrDestReads | kAttrRnrTimer, kPath, 0},
+     {kAttrAltPath | kAttrAccess | kAttrPkey, kAttrAltPath | kAttrAccess | kAttrPkey,
+      kAttrPkey | kAttrQkey}},
+    {kRtr, kRts, {kReliability | kAttrSqPsn, kAttrSqPsn, kAttrSqPsn}, kWhileRunning},
     {kRts, kRts, {}, kWhileRunning},
-    {kRts, kSqd, {}, {kSqdNotify, kSqdNotify, kSqdNotify}},
+    {kRts, kSqd, {}, {kAttrSqdNotify, kAttrSqdNotify, kAttrSqdNotify}},
     {kSqd, kRts, {}, kWhileRunning},
     {kSqd,
      kSqd,
      {},
-     {kDrained | kReliability | kPort | kDestReads | kRnrTimer, kDrained, kPkey | kQkey}},
-    {kSqe, kRts, {}, {0, kCurrent | kAccess, kCurrent | kQkey}},
+     {kDrained | kReliability | kAttrPort | kAttrDestReads | kAttrRnrTimer, kDrained,
+      kAttrPkey | kAttrQkey}},
+    {kSqe, kRts, {}, {0, kAttrCurrent | kAttrAccess, kAttrCurrent | kAttrQkey}},
 }};
 
 }  // namespace

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "cli/dump.h"
+
 #include <list>
 
 #include "analyzers/alignment.h"
 #include "analyzers/life_filter.h"
 #include "analyzers/test_filter.h"
-#include "cli/dump.h"
 #include "cli/support.h"
 #include "reports/event_printer.h"
 #include "traces/names.h"

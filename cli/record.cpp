@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "cli/record.h"
+
+#include <fmt/ranges.h>
 #include <malloc.h>
 #include <unistd.h>
 
-#include <fmt/ranges.h>
 #include "analyzers/analysis.h"
 #include "cli/command_runs.h"
 #include "cli/live_view.h"
-#include "cli/record.h"
 #include "cli/support.h"
 #include "cli/thinning.h"
 #include "loader/output.h"
@@ -38,9 +39,7 @@ class Recordist {
   Recordist(const RecordOptions& options, Signals& signals)
       : options_(options),
         signals_(signals),
-        recorder_(std::make_unique<Recorder>(
-            ProbeOptions{options.io, options.ring_size, options.max_active, options.btf},
-            options.command)),
+        recorder_(std::make_unique<Recorder>(options.probes, options.command)),
         output_(options.output, size_limit_of(options)),
         analysis_(options.checks),
         trace_(analysis_.add_trace(options.output == "-" ? "stdin" : options.output)),
@@ -237,7 +236,7 @@ void check_record_options(const RecordOptions& options) {
 int record(const RecordOptions& options) {
   check_record_options(options);
   check_privileges();
-  check_kernel("/", options.btf.empty());
+  check_kernel("/", options.probes.btf.empty());
   check_output_path(options.output);
   if (const std::string device = device_under_test(options.output); !device.empty()) {
     print_error(Error("warning: the trace lies on " + device,

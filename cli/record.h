@@ -6,21 +6,19 @@
 #include <vector>
 
 #include "analyzers/options.h"
+#include "loader/probe_options.h"
 
 namespace rdmatrace {
 
 struct RecordOptions {
   std::string output = "trace.bin";
   std::optional<Duration> duration;
-  bool io = false;
+  ProbeOptions probes;
   uint64_t max_size = 0;  // 0: no limit
   unsigned repeat = 1;
   std::set<std::string> stop_on;
   std::set<std::string> fail_on;
   Duration grace = std::chrono::seconds(60);
-  size_t ring_size = size_t{8} << 20;
-  unsigned max_active = 1024;
-  std::string btf;
   CheckOptions checks;
   std::vector<std::string> command;
 };

@@ -4,6 +4,7 @@
 #include "cli/thinning.h"
 
 #include <fmt/ranges.h>
+
 #include "analyzers/analysis.h"
 #include "traces/error.h"
 #include "traces/strings.h"

@@ -8,7 +8,7 @@ namespace rdmatrace {
 void CallPairing::stamp(const rt_prefix& prefix, rt_header& header, const EventSink& unreturned) {
   const Event event(header);
   if (!event.has(RT_ENTRY) && !event.has(RT_RETURN)) return;
-  const uint64_t context = event.has(RT_INTERRUPT) ? uint64_t{1} << 32 | header.cpu : header.tid;
+  const uint64_t context = context_of(event);
   std::vector<Open>& stack = contexts_[context];
 
   // Stacks grow down, and a tail call shares its caller's frame.

@@ -18,19 +18,6 @@
 namespace rdmatrace {
 namespace {
 
-// The kernel writes every unusual byte as \xNN.
-std::string unescape(std::string_view text) {
-  std::string plain;
-  while (!text.empty()) {
-    const auto byte = text.starts_with("\\x") && text.size() >= 4
-                          ? parse_number<uint8_t>(text.substr(2, 2), 16)
-                          : std::nullopt;
-    plain += byte ? static_cast<char>(*byte) : text[0];
-    text.remove_prefix(byte ? 4 : 1);
-  }
-  return plain;
-}
-
 // No system call reads the log's clock, and writing a line to find out would show in dmesg.
 // But perf stamps its records with it, and makes one whenever a thread sets its name.
 std::optional<Duration> measure_log_offset() {

@@ -11,21 +11,13 @@
 #include "loader/kernel_types.h"
 #include "loader/module_trust.h"
 #include "loader/modules.h"
+#include "loader/probe_options.h"
 #include "loader/rings.h"
 #include "loader/tracefs.h"
 
 struct bpf_link;
 
 namespace rdmatrace {
-
-struct ProbeOptions {
-  bool io = false;
-  size_t ring_size = size_t{8} << 20;
-  // The kernel's default loses returns as soon as a few calls sleep at once.
-  unsigned max_active = 1024;
-  // Types for a kernel or modules that carry none; see KernelTypes.
-  Path btf = {};
-};
 
 // Arms the table in bpf/hooks.h and the drivers' ops, and keeps them armed.
 // One thread at a time may use it, except for object().

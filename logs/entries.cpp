@@ -68,18 +68,6 @@ bool is_aside(std::string_view line) {
                      [&](std::string_view start) { return line.starts_with(start); });
 }
 
-std::string unescaped(std::string_view text) {
-  std::string plain;
-  while (!text.empty()) {
-    const auto byte = text.starts_with("\\x") && text.size() >= 4
-                          ? parse_number<uint8_t>(text.substr(2, 2), 16)
-                          : std::nullopt;
-    plain += byte ? static_cast<char>(*byte) : text[0];
-    text.remove_prefix(byte ? 4 : 1);
-  }
-  return plain;
-}
-
 // The lines between two empty ones.
 class Block {
  public:
@@ -207,7 +195,7 @@ class Block {
       if (prefix.foreign) continue;
       reading.weight += joined.like.weight;
       if (prefix.escaped) {
-        joined.text = std::string(trim(unescaped(joined.text)));
+        joined.text = std::string(trim(unescape(joined.text)));
         joined.like = resemblance(joined.text);
       }
       reading.entries.push_back({prefix, std::move(joined.text), joined.like.kind, piece.line.depth,

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "reports/event_printer.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 #include <nlohmann/json.hpp>
 
-#include <fmt/ranges.h>
+#include "analyzers/model/kernel.h"
 #include "traces/names.h"
 
 namespace rdmatrace {
@@ -19,11 +21,12 @@ bool needs_no_quotes(std::string_view text) {
 
 // An attribute of a modify is whatever was on the caller's stack, unless the mask names it.
 uint32_t modify_mask_bit(std::string_view field) {
-  static const std::unordered_map<std::string_view, unsigned> bits{
-      {"state", 0},      {"access", 3},     {"timeout", 9},
-      {"retry_cnt", 10}, {"rnr_retry", 11}, {"dest_qp_num", 20}};
+  static const std::unordered_map<std::string_view, uint32_t> bits{
+      {"state", kernel::kAttrState},        {"access", kernel::kAttrAccess},
+      {"timeout", kernel::kAttrTimeout},    {"retry_cnt", kernel::kAttrRetryCount},
+      {"rnr_retry", kernel::kAttrRnrRetry}, {"dest_qp_num", kernel::kAttrDestQpn}};
   const auto bit = bits.find(field);
-  return bit == bits.end() ? 0 : 1U << bit->second;
+  return bit == bits.end() ? 0 : bit->second;
 }
 
 // An object that is described on the way keeps its own name; the rest is named after its call.

@@ -86,6 +86,11 @@ std::string_view text_of(const T& event, rt_text field) {
   return Event(event.header).text(field);
 }
 
+// The thread on whose stack an event happened, or else the CPU that was interrupted.
+inline uint64_t context_of(Event event) {
+  return event.has(RT_INTERRUPT) ? uint64_t{1} << 32 | event.header().cpu : event.header().tid;
+}
+
 using EventSink = std::function<void(Event)>;
 
 // Owns the bytes of one event.

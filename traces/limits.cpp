@@ -44,21 +44,14 @@ void LimitGuard::admit(Event event) {
   }
 }
 
+// Births less deaths, since a table of addresses costs a tenth of an analysis. A file that cheats
+// with deaths of what never lived meets the limit on memory.
 void LimitGuard::count_objects(Event event) {
-  switch (event.type()) {
-    case RT_EVENT_device:
-    case RT_EVENT_pd:
-    case RT_EVENT_cq:
-    case RT_EVENT_qp:
-    case RT_EVENT_mr:
-    case RT_EVENT_nvme_ctrl:
-      live_.insert(find_schema(event.type())->fields[0].integer(event));
-      break;
-    case RT_EVENT_gone: live_.erase(event.as<event::Gone>()->object); break;
-    case RT_EVENT_cut: live_.clear(); break;
-    default: return;
-  }
-  if (live_.size() > limits_.live_objects) {
+  // Behind either, the live objects may be restated.
+  if (event.type() == RT_EVENT_cut || event.type() == RT_EVENT_environment) live_ = 0;
+  if (const auto* gone = event.as<event::Gone>()) {
+    if (live_ != 0 && gone->kind != RT_OBJECT_DEVICE && gone->kind != RT_OBJECT_NVME_CTRL) --live_;
+  } else if (is_resource(event.type()) && ++live_ > limits_.live_objects) {
     refuse(fmt::format("has more than {} live objects", limits_.live_objects));
   }
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <string>
-#include <unordered_set>
 
 #include "traces/event.h"
 
@@ -30,7 +29,7 @@ class LimitGuard {
   std::string name_;
   ReadLimits limits_;
   bool lifted_;
-  std::unordered_set<Address> live_;
+  size_t live_ = 0;
   size_t memory_before_;
   size_t bytes_unweighed_ = 0;
 };

@@ -11,21 +11,13 @@ namespace rdmatrace {
 void LiveState::observe(Event event) {
   ++observed_;
   const uint16_t type = event.type();
-  const auto field = [&](size_t index) { return find_schema(type)->fields[index].integer(event); };
-  switch (type) {
-    case RT_EVENT_environment:
-    case RT_EVENT_clock: keep({type, 0}, event); break;
-    case RT_EVENT_symbol:
-    case RT_EVENT_inventory:
-    case RT_EVENT_device:
-    case RT_EVENT_pd:
-    case RT_EVENT_cq:
-    case RT_EVENT_qp:
-    case RT_EVENT_mr:
-    case RT_EVENT_nvme_ctrl: keep({type, field(0)}, event); break;
-    default: break;
-  }
-  if (const auto* setting = event.as<event::Setting>()) {
+  if (type == RT_EVENT_environment || type == RT_EVENT_clock) {
+    keep({type, 0}, event);
+  } else if (describes_object(type) || type == RT_EVENT_inventory) {
+    keep({type, subject_of(event)}, event);
+  } else if (const auto* symbol = event.as<event::Symbol>()) {
+    keep({type, symbol->id}, event);
+  } else if (const auto* setting = event.as<event::Setting>()) {
     keep({type, 0, std::string(event.text(setting->scope)).append(event.text(setting->key))},
          event);
   } else if (const auto* probe = event.as<event::Probe>()) {

@@ -14,36 +14,38 @@ TraceReader::TraceReader(std::istream& input, std::string name, ReadLimits limit
       guard_(name_, limits),
       translations_(all_schemas().size() + 1) {}
 
-std::optional<Event> TraceReader::next() {
-  if (held_) return std::exchange(held_, std::nullopt);
+const rt_header* TraceReader::advance() {
+  if (held_ != nullptr) return std::exchange(held_, nullptr);
   while (position_ < chunk_.size() || load_chunk()) {
-    const std::optional<Event> event = decode_record();
-    if (!event || (event->has(RT_RESTATED) && !wants_restated_)) continue;
-    guard_.admit(*event);
+    const rt_header* header = decode_record();
+    if (header == nullptr) continue;
+    const Event event(*header);
+    if (event.has(RT_RESTATED) && !wants_restated_) continue;
+    guard_.admit(event);
     if (chunks_lost_ != 0) {
-      held_ = event;
-      return report_gap(event->time());
+      held_ = header;
+      return report_gap(event.time());
     }
     any_event_ = true;
-    last_time_ = event->time();
-    return event;
+    last_time_ = event.time();
+    return header;
   }
   if (!any_event_) {
     throw Error(name_ + " is cut off or damaged before its first event",
                 "record it again, or ask the sender for the whole file");
   }
   if (chunks_lost_ != 0) return report_gap(last_time_);
-  return std::nullopt;
+  return nullptr;
 }
 
-Event TraceReader::report_gap(Time until) {
+const rt_header* TraceReader::report_gap(Time until) {
   Builder<event::Loss> loss(until);
   loss->cause = RT_LOSS_DAMAGED;
   loss->count = std::exchange(chunks_lost_, 0);
   loss->since_ns = last_time_.count();
   any_event_ = true;
   last_time_ = until;
-  return gap_event_.emplace(std::move(loss)).view();
+  return &gap_event_.emplace(std::move(loss)).header();
 }
 
 bool TraceReader::load_chunk() {
@@ -66,7 +68,7 @@ bool TraceReader::load_chunk() {
   return true;
 }
 
-std::optional<Event> TraceReader::decode_record() {
+const rt_header* TraceReader::decode_record() {
   const size_t left = (chunk_.size() - position_) * sizeof(uint64_t);
   auto* header =
       left >= sizeof(rt_header) ? reinterpret_cast<rt_header*>(&chunk_[position_]) : nullptr;
@@ -76,7 +78,7 @@ std::optional<Event> TraceReader::decode_record() {
     position_ = chunk_.size();
     ++chunks_lost_;
     state_lost_ = true;
-    return std::nullopt;
+    return nullptr;
   }
   position_ += header->size / sizeof(uint64_t);
   chunk_time_ += header->time;
@@ -85,13 +87,13 @@ std::optional<Event> TraceReader::decode_record() {
   const Event stored(*header);
   if (header->type == RT_EVENT_schema) {
     learn(stored);
-    return std::nullopt;
+    return nullptr;
   }
-  if (header->type >= translations_.size()) return std::nullopt;
+  if (header->type >= translations_.size()) return nullptr;
   const std::optional<Translation>& translation = translations_[header->type];
-  if (!translation || header->size < translation->stored_size()) return std::nullopt;
-  if (translation->is_identity()) return stored;
-  return translated_.emplace(translation->apply(stored)).view();
+  if (!translation || header->size < translation->stored_size()) return nullptr;
+  if (translation->is_identity()) return header;
+  return &translated_.emplace(translation->apply(stored)).header();
 }
 
 // The schema event's own layout can never change.

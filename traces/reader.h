@@ -20,13 +20,18 @@ class TraceReader {
   TraceReader(std::istream& input, std::string name, ReadLimits limits = {});
 
   // The event lasts until the next call. Throws past a limit, and if there is no event at all.
-  std::optional<Event> next();
+  std::optional<Event> next() {
+    const rt_header* header = advance();
+    return header == nullptr ? std::nullopt : std::optional(Event(*header));
+  }
 
  private:
+  // Pointers, since GCC returns an optional through memory, which stalls the CPU at each event.
+  const rt_header* advance();
+  const rt_header* decode_record();
   bool load_chunk();
-  std::optional<Event> decode_record();
   void learn(Event stored);
-  Event report_gap(Time until);
+  const rt_header* report_gap(Time until);
 
   std::string name_;
   ChunkScanner scanner_;
@@ -38,7 +43,7 @@ class TraceReader {
   std::vector<std::optional<Translation>> translations_;
   std::optional<OwnedEvent> translated_;
   std::optional<OwnedEvent> gap_event_;
-  std::optional<Event> held_;
+  const rt_header* held_ = nullptr;
 
   uint64_t next_sequence_ = 0;
   uint64_t chunks_lost_ = 0;

@@ -68,6 +68,11 @@ const EventSchema* find_schema(uint16_t id) {
   return id >= 1 && id <= schemas.size() ? &schemas[id - 1] : nullptr;
 }
 
+Address subject_of(Event event) {
+  const std::vector<Field>& fields = find_schema(event.type())->fields;
+  return !fields.empty() && fields[0].meaning == Meaning::address ? fields[0].integer(event) : 0;
+}
+
 OwnedEvent describe(const EventSchema& schema) {
   std::string fields;
   for (const Field& field : schema.fields) {

@@ -52,6 +52,18 @@ std::span<const EventSchema> all_schemas();
 // Null for an event of a later release.
 const EventSchema* find_schema(uint16_t id);
 
+// The address of what an event is about, which is its first field; 0 if that is something else.
+Address subject_of(Event event);
+
+// The birth or discovery of a PD, CQ, QP or MR.
+constexpr bool is_resource(uint16_t type) {
+  return type == RT_EVENT_pd || type == RT_EVENT_cq || type == RT_EVENT_qp || type == RT_EVENT_mr;
+}
+// Devices and controllers are described again whenever they change.
+constexpr bool describes_object(uint16_t type) {
+  return is_resource(type) || type == RT_EVENT_device || type == RT_EVENT_nvme_ctrl;
+}
+
 // The form stored in a trace: "name:type:offset:meaning" for each field, joined by spaces.
 OwnedEvent describe(const EventSchema& schema);
 

@@ -62,10 +62,6 @@ class OuterCalls {
   std::unordered_map<uint64_t, Open>& all() { return open_; }
 
  private:
-  static uint64_t context_of(Event event) {
-    return event.has(RT_INTERRUPT) ? uint64_t{1} << 32 | event.header().cpu : event.header().tid;
-  }
-
   std::unordered_map<uint64_t, Open> open_;
 };
 
@@ -116,11 +112,6 @@ Picks pick_events(const Replay& events, const Windows& windows) {
   pick_state();
   for (const auto& [what, place] : last_totals) picks.single[place] = true;
   return picks;
-}
-
-Address subject_of(Event event) {
-  const std::vector<Field>& fields = find_schema(event.type())->fields;
-  return !fields.empty() && fields[0].meaning == Meaning::address ? fields[0].integer(event) : 0;
 }
 
 // The second pass.
@@ -186,21 +177,14 @@ class Sieve {
     copy.header().flags &= ~(RT_ENTRY | RT_RETURN);
     copy.header().call = 0;
     const auto* mr = event.as<event::Mr>();
-    if (event.type() == RT_EVENT_pd || event.type() == RT_EVENT_cq || event.type() == RT_EVENT_qp ||
-        (mr != nullptr && mr->pid == 0)) {
+    if (is_resource(event.type()) && (mr == nullptr || mr->pid == 0))
       copy.header().flags |= RT_EXISTING;
-    }
     pass(copy.view());
   }
 
   void pass(Event event) {
+    if (describes_object(event.type())) known_.insert(subject_of(event));
     switch (event.type()) {
-      case RT_EVENT_device:
-      case RT_EVENT_pd:
-      case RT_EVENT_cq:
-      case RT_EVENT_qp:
-      case RT_EVENT_mr:
-      case RT_EVENT_nvme_ctrl:
       case RT_EVENT_cm_call:
       case RT_EVENT_cm_event: known_.insert(subject_of(event)); break;
       case RT_EVENT_nvme_queue: known_.insert(event.as<event::NvmeQueue>()->cm_id); break;

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <charconv>
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -36,6 +38,19 @@ std::optional<T> parse_number(std::string_view text, int base = 10) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
   if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return value;
+}
+
+// /dev/kmsg writes every unusual byte as \xNN.
+inline std::string unescape(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const auto byte = text.starts_with("\\x") && text.size() >= 4
+                          ? parse_number<uint8_t>(text.substr(2, 2), 16)
+                          : std::nullopt;
+    plain += byte ? static_cast<char>(*byte) : text[0];
+    text.remove_prefix(byte ? 4 : 1);
+  }
+  return plain;
 }
 
 }  // namespace rdmatrace

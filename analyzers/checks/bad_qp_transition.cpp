@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // A QP modify was refused.
 #include <fmt/ranges.h>
+
 #include "analyzers/conclusion.h"
 #include "analyzers/registry.h"
 #include "analyzers/transition_rules.h"
@@ -100,12 +101,11 @@ class BadQpTransition : public Check {
 
   static bool blame_rule(Finding& finding, const TransitionRule& rule, uint32_t mask,
                          const std::string& move) {
-    constexpr uint32_t kRateLimit = 1U << 25;
     const auto missing = bit_names(Meaning::qp_mask, rule.allowed ? rule.required & ~mask : 0);
     const auto forbidden = bit_names(
-        Meaning::qp_mask,
-        rule.allowed ? mask & ~(rule.required | rule.optional | kernel::kAttrState | kRateLimit)
-                     : 0);
+        Meaning::qp_mask, rule.allowed ? mask & ~(rule.required | rule.optional |
+                                                  kernel::kAttrState | kernel::kAttrRateLimit)
+                                       : 0);
     finding.facts["missing"] = missing;
     finding.facts["forbidden"] = forbidden;
     if (!rule.allowed) {

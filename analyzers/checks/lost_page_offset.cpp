@@ -18,7 +18,6 @@ class LostPageOffset : public Check {
       if (page.storage != RT_STORAGE_PAGE_LIST) return;
       // Its victims turn up for as long as the fault goes on.
       last_ = time_of(page);
-
       const MrPtr mr = model.objects.mr(page.mr);
       first_by_owner_.try_emplace(mr ? mr->owner : Owner{}, Mapping{page, mr, system_page, 0})
           .first->second.pages++;
@@ -77,8 +76,8 @@ class LostPageOffset : public Check {
     finding.details.push_back({Detail::Style::frame, "rxe will use           " + hex(used)});
     finding.blame(
         "this rxe keeps only the struct page of each address (rxe_mr.page_list), so the offset of "
-        "an MR "
-        "page within its system page is lost. Reads return other memory, and writes corrupt it.");
+        "an MR page within its system page is lost. Reads return other memory, and writes corrupt "
+        "it.");
     finding.advice =
         "a kernel whose rxe keeps offsets (struct rxe_mr has page_info), or one with 4 KiB pages. "
         "Reboot: memory may be corrupted.";
@@ -86,7 +85,6 @@ class LostPageOffset : public Check {
   }
 
   std::map<Owner, Mapping> first_by_owner_;
-
   Time last_{};
   bool unknown_storage_ = false;
 };

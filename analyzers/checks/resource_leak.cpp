@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // QPs, CQs or MRs outlived their owner, or grow from loop to loop.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 
-#include <fmt/ranges.h>
 #include "analyzers/conclusion.h"
 #include "analyzers/registry.h"
 #include "analyzers/wording.h"
@@ -58,7 +59,11 @@ class ResourceLeak : public Check {
     model.feed.on_gap([this](const event::Cut&) { loops_.clear(); });
     model.feed.on_entry(
         {Hook::nvme_create, Hook::nvme_reset, Hook::nvme_reconnect, Hook::srp_reconnect},
-        [this](Call& call) { loops_.push_back(call.begin); });
+        [this](Call& call) {
+          constexpr size_t kMaxLoops = 65536;
+          if (loops_.size() == kMaxLoops) loops_.pop_front();
+          loops_.push_back(call.begin);
+        });
   }
 
   void conclude(Conclusion& conclusion) const override {
@@ -212,7 +217,7 @@ class ResourceLeak : public Check {
 
   Model& model_;
   Incidents<Leak> leaks_;
-  std::vector<Time> loops_;
+  std::deque<Time> loops_;
 };
 
 }  // namespace

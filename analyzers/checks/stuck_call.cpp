@@ -100,6 +100,7 @@ class StuckCall : public Check {
     show_stack(finding, fmt::format("{} (tid {}) is still inside:", stack.task, stack.thread),
                stack);
   }
+
   // An entry without a return proves nothing, since returns can be missed. The stack decides.
   void look_at(Conclusion& conclusion, const Feed::Calls& calls) const {
     const Model& model = conclusion.model();

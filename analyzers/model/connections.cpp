@@ -35,7 +35,7 @@ Connections::Connections(Feed& feed, Objects& objects) : feed_(feed), objects_(o
   feed.on<event::NvmeQueue>([this](const event::NvmeQueue& e) {
     NvmeQueue queue{false, e.qid, e.queue_size, objects_.controller(e.ctrl), ""};
     if (queue.controller) queue.subsystem = text_of(queue.controller->facts.subsystem);
-    assign_queue(Event(e.header), queue, e.cm_id, e.qp);
+    assign_queue(Event(e.header), std::move(queue), e.cm_id, e.qp);
   });
   feed.on<event::NvmetQueue>([this](const event::NvmetQueue& e) {
     assign_queue(Event(e.header),
@@ -159,7 +159,8 @@ void Connections::take_down(Connection& connection, Address qp) {
   if (const QpPtr known = objects_.qp(qp)) mark(known->life->taken_down);
 }
 
-void Connections::assign_queue(Event event, const NvmeQueue& queue, Address cm_id, Address qp) {
+void Connections::assign_queue(Event event, NvmeQueue described, Address cm_id, Address qp) {
+  const auto queue = std::make_shared<const NvmeQueue>(std::move(described));
   const ConnectionPtr connection = cm_id == 0 ? nullptr : by_id(cm_id);
   if (connection) connection->queue = queue;
   const QpPtr known = objects_.qp(qp);

@@ -30,7 +30,7 @@ class Connections {
   ConnectionPtr by_id(Address cm_id);
   void on_cm_event(const event::CmEvent& event);
   void on_cm_call(const event::CmCall& event);
-  void assign_queue(Event event, const NvmeQueue& queue, Address cm_id, Address qp);
+  void assign_queue(Event event, NvmeQueue described, Address cm_id, Address qp);
   void answer(const ConnectionPtr& connection);
   void take_down(Connection& connection, Address qp);
 

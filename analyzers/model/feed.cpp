@@ -15,12 +15,6 @@ Call::Call(OwnedEvent event, Time now, Call* caller)
   queue = parent->queue;
 }
 
-Address Call::object() const {
-  const EventSchema& schema = *find_schema(entry.view().type());
-  const bool has_object = !schema.fields.empty() && schema.fields[0].meaning == Meaning::address;
-  return has_object ? schema.fields[0].integer(entry.view()) : 0;
-}
-
 Call* Call::within(Hook wanted) {
   Call* call = this;
   while (call != nullptr && call->hook != wanted) call = call->parent;

@@ -25,7 +25,7 @@ struct Call {
   QpPtr qp = {};
   ConnectionPtr connection = {};
   std::shared_ptr<Operation> operation = {};
-  std::optional<NvmeQueue> queue = {};
+  NvmeQueuePtr queue = {};
 
   Duration in_driver{};
   uint32_t driver_function = 0;
@@ -48,8 +48,7 @@ struct Call {
   const T* args() const {
     return entry.view().as<T>();
   }
-  // The first field of its entry.
-  Address object() const;
+  Address object() const { return subject_of(entry.view()); }
   // The nearest enclosing call with that hook, or itself.
   Call* within(Hook wanted);
   const Call* within(Hook wanted) const { return const_cast<Call*>(this)->within(wanted); }
@@ -108,10 +107,5 @@ class Feed {
 };
 
 std::vector<Hook> every_hook();
-
-// The thread on whose stack an event happened, or else the CPU that was interrupted.
-inline uint64_t context_of(Event event) {
-  return event.has(RT_INTERRUPT) ? uint64_t{1} << 32 | event.header().cpu : event.header().tid;
-}
 
 }  // namespace rdmatrace

@@ -23,9 +23,26 @@ enum QpState : uint32_t { kReset, kInit, kRtr, kRts, kSqd, kSqe, kErr };
 enum QpType : uint32_t { kSmi, kGsi, kRc, kUc, kUd };
 enum QpAttribute : uint32_t {
   kAttrState = 1U << 0,
+  kAttrCurrent = 1U << 1,
+  kAttrSqdNotify = 1U << 2,
+  kAttrAccess = 1U << 3,
+  kAttrPkey = 1U << 4,
+  kAttrPort = 1U << 5,
+  kAttrQkey = 1U << 6,
+  kAttrAv = 1U << 7,
+  kAttrMtu = 1U << 8,
+  kAttrTimeout = 1U << 9,
   kAttrRetryCount = 1U << 10,
   kAttrRnrRetry = 1U << 11,
+  kAttrRqPsn = 1U << 12,
+  kAttrReads = 1U << 13,
+  kAttrAltPath = 1U << 14,
+  kAttrRnrTimer = 1U << 15,
+  kAttrSqPsn = 1U << 16,
+  kAttrDestReads = 1U << 17,
+  kAttrMigration = 1U << 18,
   kAttrDestQpn = 1U << 20,
+  kAttrRateLimit = 1U << 25,
 };
 enum Access : uint32_t { kRemoteWrite = 2, kRemoteRead = 4, kRemoteAtomic = 8 };
 enum Rereg : uint32_t { kReregTranslation = 1, kReregPd = 2, kReregAccess = 4 };

@@ -2,6 +2,7 @@
 #include "analyzers/model/objects.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace rdmatrace {
 namespace {
@@ -67,7 +68,6 @@ QpPtr Objects::peer_of(const Qp& qp) const {
   QpPtr peer;
   for (const auto& [address, other] : qps_) {
     if (other->qp_num != qp.life->dest_qp_num || other->life->dest_qp_num != qp.qp_num) continue;
-
     if (peer) return nullptr;
     peer = other;
   }
@@ -90,7 +90,9 @@ void Objects::follow_devices() {
   });
   feed_.on<event::DriverOp>([this](const event::DriverOp& e) {
     if (const DevicePtr known = live_device(e.device)) {
-      const bool missed_calls = e.late != 0 && known->used && known->last_use >= known->ops_changed;
+      // One that is restated was armed before all that follows.
+      const bool late = e.late != 0 && !Event(e.header).has(RT_EXISTING);
+      const bool missed_calls = late && known->used && known->last_use >= known->ops_changed;
       const auto [op, added] = known->ops.try_emplace(to_hook(e.probe), DriverFunction{0, true});
       op->second = {e.symbol, op->second.armed && e.armed != 0 && !missed_calls};
     }
@@ -253,6 +255,16 @@ void Objects::remove_device(Address address) {
   std::erase_if(qps_, on_it);
   std::erase_if(mrs_, on_it);
   devices_.erase(address);
+  // blktests makes a device for each test.
+  const auto traits = [](const Device& d) {
+    return std::tie(d.name, d.facts.driver_id, d.ops, d.used, d.used_by_processes);
+  };
+  const auto is_twin = [&](const DevicePtr& other) {
+    return other->gone && traits(*other) == traits(*dead);
+  };
+  if (std::any_of(all_devices_.begin(), all_devices_.end(), is_twin))
+    std::erase(all_devices_, dead);
+  dead->gone = true;
 }
 
 void Objects::follow_qp_states() {
@@ -336,7 +348,6 @@ void Objects::follow_controllers() {
     const auto* args = call.args<event::CtrlState>();
     const ControllerPtr known = controller(call.object());
     if (!known || args == nullptr || call.result == 0) return;
-
     const bool asks = args->to == kernel::kResetting || args->to == kernel::kDeleting;
     if (asks) known->asked = call.begin;
     if (args->to == kernel::kLive) known->last_live = call.begin;

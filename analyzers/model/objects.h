@@ -30,7 +30,7 @@ class Objects {
   const Table<Cq>& cqs() const { return cqs_; }
   const Table<Qp>& qps() const { return qps_; }
   const Table<Mr>& mrs() const { return mrs_; }
-  // Also those that are gone.
+  // Also those that are gone, but of those that were alike only the first.
   const std::vector<DevicePtr>& all_devices() const { return all_devices_; }
   LiveCounts live_counts() const;
   uint64_t next_serial() { return ++serial_; }

@@ -5,8 +5,6 @@
 
 #include "traces/strings.h"
 
-#include "traces/strings.h"
-
 namespace rdmatrace {
 
 Recording::Recording(Feed& feed) {

@@ -24,6 +24,7 @@ struct Owner {
 struct DriverFunction {
   uint32_t symbol;
   bool armed;
+  bool operator==(const DriverFunction&) const = default;
 };
 
 struct Device {
@@ -40,6 +41,7 @@ struct Device {
   Time last_use{};
   Time ops_changed{};
   std::optional<Time> removal;
+  bool gone = false;
 
   bool is_rxe() const { return facts.driver_id == kernel::kDriverRxe; }
   bool is_iwarp() const { return facts.node_type == kernel::kNodeIwarp; }
@@ -87,6 +89,7 @@ struct NvmeQueue {
   ControllerPtr controller;  // host only
   std::string subsystem;     // empty while the target does not know it yet
 };
+using NvmeQueuePtr = std::shared_ptr<const NvmeQueue>;
 
 struct Endpoint {
   std::array<uint8_t, 16> ip{};
@@ -104,7 +107,7 @@ struct Connection {
   std::optional<Time> established;
   std::optional<Time> taken_down;  // by either side
   bool on_request = false;         // and not in answer to an event or an error
-  std::optional<NvmeQueue> queue;
+  NvmeQueuePtr queue;
   std::weak_ptr<Operation> attempt;  // the connect, reset or reconnect that made it
   std::weak_ptr<Connection> peer;    // if both ends are in this trace
   bool paired = false;
@@ -141,7 +144,7 @@ struct Qp : Resource {
   uint64_t pool_size = 0;  // asked for
   QpLifePtr life;
   ConnectionPtr connection;
-  std::optional<NvmeQueue> queue;
+  NvmeQueuePtr queue;
 };
 using QpPtr = std::shared_ptr<Qp>;
 

@@ -18,7 +18,7 @@ Command add_record(CLI::App& app) {
                    "The trace file, or - for stdout (default trace.bin)")
       ->type_name("FILE");
   add_duration(*command, "--duration", options.duration, "Stop recording after this long");
-  command->add_flag("--io", options.io, "Also record each mapping, post and completion");
+  command->add_flag("--io", options.probes.io, "Also record each mapping, post and completion");
   command
       ->add_option_function<std::string>(
           "--max-size",
@@ -47,18 +47,18 @@ Command add_record(CLI::App& app) {
           "--ring-size",
           [&options](const std::string& text) {
             // The kernel takes only a power of two of whole pages.
-            options.ring_size =
+            options.probes.ring_size =
                 std::bit_ceil(std::clamp<uint64_t>(parse_size(text), getpagesize(), 1 << 30));
           },
           "Size of the control ring; the --io rings have twice that together (default 8M)")
       ->type_name("SIZE");
   command
-      ->add_option("--max-active", options.max_active,
+      ->add_option("--max-active", options.probes.max_active,
                    "Calls of one function that may be open at once (default 1024)")
       ->type_name("N")
       ->check(CLI::Range(1, 4096).description(""));
   command
-      ->add_option("--btf", options.btf,
+      ->add_option("--btf", options.probes.btf,
                    "Types for a kernel or modules that carry none: a BTF file, or a folder like "
                    "/sys/kernel/btf")
       ->type_name("PATH");

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // Made-up events, for what no guest can stage. Real recordings are in samples_test.cpp.
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
-#include <fmt/ranges.h>
 #include "analyzers/analysis.h"
 #include "analyzers/folding.h"
 #include "analyzers/reject_reasons.h"
@@ -211,7 +211,7 @@ TEST(AnalyzersPages, AnOverrunIsConfirmedPredictedOrMended) {
 TEST(AnalyzersCoverage, AMissingProbeOrItsLossesTurnOffOnlyTheChecksThatNeedIt) {
   EXPECT_EQ(unchecked(on_rxe()), Strings{});
   const std::map<Hook, Strings> needs{
-      {Hook::rxe_set_page, {"lost-page-offset"}},
+      {Hook::rxe_set_page, {"lost-page-offset", "mr-page-overrun"}},
       {Hook::alloc_mr, {"mr-pool-failure"}},
       {Hook::mr_pool_get, {"mr-pool-empty"}},
       {Hook::drain_qp, {"slow-teardown", "stuck-call"}},
@@ -245,6 +245,37 @@ TEST(AnalyzersCoverage, WhatOnlyRxeShowsIsNotCleanElsewhere) {
   EXPECT_EQ(unchecked(story),
             (Strings{"lost-page-offset", "mr-page-overrun", "stale-rkey", "remote-access-denied",
                      "leftover-completions", "cq-overflow"}));
+}
+
+TEST(AnalyzersCoverage, AnOpThatWasArmedLateMissedNothingOfALaterExcerpt) {
+  for (const uint16_t flags : {0, int{RT_EXISTING}}) {
+    Story story = on_rxe();
+    story.qp(0x100, 17);
+    Builder<event::DriverOp> op;
+    op.header().flags = flags;
+    op->device = Story::kDevice;
+    op->probe = index_of(Hook::op_post_send);
+    op->armed = op->late = 1;
+    story.add(op);
+    EXPECT_EQ(verdict(story, "post-failed"),
+              flags == 0 ? "rxe0's post_send was not traced throughout" : "clean");
+  }
+}
+
+TEST(AnalyzersCoverage, OfDevicesThatWereAlikeOneIsKept) {
+  Story story;
+  Builder<event::Gone> gone;
+  gone->kind = RT_OBJECT_DEVICE;
+  gone->object = Story::kDevice;
+  for (int test = 0; test < 100; ++test) {
+    story.device("soft0", test != 50);
+    story.qp(0x100, 17);
+    story.add(gone);
+  }
+  Model model;
+  for (const OwnedEvent& event : story.events()) model.push(event.view());
+  EXPECT_EQ(model.objects.all_devices().size(), 2U);
+  EXPECT_EQ(verdict(story, "stale-rkey"), "rxe only, and soft0 was used");
 }
 
 class AnalyzersStuckCall : public testing::Test {

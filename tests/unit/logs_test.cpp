@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // Kernel logs as input. The samples are real; every other form is derived from them here.
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 #include <zlib.h>
 
 #include <fstream>
 #include <sstream>
 
-#include <fmt/ranges.h>
 #include "analyzers/analysis.h"
 #include "cli/input.h"
 #include "cli/support.h"

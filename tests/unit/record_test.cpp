@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The recorder's output: under --max-size, on a disk that stalls, and on the device under test.
 #include <fcntl.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <fmt/ranges.h>
 #include "analyzers/analysis.h"
 #include "cli/record.h"
 #include "cli/thinning.h"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The real recordings in traces/samples. A name says what to expect: healthy-*.bin has no finding,
 // and KIND.bin or KIND.variant.bin has one of that kind, besides any kernel-oops.
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
-#include <fmt/ranges.h>
 #include "analyzers/analysis.h"
 #include "loader/files.h"
 #include "reports/event_printer.h"

@@ -513,7 +513,8 @@ TEST(TracesLimits, OnlyObjectsThatAreAliveAtOnceCount) {
     Builder<event::Gone> gone;
     gone->kind = RT_OBJECT_MR;
     gone->object = address - 9;
-    events.insert(events.end(), {mr, gone});
+    events.push_back(mr);
+    if (address > 9) events.push_back(gone);
   }
   EXPECT_EQ(refusal_of(write_trace(events), {.live_objects = 10}), "");
   EXPECT_EQ(refusal_of(write_trace(events), {.live_objects = 9}),

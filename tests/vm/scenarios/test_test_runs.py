@@ -52,8 +52,7 @@ def test_each_run_has_its_row_and_its_excerpt(guest):
         assert [one["title"] for one in alone.findings] == [
             one["title"] for one in selected.findings]
         assert (rows(alone), len(alone.resets)) == (rows(selected), resets)
-        assert alone.check("slow-teardown") == selected.check("slow-teardown")
-        assert alone.check("stale-rkey") == selected.check("stale-rkey")
+        assert alone.json["checks"] == selected.json["checks"]
         assert alone.json["traces"][0]["complete"] and alone.json["traces"][0]["excerpt"]
 
     def deletions(test):
