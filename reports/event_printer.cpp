@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "analyzers/model/kernel.h"
@@ -36,102 +35,31 @@ bool is_named_after_call(uint16_t type) {
          type == RT_EVENT_command_timeout;
 }
 
+uint64_t bits_in_word(const Field& field) {
+  uint64_t bits = 0;
+  std::memset(reinterpret_cast<char*>(&bits) + field.offset % sizeof(bits), 0xff, field.size);
+  return bits;
+}
+
+enum HeadPlace : uint32_t { kTimePlace = 1, kSecondsPlace, kThreadPlace, kFirstColumnPlace };
+
 }  // namespace
-
-// Writes straight into the buffer's spare room; fmt's appends cost several times as much.
-class EventPrinter::Line {
- public:
-  explicit Line(fmt::memory_buffer& out)
-      : out_(out), at_(out.data() + out.size()), end_(out.data() + out.capacity()) {}
-
-  void finish() { out_.resize(at_ - out_.data()); }
-
-  static constexpr size_t kBlock = 16;
-
-  [[gnu::always_inline]] void put(std::string_view text) {
-    if (text.empty()) return;
-    make_room(text.size());
-    std::memcpy(at_, text.data(), text.size());
-    at_ += text.size();
-  }
-
-  void put_key(const Column& column) {
-    const std::string_view blocks = column.key;
-    make_room(blocks.size());
-    char* const start = at_;
-    for (size_t done = 0; done < blocks.size(); done += kBlock)
-      std::memcpy(start + done, blocks.data() + done, kBlock);
-    at_ = start + column.key_size;
-  }
-
-  template <typename Integer>
-  void decimal(Integer value) {
-    make_room(kLongestNumber);
-    at_ = std::to_chars(at_, end_, value).ptr;
-  }
-
-  template <size_t Width>
-  void padded(uint64_t value, char fill) {
-    make_room(kLongestNumber);
-    char* const start = at_;
-    std::memset(start, fill, Width);
-    char* digit = start + Width;
-    uint64_t rest = value;
-    do {
-      *--digit = static_cast<char>('0' + rest % 10);
-      rest /= 10;
-    } while (rest != 0 && digit != start);
-    at_ = rest == 0 ? start + Width : std::to_chars(start, end_, value).ptr;
-  }
-
-  void hex(uint64_t value) {
-    make_room(kLongestNumber);
-    *at_++ = '0';
-    *at_++ = 'x';
-    at_ = std::to_chars(at_, end_, value, 16).ptr;
-  }
-
- private:
-  static constexpr size_t kLongestNumber = 24;
-
-  [[gnu::always_inline]] void make_room(size_t size) {
-    if (size > static_cast<size_t>(end_ - at_)) grow(size);
-  }
-
-  [[gnu::noinline]] void grow(size_t size) {
-    finish();
-    out_.reserve(out_.size() + size);
-    at_ = out_.data() + out_.size();
-    end_ = out_.data() + out_.capacity();
-  }
-
-  fmt::memory_buffer& out_;
-  char* at_;
-  char* end_;
-};
 
 EventPrinter::EventPrinter(bool json, std::string file, Duration shift)
     : json_(json), file_(std::move(file)), shift_(shift), layouts_(all_schemas().size() + 1) {
   if (!file_.empty()) file_ = key("file") + quote(file_);
+  uint32_t place = kFirstColumnPlace;
   for (const EventSchema& schema : all_schemas()) {
     Layout& layout = layouts_[schema.id];
     layout.name = quote(schema.name);
     layout.named_after_call = is_named_after_call(schema.id);
-    for (const Field& field : schema.fields) layout.columns.push_back(column(schema, field));
+    for (const Field& field : schema.fields) {
+      const bool fixed = field.is_integer() && field.meaning != Meaning::symbol;
+      layout.columns.push_back({&field, key(field.name), fixed ? place++ : 0,
+                                schema.id == RT_EVENT_modify_qp ? modify_mask_bit(field.name) : 0,
+                                field.offset / sizeof(uint64_t), fixed ? bits_in_word(field) : 0});
+    }
   }
-}
-
-EventPrinter::Column EventPrinter::column(const EventSchema& schema, const Field& field) const {
-  Column column{&field, key(field.name), key(field.name).size(), 0, {}};
-  column.key.resize((column.key_size + Line::kBlock - 1) / Line::kBlock * Line::kBlock);
-  if (schema.id == RT_EVENT_modify_qp) column.mask_bit = modify_mask_bit(field.name);
-  // Only those of the I/O path are worth it.
-  if (field.meaning == Meaning::side || field.meaning == Meaning::wr_opcode ||
-      field.meaning == Meaning::wc_status) {
-    for (uint64_t value = 0; value <= UINT8_MAX; ++value)
-      column.names.push_back(quote(name_of(field.meaning, value)));
-  }
-  return column;
 }
 
 std::string EventPrinter::quote(std::string_view text) const {
@@ -155,8 +83,7 @@ std::string_view EventPrinter::symbol(uint64_t id) const {
   return found == symbols_.end() ? std::string_view() : found->second;
 }
 
-void EventPrinter::print_value(Event event, const Column& column, Line& line) const {
-  const Field& field = *column.field;
+void EventPrinter::print_value(Event event, const Field& field, LineWriter& line) const {
   if (field.storage == Storage::chars || field.storage == Storage::text)
     return line.put(quote(field.string(event)));
   if (field.storage == Storage::bytes) {
@@ -174,53 +101,51 @@ void EventPrinter::print_value(Event event, const Column& column, Line& line) co
       [[fallthrough]];
     case Meaning::number:
     case Meaning::qp_num:
-      if (field.storage == Storage::signed_integer)
-        return line.decimal(static_cast<int64_t>(value));
-      return line.decimal(value);
+      if (field.storage == Storage::signed_integer) return line.number(static_cast<int64_t>(value));
+      return line.number(value);
     case Meaning::boolean: return line.put(value != 0 ? "true" : "false");
     case Meaning::hex:
     case Meaning::address:
     case Meaning::key:
-      if (json_) line.put("\"");
-      line.hex(value);
+      line.put(json_ ? "\"0x" : "0x");
+      line.number<16>(value);
       if (json_) line.put("\"");
       return;
     case Meaning::symbol: return line.put(symbol(value).empty() ? "\"\"" : symbol(value));
-    default:
-      if (value < column.names.size()) return line.put(column.names[value]);
-      return line.put(quote(name_of(field.meaning, value)));
+    default: return line.put(quote(name_of(field.meaning, value)));
   }
 }
 
-void EventPrinter::print_head(Event event, std::string_view name, Line& line) const {
+void EventPrinter::print_head(Event event, std::string_view name, LineWriter& line) const {
   const rt_header& header = event.header();
   const bool entry = event.has(RT_ENTRY);
   const bool exit = event.has(RT_RETURN);
   const int64_t time = (event.time() + shift_).count();
+  const uint64_t thread = uint64_t{header.cpu} << 32 | header.tid;
   if (json_) {
     line.put(R"({"time_ns":)");
-    line.decimal(time);
+    line.number(time);
     line.put(R"(,"event":)");
     line.put(name);
     line.put(R"(,"type":)");
     line.put(layouts_[event.type()].name);
-    line.put(R"(,"tid":)");
-    line.decimal(header.tid);
-    line.put(R"(,"cpu":)");
-    line.decimal(header.cpu);
+    line.repeat_or(kThreadPlace, thread,
+                   [&] { line.put(fmt::format(R"(,"tid":{},"cpu":{})", header.tid, header.cpu)); });
     if (entry || exit) line.put(entry ? R"(,"phase":"entry")" : R"(,"phase":"return")");
     return;
   }
   const uint64_t magnitude = time < 0 ? -time : time;
   if (time < 0) line.put("-");
-  line.padded<5>(magnitude / 1'000'000'000, ' ');
-  line.put(".");
-  line.padded<6>(magnitude / 1000 % 1'000'000, '0');
-  line.put(" ");
-  line.padded<7>(header.tid, ' ');
-  line.put(" ");
-  line.padded<3>(header.cpu, ' ');
-  line.put(entry ? " > " : exit ? " < " : "   ");
+  const uint64_t milliseconds = magnitude / 1'000'000;
+  line.repeat_or(kTimePlace, milliseconds, [&] {
+    const uint64_t seconds = milliseconds / 1000;
+    line.repeat_or(kSecondsPlace, seconds, [&] { line.put(fmt::format("{:5}.", seconds)); });
+    line.three_digits(milliseconds % 1000);
+  });
+  line.three_digits(magnitude / 1000 % 1000);
+  line.repeat_or(kThreadPlace, thread,
+                 [&] { line.put(fmt::format(" {:7} {:3}", header.tid, header.cpu)); });
+  line.put({entry ? " > " : exit ? " < " : "   ", 3});
   line.put(name);
 }
 
@@ -230,27 +155,36 @@ void EventPrinter::print(Event event, fmt::memory_buffer& out) const {
   const std::string_view function = symbol(header.function);
   const bool call =
       !function.empty() && (layout.named_after_call || event.has(RT_ENTRY) || event.has(RT_RETURN));
-  Line line(out);
+  LineWriter line(out, memory_);
   print_head(event, call ? function : layout.name, line);
   if (header.call != 0) {
     line.put(json_ ? R"(,"call":)" : " call=");
-    line.decimal(header.call);
+    line.number(header.call);
   }
   if (!call && !function.empty()) {
     line.put(json_ ? R"(,"function":)" : " function=");
     line.put(function);
   }
   line.put(file_);
+  const auto* words = reinterpret_cast<const uint64_t*>(&header);
   for (const Column& column : layout.columns) {
     if (column.mask_bit != 0 && (event.as<event::ModifyQp>()->mask & column.mask_bit) == 0)
       continue;
-    line.put_key(column);
-    print_value(event, column, line);
+    const auto write = [&] {
+      line.put(column.key);
+      print_value(event, *column.field, line);
+    };
+    if (column.place == 0) {
+      write();
+    } else {
+      line.repeat_or(column.place, words[column.word] & column.bits, write);
+    }
   }
   if (event.has(RT_INTERRUPT)) line.put(json_ ? R"(,"interrupt":true)" : " interrupt=true");
   if (event.has(RT_LATE)) line.put(json_ ? R"(,"late_event":true)" : " late_event=true");
   if (event.has(RT_EXISTING)) line.put(json_ ? R"(,"existing":true)" : " existing=true");
-  line.put(json_ ? "}\n" : "\n");
+  if (json_) line.put("}");
+  line.put("\n");
   line.finish();
 }
 

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "reports/line_writer.h"
 #include "traces/schema.h"
 
 namespace rdmatrace {
@@ -25,30 +26,32 @@ class EventPrinter {
   // All that is the same in each line is worked out once, since a trace has millions.
   struct Column {
     const Field* field;
-    std::string key;  // padded to whole blocks, which are copied without a call
-    size_t key_size;
+    std::string key;
+    uint32_t place;     // in the writer's memory; 0 for what may read differently next time
     uint32_t mask_bit;  // in a modify, the bit that says whether the field holds a value
-    std::vector<std::string> names;  // of an enumeration's first values
+    // An integer lies within one of the event's words, and masking that is quicker than decoding
+    // it.
+    size_t word;
+    uint64_t bits;
   };
   struct Layout {
     std::string name;
     std::vector<Column> columns;
     bool named_after_call = false;
   };
-  class Line;
 
   std::string quote(std::string_view text) const;
   std::string key(std::string_view name) const;
-  Column column(const EventSchema& schema, const Field& field) const;
   std::string_view symbol(uint64_t id) const;
-  void print_head(Event event, std::string_view name, Line& line) const;
-  void print_value(Event event, const Column& column, Line& line) const;
+  void print_head(Event event, std::string_view name, LineWriter& line) const;
+  void print_value(Event event, const Field& field, LineWriter& line) const;
 
   bool json_;
   std::string file_;  // with its key
   Duration shift_;
   std::vector<Layout> layouts_;                        // by type
   std::unordered_map<uint64_t, std::string> symbols_;  // quoted
+  mutable LineWriter::Memory memory_;
 };
 
 }  // namespace rdmatrace

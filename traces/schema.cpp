@@ -32,29 +32,11 @@ std::vector<EventSchema> build_schemas() {
   return schemas;
 }
 
-template <typename T>
-T load_unaligned(const char* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof(value));
-  return value;
-}
-
 }  // namespace
-
-uint64_t Field::integer(Event event) const {
-  const char* bytes = event.bytes().data() + offset;
-  if (storage == Storage::signed_integer) return int64_t{load_unaligned<int32_t>(bytes)};
-  switch (size) {
-    case 1: return load_unaligned<uint8_t>(bytes);
-    case 2: return load_unaligned<uint16_t>(bytes);
-    case 4: return load_unaligned<uint32_t>(bytes);
-    default: return load_unaligned<uint64_t>(bytes);
-  }
-}
 
 std::string_view Field::string(Event event) const {
   const char* bytes = event.bytes().data() + offset;
-  if (storage == Storage::text) return event.text(load_unaligned<rt_text>(bytes));
+  if (storage == Storage::text) return event.text(load<rt_text>(event));
   return {bytes, storage == Storage::chars ? strnlen(bytes, size) : size};
 }
 

@@ -37,8 +37,22 @@ struct Field {
   uint16_t size;
 
   // Signed fields are extended.
-  uint64_t integer(Event event) const;
+  uint64_t integer(Event event) const {
+    if (size == 8) return load<uint64_t>(event);
+    if (storage == Storage::signed_integer) return int64_t{load<int32_t>(event)};
+    return size == 4   ? load<uint32_t>(event)
+           : size == 2 ? load<uint16_t>(event)
+                       : load<uint8_t>(event);
+  }
   std::string_view string(Event event) const;
+  bool is_integer() const { return storage <= Storage::signed_integer; }
+
+  template <typename T>
+  T load(Event event) const {
+    T value;
+    std::memcpy(&value, event.bytes().data() + offset, sizeof(value));
+    return value;
+  }
 };
 
 struct EventSchema {
