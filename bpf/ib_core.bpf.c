@@ -2,6 +2,7 @@
 // The verbs that every driver shares.
 #include "bpf/inventory.h"
 #include "bpf/key_history.h"
+#include "bpf/mr_mapping.h"
 #include "bpf/pending.h"
 
 ENTER(device_add) { send_device(p, ARG(1, struct ib_device*)); }
@@ -80,14 +81,12 @@ ENTER(map_mr_sg) { remember(p, (struct rt_pending){{ARG(1, __u64), ARG(3, __u32)
 
 static __always_inline void describe_mapping(struct rt_mapping_event* e, struct rt_pending* call,
                                              int result) {
-  // The whole struct is too large to copy, and all that we need lies at its start.
-  __u64 start[8];
-  bpf_probe_read_kernel(start, sizeof(start), (void*)call->args[0]);
+  struct mr_mapping mapping = read_mapping((struct ib_mr*)call->args[0]);
   e->mr = call->args[0];
-  e->iova = FIELD_IN(start, struct ib_mr, iova);
-  e->length = FIELD_IN(start, struct ib_mr, length);
-  e->rkey = FIELD_IN(start, struct ib_mr, rkey);
-  e->page_size = FIELD_IN(start, struct ib_mr, page_size);
+  e->iova = mapping.iova;
+  e->length = mapping.length;
+  e->rkey = mapping.rkey;
+  e->page_size = mapping.page_size;
   e->entries = call->args[1];
   e->result = result;
 }

@@ -140,15 +140,6 @@ static long (*const refuse_program)(void) = (void*)0xbad;
   bpf_probe_read_kernel(name##_words, bpf_core_type_size(type), address); \
   const type* name = (const type*)name##_words
 
-// A field of a struct of which `words` holds only the start.
-#define FIELD_IN(words, type, field)                                                \
-  ({                                                                                \
-    const type* whole = (const type*)(words);                                       \
-    if (bpf_core_field_offset(whole->field) + sizeof(whole->field) > sizeof(words)) \
-      refuse_program();                                                             \
-    whole->field;                                                                   \
-  })
-
 // Interrupts run on stacks of their own. One that borrows the task's stack nests like a call.
 static __always_inline bool in_interrupt(struct rt_cpu* cpu, __u64 frame) {
   if (frame - cpu->stack < cpu->stack_size) return false;

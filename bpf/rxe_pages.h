@@ -2,7 +2,7 @@
 // How rxe stores the pages of a fast-registration MR, and copies across them.
 #pragma once
 
-#include "bpf/probe.h"
+#include "bpf/mr_mapping.h"
 #include "bpf/rxe_types.h"
 
 static __always_inline enum rt_page_storage page_storage(void) {
@@ -35,12 +35,20 @@ MAP(mr_pages, LRU_HASH, __u64, struct mr_pages, 4096);
 struct mr_pages blank_mr_pages;
 
 static __always_inline void note_page(struct probe* p, struct ib_mr* ibmr, __u64 address,
-                                      __u32 page_size) {
-  __u32 index = READ(CONTAINER(ibmr, struct rxe_mr, ibmr), nbuf);
-  if (index == 0) bpf_map_update_elem(&mr_pages, &ibmr, &blank_mr_pages, BPF_ANY);
+                                      const struct mr_mapping* mapping) {
+  // The core adds a scatterlist entry's length only after its pages, and no seam lies within one.
+  bool first = mapping->length == 0;
+  // A pool's MRs are mapped again and again, and an update costs several lookups.
   struct mr_pages* pages = bpf_map_lookup_elem(&mr_pages, &ibmr);
+  if (!pages && first) {
+    bpf_map_update_elem(&mr_pages, &ibmr, &blank_mr_pages, BPF_ANY);
+    pages = bpf_map_lookup_elem(&mr_pages, &ibmr);
+  }
   if (!pages) return;
-  if (index && address != pages->last_end && pages->last_end % config.page_size) {
+  if (first) {
+    pages->count = 0;
+  } else if (address != pages->last_end && pages->last_end % config.page_size) {
+    __u32 index = READ(CONTAINER(ibmr, struct rxe_mr, ibmr), nbuf);
     __u32 count = pages->count;
     if (count < MAX_SEAMS) {
       pages->seams[count] = (struct seam){pages->last_end, address, index};
@@ -49,26 +57,27 @@ static __always_inline void note_page(struct probe* p, struct ib_mr* ibmr, __u64
       p->counters->map_full++;
     }
   }
-  pages->rkey_index = READ(ibmr, lkey) >> 8;
-  pages->last_end = address + page_size;
+  pages->rkey_index = mapping->lkey >> 8;
+  pages->last_end = address + mapping->page_size;
 }
 
 // The core has already rounded the address down to the MR page size.
 ENTER(rxe_set_page) {
   struct ib_mr* mr = ARG(1, struct ib_mr*);
   __u64 address = ARG(2, __u64);
-  __u32 page_size = READ(mr, page_size);
+  struct mr_mapping mapping = read_mapping(mr);
+  __u32 page_size = mapping.page_size;
   if (page_size >= config.page_size || page_storage() == RT_STORAGE_MAP) return;
   if (page_storage() == RT_STORAGE_PAGE_INFO) {
-    note_page(p, mr, address, page_size);
+    note_page(p, mr, address, &mapping);
     return;
   }
   if (address % config.page_size == 0 || !within_rate(p)) return;
   SEND_ERROR(set_page) {
     e->mr = (__u64)mr;
     e->address = address;
-    e->iova = READ(mr, iova);
-    e->rkey = READ(mr, rkey);
+    e->iova = mapping.iova;
+    e->rkey = mapping.rkey;
     e->page_size = page_size;
     e->storage = page_storage();
   }
