@@ -29,8 +29,12 @@ std::string common_kinds(const std::set<std::string>& a, const std::set<std::str
 }
 
 SizeLimit size_limit_of(const RecordOptions& options) {
-  return {options.max_size,
-          [checks = options.checks](const OldPart& part) { return thin(part, checks); }};
+  return {options.max_size, [checks = options.checks](const OldPart& part) {
+            std::string thinned = thin(part, checks);
+            // Its analyses would stay in the heap of a thread that ends now.
+            malloc_trim(0);
+            return thinned;
+          }};
 }
 
 // One recording, from armed probes to the report.

@@ -175,7 +175,7 @@ def steady(guest: Guest) -> None:
 
 
 def soak(guest: Guest) -> None:
-    rounds = 160
+    rounds = 240
     samples = _soak(guest, "--io --max-size 2M", rounds, "bench churn")
     resident = [kib / 1024 for _, kib, _ in samples]
     sizes = [size for _, _, size in samples]

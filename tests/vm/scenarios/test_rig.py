@@ -41,4 +41,4 @@ def test_two_guests_connect(two_guests):
     host, target = two_guests
     target.run("lab device-up rxe eth0 && lab target-up")
     host.run("lab device-up rxe eth0 && LAB_TARGET=10.0.1.2 lab connect && lab fio")
-    assert "nvmet_rdma" in target.run("rdma resource show qp").stdout
+    assert target.run("rdma resource show qp").stdout.count("type RC state RTS") == 3
