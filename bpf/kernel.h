@@ -5,6 +5,7 @@
 #include <linux/types.h>
 #include <stdbool.h>
 
+// Give each such struct a member, even an unused one: clang 22 crashes on a field of an empty type.
 #define KERNEL_TYPE __attribute__((preserve_access_index))
 
 // clang-format off

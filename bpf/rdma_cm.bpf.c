@@ -5,7 +5,7 @@
 #include <bpf/bpf_endian.h>
 
 // clang-format off
-struct __kernel_sockaddr_storage {} KERNEL_TYPE;
+struct __kernel_sockaddr_storage { __u16 ss_family; } KERNEL_TYPE;
 struct rdma_addr { struct __kernel_sockaddr_storage src_addr, dst_addr; } KERNEL_TYPE;
 struct rdma_route { struct rdma_addr addr; } KERNEL_TYPE;
 struct rdma_cm_id { struct ib_device* device; struct ib_qp* qp; struct rdma_route route; } KERNEL_TYPE;
