@@ -31,7 +31,7 @@ static __always_inline void* ring_entry(const struct ring* ring, __u32 index) {
 enum { SCAN_BATCH = 64, MAX_SCANNED = 4096 };
 
 // The functions marked __noinline are called in loops; the verifier then checks them once.
-// These two return the QP's entries in the low half of their result, and its flushes in the high.
+// They return the QP's entries in the low half of their result, and its flushes in the high.
 
 // The two forms of a completion differ in how they name the QP, and agree on the status.
 __noinline int count_entry(__u64 entry, __u64 qp, __u32 user) {
@@ -49,13 +49,20 @@ __noinline int count_batch(__u64 cq, __u64 qp, __u32 first, __u32 end) {
   return counts;
 }
 
+// Inlined twice, its loop would be checked for each pair of lengths.
+__noinline int count_cq(__u64 cq, __u64 qp, __u32 start, __u32 used) {
+  int counts = 0;
+  for (__u32 i = 0; i < MAX_SCANNED && i < used; i += SCAN_BATCH)
+    counts += count_batch(cq, qp, start + i, start + used);
+  return counts;
+}
+
 static __always_inline void scan_cq(struct rxe_cq* cq, struct ib_qp* qp, __u32* entries,
                                     __u32* flushes, __u32* unscanned) {
   struct ring ring = read_ring(READ(cq, queue));
-  __u32 used = ring_used(&ring), start = ring.consumer & ring.mask, counts = 0;
+  __u32 used = ring_used(&ring);
   if (used > MAX_SCANNED) *unscanned += used - MAX_SCANNED;
-  for (__u32 i = 0; i < MAX_SCANNED && i < used; i += SCAN_BATCH)
-    counts += count_batch((__u64)cq, (__u64)qp, start + i, start + used);
+  __u32 counts = count_cq((__u64)cq, (__u64)qp, ring.consumer & ring.mask, used);
   *entries = counts & 0xffff;
   *flushes = counts >> 16;
 }
