@@ -26,7 +26,9 @@ void LiveState::observe(Event event) {
   } else if (const auto* module = event.as<event::Module>()) {
     keep({type, 0, std::string(text_of(module->name))}, event);
   } else if (const auto* op = event.as<event::DriverOp>()) {
-    keep({type, op->device, std::to_string(op->probe)}, event);
+    // One from before its device's description would be restated before it too, and mean nothing.
+    if (kept_.contains({RT_EVENT_device, op->device}))
+      keep({type, op->device, std::to_string(op->probe)}, event);
   } else if (const auto* holder = event.as<event::Holder>()) {
     keep({type, holder->device, std::to_string(holder->pid)}, event);
   } else if (const auto* host = event.as<event::NvmeQueue>(); host != nullptr && host->qp != 0) {

@@ -9,6 +9,7 @@
 #include "analyzers/transition_rules.h"
 #include "loader/driver_resources.h"
 #include "tests/unit/support.h"
+#include "traces/live_state.h"
 #include "traces/names.h"
 #include "traces/strings.h"
 
@@ -260,6 +261,21 @@ TEST(AnalyzersCoverage, AnOpThatWasArmedLateMissedNothingOfALaterExcerpt) {
     EXPECT_EQ(verdict(story, "post-failed"),
               flags == 0 ? "rxe0's post_send was not traced throughout" : "clean");
   }
+}
+
+TEST(AnalyzersCoverage, OpsThatWereArmedBeforeTheirDeviceWasListedAreRestatedAfterIt) {
+  Story whole;
+  Builder<event::DriverOp> early;
+  early->device = Story::kDevice;
+  early->probe = index_of(Hook::op_post_send);
+  whole.add(early);
+  whole.device("rxe0", true);
+  LiveState state;
+  for (const OwnedEvent& event : whole.events()) state.observe(event.view());
+  Story part;
+  state.replay([&](Event event) { part.add(OwnedEvent(event)); });
+  part.qp(0x100, 17);
+  EXPECT_EQ(verdict(part, "post-failed"), "clean");
 }
 
 TEST(AnalyzersCoverage, OfDevicesThatWereAlikeOneIsKept) {
