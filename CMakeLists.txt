@@ -5,6 +5,7 @@ project(rdmatrace VERSION 0.1.0 LANGUAGES C CXX)
 option(RDMATRACE_STATIC "Link a static binary" OFF)
 option(RDMATRACE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(RDMATRACE_FUZZ "Instrument for libFuzzer; needs clang" OFF)
+option(RDMATRACE_UNITY "Compile whole folders at once: faster from cold, slower after an edit" OFF)
 option(RDMATRACE_WERROR "Treat warnings as errors" ${RDMATRACE_SANITIZE})
 option(RDMATRACE_GUEST_TESTS "Register the tests that boot guests" OFF)
 option(BUILD_TESTING "Build the unit tests" ${RDMATRACE_SANITIZE})
@@ -36,9 +37,34 @@ if(RDMATRACE_FUZZ)
   add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 
-foreach(folder bpf traces analyzers logs reports loader cli)
-  add_subdirectory(${folder})
+add_subdirectory(bpf)
+add_subdirectory(reports/page)
+
+# Apart, since nothing else needs CLI11.
+add_library(rdmatrace_flags STATIC)
+add_folders(rdmatrace_flags cli/flags)
+precompile(rdmatrace_flags <CLI/CLI.hpp>)
+target_link_libraries(rdmatrace_flags PUBLIC rdmatrace_core PRIVATE CLI11::CLI11)
+
+# A linker cannot hold the folders to their order; `scripts/lint includes` does.
+add_library(rdmatrace_core STATIC)
+add_folders(rdmatrace_core base rdma traces logs analyzers/model analyzers/checks analyzers protocols
+            drivers reports loader cli)
+precompile(rdmatrace_core)
+target_link_libraries(rdmatrace_core
+  PUBLIC fmt_headers nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE rdmatrace_bpf rdmatrace_page protozero::protozero PkgConfig::LIBBPF PkgConfig::LIBELF
+          PkgConfig::ZSTD PkgConfig::LZMA PkgConfig::ZLIB)
+foreach(library rdmatrace_flags rdmatrace_core)
+  target_compile_definitions(${library} PRIVATE RDMATRACE_VERSION="${PROJECT_VERSION}")
 endforeach()
+
+add_executable(rdmatrace cli/main.cpp)
+target_link_libraries(rdmatrace PRIVATE rdmatrace_flags)
+if(RDMATRACE_STATIC)
+  target_link_options(rdmatrace PRIVATE -static)
+endif()
+install(TARGETS rdmatrace)
 include(Packaging)
 
 if(BUILD_TESTING)

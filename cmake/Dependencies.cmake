@@ -21,9 +21,7 @@ pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(LZMA REQUIRED IMPORTED_TARGET liblzma)
 
-# Debian has no static fmt.
-if(RDMATRACE_STATIC)
-  set(FMT_LIBRARY fmt::fmt-header-only)
-else()
-  set(FMT_LIBRARY fmt::fmt)
-endif()
+# Debian has no static fmt, so base/format.cpp compiles it.
+add_library(fmt_headers INTERFACE)
+target_include_directories(fmt_headers SYSTEM INTERFACE
+                           $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)

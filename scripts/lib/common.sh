@@ -16,10 +16,11 @@ die() {
     exit 2
 }
 
-# configure FOLDER OPTION...: runs CMake, unless it ran with these options.
+# configure FOLDER OPTION...: runs CMake, unless it ran with these options. It sets up a unity
+# build, which is the faster from cold, unless an option says otherwise.
 configure() {
     local folder=$1 stamp=$1/configured-with
-    local options=(-G Ninja "${@:2}")
+    local options=(-G Ninja -DRDMATRACE_UNITY=ON "${@:2}")
     if command -v ccache >/dev/null; then
         options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
     fi

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-add_folder_library(fuzz_targets targets)
-target_link_libraries(fuzz_targets PUBLIC rdmatrace_reports rdmatrace_logs)
+add_library(fuzz_targets STATIC)
+add_folders(fuzz_targets targets)
+target_link_libraries(fuzz_targets PUBLIC rdmatrace_core)
 target_compile_definitions(fuzz_targets PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_executable(fuzz_seeded seeded.cpp)

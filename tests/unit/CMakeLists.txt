@@ -6,7 +6,7 @@ add_library(stand_in_module MODULE stand_in_module.c)
 target_link_options(stand_in_module PRIVATE -Wl,--build-id=0x0123456789abcdef)
 
 add_library(test_support STATIC support.cpp)
-target_link_libraries(test_support PUBLIC rdmatrace_commands GTest::gtest_main PkgConfig::ZLIB
+target_link_libraries(test_support PUBLIC rdmatrace_core GTest::gtest_main PkgConfig::ZLIB
                       PkgConfig::ZSTD PkgConfig::LZMA)
 target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   PROGRAM="$<TARGET_FILE:rdmatrace>" STAND_IN_MODULE="$<TARGET_FILE:stand_in_module>")
