@@ -38,7 +38,7 @@ if(RDMATRACE_FUZZ)
 endif()
 
 add_subdirectory(bpf)
-add_subdirectory(reports/page)
+add_subdirectory(reports/html/page)
 
 # Apart, since nothing else needs CLI11.
 add_library(rdmatrace_flags STATIC)

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
-#include "analyzers/folding.h"
+#include "analyzers/checks/registry.h"
 #include "analyzers/from_log/log_checks.h"
-#include "analyzers/from_log/other_logs.h"
-#include "analyzers/registry.h"
-#include "analyzers/test_report.h"
-#include "traces/names.h"
+#include "analyzers/relating/folding.h"
+#include "analyzers/relating/other_logs.h"
+#include "analyzers/runs/test_report.h"
+#include "traces/events/names.h"
 
 namespace rdmatrace {
 namespace {

@@ -4,7 +4,7 @@
 #include <list>
 #include <memory>
 
-#include "analyzers/conclusion.h"
+#include "analyzers/findings/conclusion.h"
 #include "analyzers/report.h"
 
 namespace rdmatrace {

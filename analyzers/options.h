@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "traces/event.h"
+#include "traces/events/event.h"
 
 namespace rdmatrace {
 

@@ -3,11 +3,11 @@
 
 #include <map>
 
-#include "analyzers/alignment.h"
-#include "analyzers/finding.h"
+#include "analyzers/findings/finding.h"
 #include "analyzers/model/recording.h"
 #include "analyzers/model/test_runs.h"
-#include "analyzers/reset_loops.h"
+#include "analyzers/relating/alignment.h"
+#include "analyzers/runs/reset_loops.h"
 
 namespace rdmatrace {
 

@@ -2,8 +2,8 @@
 // Every event, declared once. Its struct, its schema entry and its printing follow from here.
 //
 // Traces are kept for good: only append fields, and never reuse an id or the value of a constant.
-// A field is F(type, name, meaning); traces/schema.h lists the meanings. The first field of a
-// call's entry is the object that the call acts on.
+// A field is F(type, name, meaning); traces/events/schema.h lists the meanings. The first field of
+// a call's entry is the object that the call acts on.
 #pragma once
 
 #include <linux/types.h>

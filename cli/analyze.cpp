@@ -7,13 +7,13 @@
 #include <fstream>
 
 #include "analyzers/analysis.h"
-#include "analyzers/timeline_collector.h"
-#include "cli/input.h"
-#include "cli/output_file.h"
+#include "analyzers/timeline/timeline_collector.h"
+#include "base/output_file.h"
+#include "cli/reading/input.h"
 #include "cli/support.h"
-#include "reports/html_report.h"
-#include "reports/json_report.h"
-#include "reports/text_report.h"
+#include "reports/html/html_report.h"
+#include "reports/json/json_report.h"
+#include "reports/text/text_report.h"
 
 namespace rdmatrace {
 namespace {

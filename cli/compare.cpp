@@ -2,7 +2,7 @@
 #include "cli/compare.h"
 
 #include "analyzers/analysis.h"
-#include "cli/input.h"
+#include "cli/reading/input.h"
 #include "cli/support.h"
 #include "reports/comparison_report.h"
 

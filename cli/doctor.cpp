@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
-#include "analyzers/wording.h"
+#include "analyzers/findings/phrases.h"
 #include "cli/forecast.h"
 #include "cli/support.h"
-#include "reports/mail_text.h"
+#include "reports/text/mail_text.h"
 
 namespace rdmatrace {
 namespace {

@@ -3,13 +3,13 @@
 
 #include <list>
 
-#include "analyzers/alignment.h"
-#include "analyzers/life_filter.h"
-#include "analyzers/test_filter.h"
+#include "analyzers/relating/alignment.h"
+#include "analyzers/selecting/life_filter.h"
+#include "analyzers/selecting/test_filter.h"
 #include "cli/support.h"
-#include "reports/event_printer.h"
-#include "traces/names.h"
-#include "traces/reader.h"
+#include "reports/dump/event_printer.h"
+#include "traces/events/names.h"
+#include "traces/format/reader.h"
 
 namespace rdmatrace {
 namespace {

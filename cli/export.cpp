@@ -4,12 +4,12 @@
 #include <list>
 
 #include "analyzers/analysis.h"
-#include "cli/output_file.h"
+#include "base/output_file.h"
 #include "cli/support.h"
-#include "reports/perfetto_timeline.h"
-#include "traces/names.h"
+#include "reports/perfetto/perfetto_timeline.h"
+#include "traces/events/names.h"
+#include "traces/format/writer.h"
 #include "traces/scrub/scrubber.h"
-#include "traces/writer.h"
 
 namespace rdmatrace {
 namespace {

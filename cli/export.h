@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "cli/selection.h"
+#include "cli/reading/selection.h"
 
 namespace rdmatrace {
 

@@ -2,7 +2,7 @@
 #include "cli/forecast.h"
 
 #include "analyzers/analysis.h"
-#include "analyzers/wording.h"
+#include "analyzers/findings/phrases.h"
 
 namespace rdmatrace {
 namespace {

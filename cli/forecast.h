@@ -2,7 +2,7 @@
 // What the checks would make of a machine, before anything is recorded.
 #pragma once
 
-#include "loader/survey.h"
+#include "loader/kernel/survey.h"
 
 namespace rdmatrace {
 

@@ -6,15 +6,15 @@
 #include <unistd.h>
 
 #include "analyzers/analysis.h"
-#include "cli/command_runs.h"
-#include "cli/live_view.h"
+#include "cli/recording/command_runs.h"
+#include "cli/recording/live_view.h"
+#include "cli/recording/thinning.h"
 #include "cli/support.h"
-#include "cli/thinning.h"
-#include "loader/output.h"
-#include "loader/output_device.h"
-#include "loader/preflight.h"
+#include "loader/kernel/preflight.h"
+#include "loader/output/output.h"
+#include "loader/output/output_device.h"
 #include "loader/recorder.h"
-#include "reports/text_report.h"
+#include "reports/text/text_report.h"
 
 namespace rdmatrace {
 namespace {

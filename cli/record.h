@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analyzers/options.h"
-#include "loader/probe_options.h"
+#include "loader/probes/probe_options.h"
 
 namespace rdmatrace {
 

@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analyzers/baseline.h"
 #include "analyzers/report.h"
-#include "loader/files.h"
-#include "traces/names.h"
-#include "traces/strings.h"
+#include "analyzers/runs/baseline.h"
+#include "base/files.h"
+#include "base/strings.h"
+#include "traces/events/names.h"
 
 namespace rdmatrace {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "analyzers/options.h"
-#include "traces/error.h"
-#include "traces/event.h"
+#include "base/error.h"
+#include "traces/events/event.h"
 
 namespace rdmatrace {
 

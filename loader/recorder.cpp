@@ -5,9 +5,9 @@
 
 #include <array>
 
-#include "loader/driver_resources.h"
-#include "loader/inventory.h"
-#include "traces/test_marker.h"
+#include "loader/probes/inventory.h"
+#include "loader/sources/driver_resources.h"
+#include "traces/events/test_marker.h"
 
 namespace rdmatrace {
 namespace {

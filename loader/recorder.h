@@ -7,16 +7,16 @@
 #include <string>
 #include <vector>
 
-#include "loader/blktests.h"
-#include "loader/call_pairing.h"
-#include "loader/kernel_log.h"
-#include "loader/merger.h"
-#include "loader/probes.h"
-#include "loader/rings.h"
-#include "loader/settings.h"
-#include "loader/stacks.h"
-#include "loader/worker.h"
-#include "traces/lookup.h"
+#include "base/worker.h"
+#include "loader/probes/call_pairing.h"
+#include "loader/probes/probes.h"
+#include "loader/sources/blktests.h"
+#include "loader/sources/kernel_log.h"
+#include "loader/sources/merger.h"
+#include "loader/sources/rings.h"
+#include "loader/sources/settings.h"
+#include "loader/sources/stacks.h"
+#include "traces/events/lookup.h"
 
 namespace rdmatrace {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/strings.h"
 #include "logs/events.h"
-#include "traces/strings.h"
 
 namespace rdmatrace {
 

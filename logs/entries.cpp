@@ -6,8 +6,8 @@
 #include <span>
 #include <utility>
 
+#include "base/strings.h"
 #include "logs/text.h"
-#include "traces/strings.h"
 
 namespace rdmatrace {
 namespace {

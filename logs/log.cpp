@@ -7,9 +7,9 @@
 #include <map>
 #include <set>
 
+#include "base/error.h"
 #include "logs/entries.h"
 #include "logs/text.h"
-#include "traces/error.h"
 
 namespace rdmatrace {
 namespace {

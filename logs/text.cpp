@@ -8,9 +8,9 @@
 #include <array>
 #include <memory>
 
+#include "base/error.h"
+#include "base/strings.h"
 #include "logs/transfer_encoding.h"
-#include "traces/error.h"
-#include "traces/strings.h"
 
 namespace rdmatrace {
 namespace {

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <span>
 
+#include "base/strings.h"
 #include "logs/text.h"
-#include "traces/strings.h"
 
 namespace rdmatrace {
 namespace {

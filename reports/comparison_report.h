@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "analyzers/comparison.h"
+#include "analyzers/comparing/comparison.h"
 
 namespace rdmatrace {
 

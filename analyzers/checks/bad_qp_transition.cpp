@@ -2,10 +2,10 @@
 // A QP modify was refused.
 #include <fmt/ranges.h>
 
-#include "analyzers/conclusion.h"
-#include "analyzers/registry.h"
-#include "analyzers/transition_rules.h"
-#include "analyzers/wording.h"
+#include "analyzers/checks/registry.h"
+#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/phrases.h"
+#include "rdma/transition_rules.h"
 
 namespace rdmatrace {
 namespace {

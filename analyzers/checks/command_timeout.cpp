@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // A storage command timed out: how far did it get in RDMA?
-#include "analyzers/backing_devices.h"
-#include "analyzers/conclusion.h"
-#include "analyzers/registry.h"
-#include "analyzers/wording.h"
+#include "analyzers/checks/registry.h"
+#include "analyzers/findings/backing_devices.h"
+#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/phrases.h"
 
 namespace rdmatrace {
 namespace {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // A connection was refused, unreachable or timed out.
-#include "analyzers/conclusion.h"
-#include "analyzers/registry.h"
-#include "analyzers/reject_reasons.h"
-#include "analyzers/wording.h"
+#include "analyzers/checks/registry.h"
+#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/phrases.h"
+#include "rdma/reject_reasons.h"
 
 namespace rdmatrace {
 namespace {

@@ -2,10 +2,10 @@
 // The kernel logged an oops, BUG, WARNING, KASAN or lockdep report.
 #include <algorithm>
 
-#include "analyzers/conclusion.h"
-#include "analyzers/registry.h"
-#include "analyzers/wording.h"
-#include "traces/strings.h"
+#include "analyzers/checks/registry.h"
+#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/phrases.h"
+#include "base/strings.h"
 
 namespace rdmatrace {
 namespace {

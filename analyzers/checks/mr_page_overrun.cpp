@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // rxe copied past the end of an MR page whose successor lies elsewhere.
-#include "analyzers/conclusion.h"
-#include "analyzers/registry.h"
-#include "analyzers/wording.h"
+#include "analyzers/checks/registry.h"
+#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/phrases.h"
 
 namespace rdmatrace {
 namespace {

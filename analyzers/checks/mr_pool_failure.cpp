@@ -2,9 +2,9 @@
 // An MR pool could not be filled.
 #include <algorithm>
 
-#include "analyzers/conclusion.h"
-#include "analyzers/registry.h"
-#include "analyzers/wording.h"
+#include "analyzers/checks/registry.h"
+#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/phrases.h"
 
 namespace rdmatrace {
 namespace {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // A live key used without rights, out of bounds or from another PD; or a key never seen.
-#include "analyzers/key_refusal.h"
-#include "analyzers/registry.h"
-#include "analyzers/wording.h"
+#include "analyzers/checks/registry.h"
+#include "analyzers/findings/key_refusal.h"
+#include "analyzers/findings/phrases.h"
 
 namespace rdmatrace {
 namespace {

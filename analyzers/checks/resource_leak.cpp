@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "analyzers/conclusion.h"
-#include "analyzers/registry.h"
-#include "analyzers/wording.h"
+#include "analyzers/checks/registry.h"
+#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/phrases.h"
 
 namespace rdmatrace {
 namespace {

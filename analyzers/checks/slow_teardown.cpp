@@ -2,9 +2,9 @@
 // A reset, disconnect or QP teardown took too long.
 #include <algorithm>
 
-#include "analyzers/registry.h"
-#include "analyzers/teardown_explanation.h"
-#include "analyzers/wording.h"
+#include "analyzers/checks/registry.h"
+#include "analyzers/findings/phrases.h"
+#include "analyzers/findings/teardown_explanation.h"
 
 namespace rdmatrace {
 namespace {

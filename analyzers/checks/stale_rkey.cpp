@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // A peer used a key that had been deregistered, invalidated or replaced.
-#include "analyzers/key_refusal.h"
-#include "analyzers/registry.h"
-#include "analyzers/wording.h"
-#include "traces/strings.h"
+#include "analyzers/checks/registry.h"
+#include "analyzers/findings/key_refusal.h"
+#include "analyzers/findings/phrases.h"
+#include "base/strings.h"
 
 namespace rdmatrace {
 namespace {

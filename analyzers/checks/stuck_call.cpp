@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // A call was entered and is known not to have returned.
-#include "analyzers/backing_devices.h"
-#include "analyzers/conclusion.h"
-#include "analyzers/registry.h"
-#include "analyzers/wording.h"
-#include "traces/strings.h"
+#include "analyzers/checks/registry.h"
+#include "analyzers/findings/backing_devices.h"
+#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/phrases.h"
+#include "base/strings.h"
 
 namespace rdmatrace {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "analyzers/findings/phrases.h"
 #include "analyzers/from_log/log_checks.h"
-#include "analyzers/wording.h"
 
 namespace rdmatrace {
 namespace {

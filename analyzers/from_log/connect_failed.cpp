@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // Connections that failed, with the numbers in their lines decoded.
+#include "analyzers/findings/phrases.h"
 #include "analyzers/from_log/log_checks.h"
-#include "analyzers/reject_reasons.h"
-#include "analyzers/wording.h"
+#include "rdma/reject_reasons.h"
 
 namespace rdmatrace {
 namespace {

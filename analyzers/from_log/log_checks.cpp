@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <set>
 
-#include "analyzers/reject_reasons.h"
-#include "analyzers/wording.h"
-#include "traces/strings.h"
+#include "analyzers/findings/phrases.h"
+#include "base/strings.h"
+#include "rdma/reject_reasons.h"
 
 namespace rdmatrace {
 namespace {

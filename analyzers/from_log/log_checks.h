@@ -2,9 +2,9 @@
 // What the checks can tell from kernel log lines where no trace stands behind them.
 #pragma once
 
-#include "analyzers/conclusion.h"
-#include "analyzers/from_log/episodes.h"
-#include "analyzers/reset_loops.h"
+#include "analyzers/findings/conclusion.h"
+#include "analyzers/model/episodes.h"
+#include "analyzers/runs/reset_loops.h"
 
 namespace rdmatrace {
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // MR pools that could not be filled, or ran empty.
+#include "analyzers/findings/phrases.h"
 #include "analyzers/from_log/log_checks.h"
-#include "analyzers/wording.h"
 
 namespace rdmatrace {
 namespace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The faults of which a log has one line, and no more to say.
+#include "analyzers/findings/phrases.h"
 #include "analyzers/from_log/log_checks.h"
-#include "analyzers/wording.h"
 
 namespace rdmatrace {
 namespace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The phases of a reset, from the times of the few lines that it logs.
+#include "analyzers/findings/phrases.h"
 #include "analyzers/from_log/log_checks.h"
-#include "analyzers/wording.h"
 
 namespace rdmatrace {
 namespace {

@@ -2,9 +2,9 @@
 // A hung task whose stack leads into RDMA.
 #include <algorithm>
 
+#include "analyzers/findings/phrases.h"
 #include "analyzers/from_log/log_checks.h"
-#include "analyzers/wording.h"
-#include "traces/strings.h"
+#include "base/strings.h"
 
 namespace rdmatrace {
 namespace {

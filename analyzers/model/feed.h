@@ -7,7 +7,7 @@
 #include <map>
 
 #include "analyzers/model/types.h"
-#include "traces/schema.h"
+#include "traces/events/schema.h"
 
 namespace rdmatrace {
 

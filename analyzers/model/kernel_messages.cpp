@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "analyzers/model/pattern.h"
-#include "traces/strings.h"
+#include "base/strings.h"
+#include "logs/pattern.h"
 
 namespace rdmatrace {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "traces/strings.h"
+#include "base/strings.h"
 
 namespace rdmatrace {
 

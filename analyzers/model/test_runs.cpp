@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
-#include "traces/error.h"
-#include "traces/strings.h"
-#include "traces/test_marker.h"
+#include "base/error.h"
+#include "base/strings.h"
+#include "traces/events/test_marker.h"
 
 namespace rdmatrace {
 

@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "analyzers/model/kernel.h"
-#include "traces/event.h"
+#include "rdma/constants.h"
+#include "traces/events/event.h"
 
 namespace rdmatrace {
 

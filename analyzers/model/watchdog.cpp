@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "analyzers/model/operations.h"
-#include "traces/strings.h"
+#include "base/strings.h"
 
 namespace rdmatrace {
 

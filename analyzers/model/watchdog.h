@@ -7,7 +7,7 @@
 #include "analyzers/model/kernel_messages.h"
 #include "analyzers/model/objects.h"
 #include "analyzers/model/recording.h"
-#include "traces/lookup.h"
+#include "traces/events/lookup.h"
 
 namespace rdmatrace {
 

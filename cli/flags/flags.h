@@ -4,7 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "cli/selection.h"
+#include "cli/reading/selection.h"
 #include "cli/support.h"
 
 namespace rdmatrace {

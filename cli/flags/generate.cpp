@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include <algorithm>
 
+#include "base/strings.h"
 #include "cli/flags/flags.h"
-#include "cli/usage.h"
-#include "traces/strings.h"
+#include "cli/generate/usage.h"
 
 namespace rdmatrace {
 namespace {

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <iostream>
 
-#include "traces/error.h"
-#include "traces/reader.h"
-#include "traces/strings.h"
-#include "traces/writer.h"
+#include "base/error.h"
+#include "base/strings.h"
+#include "traces/format/reader.h"
+#include "traces/format/writer.h"
 
 namespace rdmatrace {
 namespace {

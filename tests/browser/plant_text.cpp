@@ -3,9 +3,9 @@
 // fits.
 #include <iostream>
 
-#include "traces/reader.h"
-#include "traces/schema.h"
-#include "traces/writer.h"
+#include "traces/events/schema.h"
+#include "traces/format/reader.h"
+#include "traces/format/writer.h"
 
 namespace rdmatrace {
 namespace {

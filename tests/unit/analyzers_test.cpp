@@ -4,14 +4,14 @@
 #include <gtest/gtest.h>
 
 #include "analyzers/analysis.h"
-#include "analyzers/folding.h"
-#include "analyzers/reject_reasons.h"
-#include "analyzers/transition_rules.h"
-#include "loader/driver_resources.h"
+#include "analyzers/relating/folding.h"
+#include "base/strings.h"
+#include "loader/sources/driver_resources.h"
+#include "rdma/reject_reasons.h"
+#include "rdma/transition_rules.h"
 #include "tests/unit/support.h"
-#include "traces/live_state.h"
-#include "traces/names.h"
-#include "traces/strings.h"
+#include "traces/events/live_state.h"
+#include "traces/events/names.h"
 
 namespace rdmatrace::test {
 namespace {

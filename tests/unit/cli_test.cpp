@@ -6,10 +6,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/files.h"
+#include "base/strings.h"
 #include "cli/support.h"
-#include "loader/files.h"
 #include "tests/unit/support.h"
-#include "traces/strings.h"
 
 namespace rdmatrace::test {
 namespace {

@@ -8,11 +8,11 @@
 
 #include <set>
 
-#include "analyzers/finding.h"
+#include "analyzers/findings/finding.h"
 #include "analyzers/options.h"
-#include "loader/survey.h"
+#include "base/strings.h"
+#include "loader/kernel/survey.h"
 #include "tests/unit/support.h"
-#include "traces/strings.h"
 
 namespace rdmatrace::test {
 namespace {

@@ -3,11 +3,11 @@
 #include <gtest/gtest.h>
 
 #include "analyzers/analysis.h"
+#include "base/strings.h"
 #include "reports/comparison_report.h"
-#include "reports/perfetto_timeline.h"
+#include "reports/perfetto/perfetto_timeline.h"
 #include "tests/unit/support.h"
 #include "traces/scrub/scrubber.h"
-#include "traces/strings.h"
 
 namespace rdmatrace::test {
 namespace {

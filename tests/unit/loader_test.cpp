@@ -10,20 +10,20 @@
 
 #include <algorithm>
 
-#include "loader/accounting.h"
-#include "loader/call_pairing.h"
-#include "loader/child.h"
-#include "loader/kernel_log.h"
-#include "loader/kernel_types.h"
-#include "loader/merger.h"
-#include "loader/module_trust.h"
-#include "loader/modules.h"
-#include "loader/output.h"
-#include "loader/preflight.h"
-#include "loader/settings.h"
+#include "base/child.h"
+#include "base/strings.h"
+#include "loader/kernel/kernel_types.h"
+#include "loader/kernel/modules.h"
+#include "loader/kernel/preflight.h"
+#include "loader/output/output.h"
+#include "loader/probes/accounting.h"
+#include "loader/probes/call_pairing.h"
+#include "loader/probes/module_trust.h"
+#include "loader/sources/kernel_log.h"
+#include "loader/sources/merger.h"
+#include "loader/sources/settings.h"
 #include "tests/unit/support.h"
-#include "traces/names.h"
-#include "traces/strings.h"
+#include "traces/events/names.h"
 
 namespace rdmatrace::test {
 namespace {

@@ -8,13 +8,13 @@
 #include <sstream>
 
 #include "analyzers/analysis.h"
-#include "cli/input.h"
+#include "base/strings.h"
+#include "cli/reading/input.h"
 #include "cli/support.h"
 #include "logs/log.h"
 #include "logs/text.h"
-#include "reports/text_report.h"
+#include "reports/text/text_report.h"
 #include "tests/unit/support.h"
-#include "traces/strings.h"
 
 namespace rdmatrace::test {
 namespace {

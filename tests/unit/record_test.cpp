@@ -7,13 +7,13 @@
 #include <unistd.h>
 
 #include "analyzers/analysis.h"
+#include "base/strings.h"
 #include "cli/record.h"
-#include "cli/thinning.h"
-#include "loader/accounting.h"
-#include "loader/output.h"
-#include "loader/output_device.h"
+#include "cli/recording/thinning.h"
+#include "loader/output/output.h"
+#include "loader/output/output_device.h"
+#include "loader/probes/accounting.h"
 #include "tests/unit/support.h"
-#include "traces/strings.h"
 
 namespace rdmatrace::test {
 namespace {

@@ -2,14 +2,14 @@
 #include <gtest/gtest.h>
 
 #include "analyzers/analysis.h"
-#include "analyzers/life_filter.h"
-#include "analyzers/wording.h"
-#include "reports/event_printer.h"
-#include "reports/json_report.h"
-#include "reports/mail_text.h"
-#include "reports/text_report.h"
+#include "analyzers/findings/phrases.h"
+#include "analyzers/selecting/life_filter.h"
+#include "base/strings.h"
+#include "reports/dump/event_printer.h"
+#include "reports/json/json_report.h"
+#include "reports/text/mail_text.h"
+#include "reports/text/text_report.h"
 #include "tests/unit/support.h"
-#include "traces/strings.h"
 
 namespace rdmatrace::test {
 namespace {

@@ -5,12 +5,12 @@
 #include <gtest/gtest.h>
 
 #include "analyzers/analysis.h"
-#include "loader/files.h"
-#include "reports/event_printer.h"
-#include "reports/json_report.h"
-#include "reports/text_report.h"
+#include "base/files.h"
+#include "base/strings.h"
+#include "reports/dump/event_printer.h"
+#include "reports/json/json_report.h"
+#include "reports/text/text_report.h"
 #include "tests/unit/support.h"
-#include "traces/strings.h"
 
 namespace rdmatrace::test {
 namespace {

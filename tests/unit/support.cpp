@@ -6,10 +6,10 @@
 #include <fstream>
 #include <sstream>
 
-#include "analyzers/model/kernel.h"
-#include "traces/reader.h"
-#include "traces/strings.h"
-#include "traces/writer.h"
+#include "base/strings.h"
+#include "rdma/constants.h"
+#include "traces/format/reader.h"
+#include "traces/format/writer.h"
 
 namespace rdmatrace::test {
 namespace {

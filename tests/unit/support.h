@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "traces/error.h"
-#include "traces/event.h"
-#include "traces/schema.h"
+#include "base/error.h"
+#include "traces/events/event.h"
+#include "traces/events/schema.h"
 
 namespace rdmatrace::test {
 

@@ -3,13 +3,13 @@
 #include <gtest/gtest.h>
 
 #include "analyzers/analysis.h"
-#include "analyzers/baseline.h"
-#include "cli/selection.h"
-#include "loader/blktests.h"
-#include "reports/json_report.h"
-#include "reports/text_report.h"
+#include "analyzers/runs/baseline.h"
+#include "base/strings.h"
+#include "cli/reading/selection.h"
+#include "loader/sources/blktests.h"
+#include "reports/json/json_report.h"
+#include "reports/text/text_report.h"
 #include "tests/unit/support.h"
-#include "traces/strings.h"
 
 namespace rdmatrace::test {
 namespace {

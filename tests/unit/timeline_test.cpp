@@ -7,10 +7,10 @@
 #include <sstream>
 
 #include "analyzers/analysis.h"
-#include "analyzers/timeline_collector.h"
-#include "cli/progress.h"
-#include "loader/files.h"
-#include "reports/html_report.h"
+#include "analyzers/timeline/timeline_collector.h"
+#include "base/files.h"
+#include "cli/reading/progress.h"
+#include "reports/html/html_report.h"
 #include "tests/unit/support.h"
 
 namespace rdmatrace::test {

@@ -10,12 +10,12 @@
 #include <sstream>
 
 #include "analyzers/analysis.h"
-#include "loader/files.h"
+#include "base/files.h"
+#include "base/strings.h"
 #include "tests/unit/support.h"
-#include "traces/chunk.h"
-#include "traces/names.h"
-#include "traces/reader.h"
-#include "traces/strings.h"
+#include "traces/events/names.h"
+#include "traces/format/chunk.h"
+#include "traces/format/reader.h"
 
 namespace rdmatrace::test {
 namespace {

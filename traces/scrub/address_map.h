@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "traces/event.h"
+#include "traces/events/event.h"
 
 namespace rdmatrace {
 

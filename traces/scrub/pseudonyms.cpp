@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "traces/strings.h"
+#include "base/strings.h"
 
 namespace rdmatrace {
 namespace {

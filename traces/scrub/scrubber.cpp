@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "traces/strings.h"
-#include "traces/test_marker.h"
+#include "base/strings.h"
+#include "traces/events/test_marker.h"
 
 namespace rdmatrace {
 namespace {

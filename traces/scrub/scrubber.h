@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #pragma once
 
-#include "traces/schema.h"
+#include "traces/events/schema.h"
 #include "traces/scrub/text_scrubber.h"
 
 namespace rdmatrace {

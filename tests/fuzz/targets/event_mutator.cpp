@@ -4,7 +4,7 @@
 #include <array>
 
 #include "tests/fuzz/targets/targets.h"
-#include "traces/schema.h"
+#include "traces/events/schema.h"
 
 namespace rdmatrace::fuzz {
 namespace {

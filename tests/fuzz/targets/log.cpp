@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The parser of text logs, through to the reports.
+#include "base/error.h"
 #include "logs/console.h"
 #include "logs/events.h"
 #include "tests/fuzz/targets/reports.h"
 #include "tests/fuzz/targets/targets.h"
-#include "traces/error.h"
 
 namespace rdmatrace::fuzz {
 

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "reports/html_report.h"
-#include "reports/json_report.h"
-#include "reports/text_report.h"
+#include "reports/html/html_report.h"
+#include "reports/json/json_report.h"
+#include "reports/text/text_report.h"
 
 namespace rdmatrace::fuzz {
 namespace {

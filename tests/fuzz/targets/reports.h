@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "analyzers/analysis.h"
-#include "analyzers/timeline_collector.h"
+#include "analyzers/timeline/timeline_collector.h"
 
 namespace rdmatrace::fuzz {
 

@@ -3,11 +3,11 @@
 #include <bit>
 #include <sstream>
 
-#include "reports/event_printer.h"
+#include "base/error.h"
+#include "reports/dump/event_printer.h"
 #include "tests/fuzz/targets/reports.h"
 #include "tests/fuzz/targets/targets.h"
-#include "traces/error.h"
-#include "traces/reader.h"
+#include "traces/format/reader.h"
 
 namespace rdmatrace::fuzz {
 namespace {

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include <map>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "traces/events/event.h"
+
+namespace rdmatrace {
+
+using Json = nlohmann::ordered_json;
+
+enum class Severity { error, warning };
+
+// One paragraph of a finding's explanation.
+struct Detail {
+  enum class Style { fact, timed, cause, likely_cause, frame };
+  Style style;
+  std::string text;
+  Duration time{};
+};
+
+// Something that two findings can have in common.
+struct Link {
+  enum class To {
+    // The same in the traces of both ends.
+    connection,
+    qp_pair,
+    subsystem,
+    // Within one trace.
+    qp,
+    controller,
+    consumer,
+  };
+  To to;
+  uint64_t id;
+  auto operator<=>(const Link&) const = default;
+};
+
+// How far from a cause a finding is. It goes under a linked, earlier finding that is nearer.
+enum class Depth { cause, first_error, answer_of_peer, timeout, failed_connect, aftermath };
+
+// One run of a test.
+struct RunId {
+  size_t trace;
+  size_t index;
+  auto operator<=>(const RunId&) const = default;
+};
+constexpr RunId kOutsideTests{SIZE_MAX, 0};
+
+struct Sighting {
+  std::string test;
+  std::string variant;
+  uint64_t count = 0;
+};
+
+struct Finding {
+  std::string kind;
+  Severity severity = Severity::error;
+  std::string title;
+  uint64_t count = 1;
+  std::vector<std::string> tests;
+  Json facts = Json::object();
+  std::vector<Detail> details;
+  std::vector<std::string> consequences;
+  std::vector<std::string> evidence;
+  std::string advice;
+  bool recovered = false;
+  bool known = false;  // to the baseline
+  std::map<RunId, Sighting> runs;
+
+  // For folding.
+  size_t trace = 0;
+  Time begin{};
+  Time end{};
+  // When each repeat happened, the one that is shown first. Empty if it has no repeats.
+  std::vector<std::pair<Time, Time>> moments;
+  // The times whose events it rests on, those of the repeat that is shown first.
+  std::vector<std::pair<Time, Time>> spans;
+  Time born{};  // of its objects
+  RunId run = kOutsideTests;
+  Depth depth = Depth::cause;
+  std::vector<Link> links;
+  Duration reach = std::chrono::seconds(10);  // how long after `end` it can still have effects
+  std::string signature;                      // the same in repeats, and in other traces
+  int64_t weight = 0;                         // the heaviest repeat, or else the first, is shown
+  std::string as_consequence;                 // if the title will not do there
+
+  void say(std::string text) { details.push_back({Detail::Style::fact, std::move(text)}); }
+  void blame(std::string text, bool certain = true) {
+    details.push_back(
+        {certain ? Detail::Style::cause : Detail::Style::likely_cause, std::move(text)});
+  }
+};
+
+}  // namespace rdmatrace

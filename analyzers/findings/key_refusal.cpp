@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "analyzers/findings/key_refusal.h"
+
+#include <algorithm>
+
+#include "analyzers/findings/phrases.h"
+
+namespace rdmatrace {
+namespace {
+
+using Why = KeyRefusal::Why;
+
+// The opcodes are those of the RC transport's base header.
+void decode_packet(KeyRefusal& refusal) {
+  const unsigned opcode = refusal.nak.packet_opcode;
+  refusal.length = refusal.nak.length;
+  if ((opcode >= 0x06 && opcode <= 0x0b) || opcode == 0x1d) {
+    refusal.operation = "RDMA WRITE";
+    refusal.needed_right = kernel::kRemoteWrite;
+  } else if (opcode == 0x0c) {
+    refusal.operation = "RDMA READ";
+    refusal.needed_right = kernel::kRemoteRead;
+  } else if (opcode == 0x13 || opcode == 0x14) {
+    refusal.operation = "atomic operation";
+    refusal.needed_right = kernel::kRemoteAtomic;
+    refusal.length = sizeof(uint64_t);
+  } else {
+    refusal.operation = "request";
+  }
+}
+
+// Only a rereg that could have taken away what is now missing.
+bool find_rereg(KeyRefusal& refusal, kernel::Rereg change) {
+  if (!refusal.mr) return false;
+  for (const Rereg& rereg : refusal.mr->reregs) {
+    const bool had_it = change != kernel::kReregAccess ||
+                        (rereg.access_before.value_or(~0U) & refusal.needed_right) != 0;
+    if ((rereg.changes & change) != 0 && had_it) refusal.rereg = rereg;
+  }
+  return refusal.rereg.has_value();
+}
+
+Why judge_live_key(KeyRefusal& refusal) {
+  const event::Nak& nak = refusal.nak;
+  if (nak.mr_valid == 0) return Why::invalidated;
+  if (nak.mr_pd != refusal.qp->pd)
+    return find_rereg(refusal, kernel::kReregPd) ? Why::pd_changed : Why::pd;
+  if ((nak.mr_access & refusal.needed_right) != refusal.needed_right) {
+    return find_rereg(refusal, kernel::kReregAccess) ? Why::rights_changed : Why::rights;
+  }
+  const bool inside = nak.iova >= nak.mr_iova && refusal.length <= nak.mr_length &&
+                      nak.iova - nak.mr_iova <= nak.mr_length - refusal.length;
+  if (inside) return Why::unexplained;
+  return find_rereg(refusal, kernel::kReregTranslation) ? Why::range_changed : Why::bounds;
+}
+
+Why judge(const Model& model, KeyRefusal& refusal) {
+  const event::Nak& nak = refusal.nak;
+  const Device& device = *refusal.qp->device;
+  // Windows have no history here. But one that is gone, or has a newer key, has had the old one.
+  if (nak.holder == RT_HOLDER_WINDOW && nak.rkey != nak.mr_rkey)
+    return nak.mr == 0 ? Why::deregistered : Why::reregistered;
+  // Older kernels leave the rkey of an MR without remote rights at 0.
+  const bool same_key = nak.rkey == nak.mr_rkey || (nak.mr_rkey == 0 && nak.rkey == nak.mr_lkey);
+  if (const MrPtr holder = model.objects.mr(nak.mr); holder && same_key) refusal.mr = *holder;
+  if (nak.holder != RT_HOLDER_NONE && same_key) return judge_live_key(refusal);
+
+  if (const MrPtr successor =
+          model.keys.covering(device, refusal.qp->pd, nak.iova, refusal.length)) {
+    refusal.successor = *successor;
+  }
+  if (nak.rkey == 0) return refusal.successor ? Why::zero : Why::unknown_key;
+  if (const MrPtr dead = model.keys.retired(device, nak.rkey)) {
+    refusal.mr = *dead;
+    return dead->replaced ? Why::replaced : Why::deregistered;
+  }
+  if (std::any_of(refusal.steps.begin(), refusal.steps.end(),
+                  [&](const event::KeyStep& step) { return step.key == nak.rkey; })) {
+    return Why::reregistered;
+  }
+  const bool gaps = model.keys.forgot_some() || model.recording.lost_since(Hook::object_add, {}) ||
+                    model.recording.lost_since(Hook::object_del, {});
+  return gaps ? Why::forgotten : Why::unknown_key;
+}
+
+}  // namespace
+
+void on_key_refusal(Model& model, const std::function<void(KeyRefusal)>& handler) {
+  model.feed.on<event::Nak>([&model, handler](const event::Nak& nak) {
+    const QpPtr qp = model.objects.qp(nak.qp);
+    if (!qp || nak.syndrome != kernel::kNakAccess) return;
+    KeyRefusal refusal{nak, Why::unexplained, qp, qp->life, model.objects.peer_of(*qp)};
+    if (refusal.requester) refusal.requester_life = refusal.requester->life;
+    refusal.steps = model.keys.recent_steps();
+    decode_packet(refusal);
+    refusal.why = judge(model, refusal);
+    handler(std::move(refusal));
+  });
+}
+
+Finding& add_refusal(Conclusion& conclusion, const KeyRefusal& refusal, std::string title,
+                     std::string_view reason) {
+  const event::Nak& nak = refusal.nak;
+  const Time time = time_of(nak);
+  Finding& finding = conclusion.add(std::move(title), time, time, origin_of(*refusal.qp));
+  finding.signature = fmt::format("{} {} {}", reason, refusal.qp->owner.name, refusal.operation);
+  finding.recovered = was_taken_down(*refusal.qp, *refusal.life, time);
+  link_to(finding, *refusal.qp, *refusal.life);
+  finding.facts = {{"reason", reason},
+                   {"rkey", hex(nak.rkey)},
+                   {"operation", refusal.operation},
+                   {"address", hex(nak.iova)},
+                   {"length", refusal.length},
+                   {"requester_qp_num", refusal.life->dest_qp_num}};
+  add_qp_facts(finding.facts, *refusal.qp);
+  const std::string requester = refusal.requester
+                                    ? qp_text(*refusal.requester)
+                                    : fmt::format("The peer's QP {}", refusal.life->dest_qp_num);
+  finding.say(fmt::format("{} sent an {} of {} at {} with rkey {}, {}. {} refused it.", requester,
+                          refusal.operation, size_text(refusal.length), hex(nak.iova),
+                          hex(nak.rkey), when_text(conclusion.model(), time),
+                          qp_text(*refusal.qp)));
+  add_flushes(finding, *refusal.qp, *refusal.life);
+  conclusion.quote_log(finding);
+  return finding;
+}
+
+}  // namespace rdmatrace

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// Why rxe refused a remote key. Two checks share this, so that each refusal has exactly one.
+#pragma once
+
+#include <optional>
+
+#include "analyzers/findings/conclusion.h"
+
+namespace rdmatrace {
+
+struct KeyRefusal {
+  enum class Why {
+    // The key was good once, or was handed out too early.
+    deregistered,
+    replaced,
+    invalidated,
+    reregistered,
+    rights_changed,
+    pd_changed,
+    range_changed,
+    zero,
+    // It never allowed this access.
+    rights,
+    bounds,
+    pd,
+    unknown_key,
+    // We cannot tell.
+    forgotten,
+    unexplained,
+  };
+
+  event::Nak nak;
+  Why why;
+  QpPtr qp;
+  QpLifePtr life;
+  QpPtr requester;  // if it is on this machine
+  QpLifePtr requester_life;
+  std::string_view operation;
+  uint32_t needed_right = 0;
+  uint64_t length = 0;
+  std::optional<Mr> mr;  // as it was at that moment
+  std::optional<Mr> successor;
+  std::optional<Rereg> rereg;
+  std::vector<event::KeyStep> steps;
+
+  bool is_stale() const { return why <= Why::zero; }
+};
+
+void on_key_refusal(Model& model, const std::function<void(KeyRefusal)>& handler);
+
+// The finding, with all that both kinds have in common.
+Finding& add_refusal(Conclusion& conclusion, const KeyRefusal& refusal, std::string title,
+                     std::string_view reason);
+
+}  // namespace rdmatrace

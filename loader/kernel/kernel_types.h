@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "loader/kernel/btf.h"
+#include "loader/kernel/module_file.h"
+
+namespace rdmatrace {
+
+// Where the types that the programs read come from: the kernel, a module's file, or --btf.
+class KernelTypes {
+ public:
+  // `external` is empty, a file with all types, or a folder laid out like /sys/kernel/btf.
+  KernelTypes(const Path& root, Path external);
+
+  // Whether a module has types of its own, besides what the core kernel knows of it.
+  bool describes(const std::string& module, const ModuleBuild& build);
+  // A whole BTF with just the named types. libbpf would go through all of the kernel's for each
+  // name, and again for each object.
+  std::string excerpt(const std::string& module, const ModuleBuild& build,
+                      const std::set<std::string>& names);
+
+ private:
+  const Btf* external_types(const std::string& module, const ModuleBuild& build);
+
+  struct External {
+    std::string build_id;  // of the module when it was first asked for
+    std::unique_ptr<Btf> types;
+  };
+
+  Path external_;
+  std::unique_ptr<Btf> kernel_;
+  std::unique_ptr<Btf> external_kernel_;
+  std::map<std::string, External> external_modules_;
+  // The core kernel's idea of RDMA types is not that of a vendor's ib_core.
+  bool foreign_core_ = false;
+};
+
+}  // namespace rdmatrace

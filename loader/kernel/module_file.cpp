@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "loader/kernel/module_file.h"
+
+#include <fmt/format.h>
+#include <gelf.h>
+#include <lzma.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include <array>
+#include <memory>
+
+#include "base/strings.h"
+
+namespace rdmatrace {
+namespace {
+
+using Block = std::array<char, 65536>;
+
+std::optional<std::string> unpack_xz(const std::string& packed) {
+  lzma_stream stream = LZMA_STREAM_INIT;
+  const std::unique_ptr<lzma_stream, decltype(&lzma_end)> owner(&stream, lzma_end);
+  if (lzma_stream_decoder(&stream, UINT64_MAX, 0) != LZMA_OK) return std::nullopt;
+  stream.next_in = reinterpret_cast<const uint8_t*>(packed.data());
+  stream.avail_in = packed.size();
+  std::string plain;
+  for (Block block{};;) {
+    stream.next_out = reinterpret_cast<uint8_t*>(block.data());
+    stream.avail_out = block.size();
+    const lzma_ret result = lzma_code(&stream, LZMA_FINISH);
+    plain.append(block.data(), block.size() - stream.avail_out);
+    if (result == LZMA_STREAM_END) return plain;
+    if (result != LZMA_OK) return std::nullopt;
+  }
+}
+
+std::optional<std::string> unpack_zstd(const std::string& packed) {
+  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
+                                                                     ZSTD_freeDCtx);
+  ZSTD_inBuffer input{packed.data(), packed.size(), 0};
+  std::string plain;
+  for (Block block{};;) {
+    ZSTD_outBuffer output{block.data(), block.size(), 0};
+    const size_t left = ZSTD_decompressStream(context.get(), &output, &input);
+    plain.append(block.data(), output.pos);
+    if (left == 0) return plain;
+    if (ZSTD_isError(left) != 0 || (output.pos == 0 && input.pos == input.size))
+      return std::nullopt;
+  }
+}
+
+std::optional<std::string> read_gzip(const Path& path) {
+  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rbe"), gzclose);
+  if (!file) return std::nullopt;
+  std::string plain;
+  for (Block block{};;) {
+    const int got = gzread(file.get(), block.data(), block.size());
+    if (got < 0) return std::nullopt;
+    if (got == 0) return plain;
+    plain.append(block.data(), got);
+  }
+}
+
+std::optional<std::string> read_unpacked(const Path& path) {
+  if (path.extension() == ".gz") return read_gzip(path);
+  std::optional<std::string> bytes = read_file(path);
+  if (bytes && path.extension() == ".xz") return unpack_xz(*bytes);
+  if (bytes && path.extension() == ".zst") return unpack_zstd(*bytes);
+  return bytes;
+}
+
+std::string_view section_name(Elf* elf, size_t index) {
+  size_t names = 0;
+  GElf_Shdr header;
+  if (elf_getshdrstrndx(elf, &names) != 0 ||
+      gelf_getshdr(elf_getscn(elf, index), &header) == nullptr)
+    return "";
+  const char* name = elf_strptr(elf, names, header.sh_name);
+  return name == nullptr ? "" : name;
+}
+
+void read_functions(Elf* elf, const GElf_Shdr& header, Elf_Data* data, ModuleBuild& build) {
+  GElf_Sym symbol;
+  for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+    if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
+    const char* name = elf_strptr(elf, header.sh_link, symbol.st_name);
+    if (name == nullptr || std::string_view(name).starts_with("__pfx_")) continue;
+    if (section_name(elf, symbol.st_shndx) == ".text")
+      build.in_text.try_emplace(symbol.st_value, build.functions.size());
+    build.functions.emplace_back(name);
+  }
+}
+
+}  // namespace
+
+std::optional<ModuleBuild> read_module_file(const Path& path) {
+  std::optional<std::string> image = read_unpacked(path);
+  if (!image) return std::nullopt;
+  elf_version(EV_CURRENT);
+  const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_memory(image->data(), image->size()),
+                                                     elf_end);
+  if (!elf || elf_kind(elf.get()) != ELF_K_ELF) return std::nullopt;
+
+  ModuleBuild build;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
+    GElf_Shdr header;
+    Elf_Data* data = elf_getdata(section, nullptr);
+    if (gelf_getshdr(section, &header) == nullptr || data == nullptr || data->d_buf == nullptr) {
+      continue;
+    }
+    const std::string_view name = section_name(elf.get(), elf_ndxscn(section));
+    const std::string_view bytes(static_cast<const char*>(data->d_buf), data->d_size);
+    if (header.sh_type == SHT_SYMTAB) read_functions(elf.get(), header, data, build);
+    if (name == ".BTF") build.btf = bytes;
+    if (name == ".BTF.base") build.btf_base = bytes;
+    if (name == ".modinfo") build.out_of_tree = !contains(bytes, "intree=Y");
+    if (name == ".note.gnu.build-id") build.build_id = build_id_from_note(bytes);
+  }
+  return build;
+}
+
+std::string build_id_from_note(std::string_view note) {
+  constexpr size_t kHeaderAndName = 16;
+  std::string id;
+  for (const char byte : note.substr(std::min(note.size(), kHeaderAndName))) {
+    id += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+  }
+  return id;
+}
+
+}  // namespace rdmatrace

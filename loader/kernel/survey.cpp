@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "loader/kernel/survey.h"
+
+#include <bpf/btf.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "loader/kernel/kernel_types.h"
+#include "loader/kernel/modules.h"
+
+namespace rdmatrace {
+namespace {
+
+// Empty if there is no such struct.
+std::set<std::string> members_of_struct(const std::string& whole_btf, const char* name) {
+  const std::unique_ptr<btf, decltype(&btf__free)> types(
+      btf__new(whole_btf.data(), whole_btf.size()), btf__free);
+  const int id = types ? btf__find_by_name_kind(types.get(), name, BTF_KIND_STRUCT) : -1;
+  if (id < 0) return {};
+  const btf_type* type = btf__type_by_id(types.get(), id);
+  std::set<std::string> names;
+  for (const btf_member& member : std::span(btf_members(type), btf_vlen(type))) {
+    if (const char* text = btf__name_by_offset(types.get(), member.name_off)) names.insert(text);
+  }
+  return names;
+}
+
+// The same rule as page_storage() in bpf/rxe_pages.h.
+rt_page_storage rxe_page_storage(const Path& root, const ModuleBuild& rxe) {
+  try {
+    const std::set<std::string> members =
+        members_of_struct(KernelTypes(root, "").excerpt("rdma_rxe", rxe, {"rxe_mr"}), "rxe_mr");
+    if (members.contains("page_info")) return RT_STORAGE_PAGE_INFO;
+    if (members.contains("page_list")) return RT_STORAGE_PAGE_LIST;
+    const bool map = members.contains("map") || members.contains("cur_map_set");
+    return map ? RT_STORAGE_MAP : RT_STORAGE_UNKNOWN;
+  } catch (const Error&) {
+    return RT_STORAGE_UNKNOWN;  // The requirement "btf" says why.
+  }
+}
+
+Survey::Probe foresee_probe(const HookInfo& hook, const std::vector<std::string_view>& functions,
+                            bool has_types, size_t page_size) {
+  if (!is_needed(hook, page_size)) return {RT_PROBE_UNNEEDED};
+  if (!choose_symbol(hook, functions)) {
+    return {RT_PROBE_UNAVAILABLE,
+            fmt::format("{} has no symbol {}", hook.module, split(hook.symbols, " ").front())};
+  }
+  return {RT_PROBE_ARMED, has_types ? "" : fmt::format("{} has no BTF", hook.module)};
+}
+
+Requirement module_requirement(bool has_core, const std::vector<std::string>& without_types) {
+  using State = Requirement::State;
+  if (!has_core) {
+    return {"modules", State::warning, "ib_core is neither loaded, built in nor installed",
+            "install this kernel's modules, or build it with CONFIG_INFINIBAND"};
+  }
+  if (without_types.empty()) return {"modules", State::ok, "ib_core is there, and all have BTF"};
+  return {"modules", State::warning, fmt::format("no BTF for {}", fmt::join(without_types, ", ")),
+          "boot a kernel built with CONFIG_DEBUG_INFO_BTF_MODULES=y, or give record --btf"};
+}
+
+void survey_modules(const Path& root, Survey& survey) {
+  Modules modules(root, survey.release);
+  std::set<std::string> names;
+  for (const HookInfo& hook : all_hooks()) {
+    if (!is_driver_op(hook.hook)) names.emplace(hook.module);
+  }
+  bool has_core = false;
+  std::vector<std::string> without_types;
+  for (const std::string& name : names) {
+    const Modules::Found found = modules.find(name);
+    const bool present = found.place != Modules::Place::absent;
+    const bool has_types = found.place == Modules::Place::built_in || !found.build.btf.empty();
+    const std::vector<std::string_view> functions = modules.functions_of(found);
+    for (const HookInfo& hook : all_hooks()) {
+      if (hook.module != name) continue;
+      survey.probes[hook.hook] = present
+                                     ? foresee_probe(hook, functions, has_types, survey.page_size)
+                                     : Survey::Probe{RT_PROBE_NO_MODULE};
+    }
+    if (!present) continue;
+    has_core |= name == "ib_core";
+    if (!has_types) without_types.push_back(name);
+    if (name == "rdma_rxe") survey.rxe_storage = rxe_page_storage(root, found.build);
+  }
+  survey.requirements.push_back(module_requirement(has_core, without_types));
+}
+
+// The `device` link of a software device, if it has one, leads to its network card.
+std::string rdma_driver_of(const Path& device) {
+  if (read_value(device / "node_desc").starts_with("Software iWARP")) return "siw";
+  if (path_exists(device / "parent")) {
+    return contains(read_value(device / "node_type"), "RNIC") ? "siw" : "rdma_rxe";
+  }
+  return link_name(device / "device/driver");
+}
+
+// Not the ports' state or rate: those ask the driver, which may log or block.
+Survey::Device survey_device(const Path& folder) {
+  Survey::Device device{folder.filename(), rdma_driver_of(folder), read_value(folder / "fw_ver")};
+  for (const Path& port : list_directory(folder / "ports")) {
+    device.ports.push_back(
+        {port.filename(), read_value(port / "link_layer"), read_value(port / "gid_attrs/ndevs/0")});
+  }
+  return device;
+}
+
+}  // namespace
+
+Survey survey_machine(const Path& root, const std::string& release, size_t page_size) {
+  Survey survey{release, page_size, examine_requirements(root, release)};
+  survey_modules(root, survey);
+  for (const Path& folder : list_directory(root / "sys/class/infiniband")) {
+    survey.devices.push_back(survey_device(folder));
+  }
+  return survey;
+}
+
+}  // namespace rdmatrace

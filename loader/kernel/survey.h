@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// What a recorder would find on this machine, learnt without loading or mounting anything.
+#pragma once
+
+#include <map>
+
+#include "loader/kernel/preflight.h"
+
+namespace rdmatrace {
+
+struct Survey {
+  struct Probe {
+    rt_probe_state state;
+    // Why it is unavailable; if it is armed, why the kernel may yet refuse it.
+    std::string doubt = {};
+  };
+  struct Port {
+    std::string number;
+    std::string link_layer;
+    std::string netdev;
+  };
+  struct Device {
+    std::string name;
+    std::string driver;
+    std::string firmware;
+    std::vector<Port> ports;
+  };
+
+  std::string release;
+  size_t page_size = 0;
+  std::vector<Requirement> requirements;
+  std::map<Hook, Probe> probes;
+  std::vector<Device> devices;
+  // Empty if the kernel has no rxe, loaded or not.
+  std::optional<rt_page_storage> rxe_storage;
+};
+
+Survey survey_machine(const Path& root, const std::string& release, size_t page_size);
+
+}  // namespace rdmatrace

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "loader/kernel/kernel_types.h"
+#include "loader/kernel/modules.h"
+#include "loader/probes/accounting.h"
+#include "loader/probes/bpf_object.h"
+#include "loader/probes/module_trust.h"
+#include "loader/probes/probe_options.h"
+#include "loader/probes/tracefs.h"
+#include "loader/sources/rings.h"
+
+struct bpf_link;
+
+namespace rdmatrace {
+
+// Arms the table in bpf/hooks.h and the drivers' ops, and keeps them armed.
+// One thread at a time may use it, except for object().
+class Probes {
+ public:
+  Probes(const ProbeOptions& options, const Rings& rings, ModuleTrust& trust, Post post);
+  ~Probes();
+
+  std::shared_ptr<const BpfObject> object(const std::string& module) const;
+
+  void module_loaded(const std::string& module, const std::string& build_id, Time when);
+  // `late`: the device may already have been used during the recording.
+  void arm_driver(const event::Device& device, bool late);
+
+  void start_accounts();
+  void settle_accounts(bool final);
+
+ private:
+  struct Armed {
+    KernelFunction function;
+    std::unique_ptr<Kprobe> entry;
+    std::unique_ptr<Kprobe> exit;
+    HookAccount account;
+  };
+  struct Group {
+    std::string build_id;
+    std::shared_ptr<const BpfObject> object;
+    std::map<Hook, Armed> armed;
+    std::map<Hook, std::string> failures;
+    std::string missing_types;  // why programs may be refused
+    bool present = false;
+  };
+  using Functions = std::map<Hook, KernelFunction>;
+
+  std::vector<Group*> all_groups();
+  std::optional<std::string> find_symbol(const HookInfo& hook, const Modules::Found& found);
+  void arm_module(const std::string& module);
+  void arm_soft_drivers();
+  void arm_ops(const Functions& functions);
+  void load(Group& group, const std::string& object, const std::string& types_of,
+            const ModuleBuild& build, const Functions& functions);
+  void attach(Group& group, Hook hook, const KernelFunction& function);
+  void attach_extras(const BpfObject& object);
+  void announce(const std::string& module);
+  bool is_armed(Hook hook, const KernelFunction& function) const;
+  uint32_t symbol_id(const KernelFunction& function);
+  void read_accounts(const std::function<void(HookAccount&, const HookAccount::Reading&)>& use);
+
+  ProbeOptions options_;
+  ModuleTrust& trust_;
+  Post post_;
+  Tracefs tracefs_;
+  Modules modules_;
+  KernelTypes types_;
+  SharedMaps shared_;
+  rt_config config_;
+  ModuleBuild core_build_;
+  std::map<KernelFunction, uint32_t> symbols_;
+  mutable std::mutex objects_mutex_;
+  std::map<std::string, std::shared_ptr<const BpfObject>> objects_;
+  std::map<std::string, Group> groups_;
+  std::list<Group> drivers_;
+  std::vector<std::unique_ptr<bpf_link, int (*)(bpf_link*)>> tracepoints_;
+  Time last_settled_{};
+};
+
+}  // namespace rdmatrace

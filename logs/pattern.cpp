@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "logs/pattern.h"
+
+#include <algorithm>
+
+namespace rdmatrace {
+namespace {
+
+bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
+// Takes the literal off the text.
+Match take_literal(std::string_view literal, std::string_view& text) {
+  size_t at = 0;
+  for (const char wanted : literal) {
+    const bool ended = at == text.size();
+    if (wanted == '$') {
+      if (!ended && !is_blank(text[at])) return Match::no;
+    } else if (ended) {
+      return Match::unfinished;
+    } else if (wanted == ' ' ? !is_blank(text[at]) : text[at] != wanted) {
+      return Match::no;
+    } else {
+      for (++at; wanted == ' ' && at < text.size() && is_blank(text[at]);) ++at;
+    }
+  }
+  text.remove_prefix(at);
+  return Match::yes;
+}
+
+size_t number_length(std::string_view text) {
+  const bool hex = text.starts_with("0x");
+  const size_t first = hex ? 2 : text.starts_with('-') ? 1 : 0;
+  const size_t end =
+      std::min(text.find_first_not_of(hex ? "0123456789abcdef" : "0123456789", first), text.size());
+  return end == first ? 0 : end;
+}
+
+// The shortest capture that the literal follows.
+Match find_capture(char type, std::string_view literal, std::string_view text, size_t& length) {
+  if (type == 'd') {
+    length = number_length(text);
+    return length != 0 ? Match::yes : text.empty() ? Match::unfinished : Match::no;
+  }
+  const size_t most = type == 'w' ? std::min(text.find(' '), text.size()) : text.size();
+  if (text.empty()) return literal.empty() && type != 'w' ? Match::yes : Match::unfinished;
+  for (length = literal.empty() ? most : type == 'w' ? 1 : 0; length <= most; ++length) {
+    if (!literal.empty() && length < text.size() && literal[0] != ' ' && text[length] != literal[0])
+      continue;
+    std::string_view rest = text.substr(length);
+    if (const Match match = take_literal(literal, rest); match != Match::no) return match;
+  }
+  return Match::no;
+}
+
+}  // namespace
+
+Match match_pattern(std::string_view pattern, std::string_view text,
+                    std::map<std::string, std::string>* values) {
+  if (!text.empty() && pattern[0] != '{' && pattern[0] != text[0]) return Match::no;
+  for (;;) {
+    const std::string_view literal = pattern.substr(0, pattern.find('{'));
+    if (const Match match = take_literal(literal, text); match != Match::yes) return match;
+    if (literal.size() == pattern.size()) return Match::yes;
+    const size_t close = pattern.find('}');
+    std::string_view name = pattern.substr(literal.size() + 1, close - literal.size() - 1);
+    pattern.remove_prefix(close + 1);
+    const char type = name.size() >= 2 && name[name.size() - 2] == ':' ? name.back() : '*';
+    if (type != '*') name.remove_suffix(2);
+    size_t length = 0;
+    const Match match = find_capture(type, pattern.substr(0, pattern.find('{')), text, length);
+    if (match != Match::yes) return match;
+    if (values != nullptr && !name.empty()) (*values)[std::string(name)] = text.substr(0, length);
+    text.remove_prefix(length);
+  }
+}
+
+}  // namespace rdmatrace

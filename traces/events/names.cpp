@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "traces/events/names.h"
+
+#include <arpa/inet.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+#include <map>
+
+#include "base/strings.h"
+
+namespace rdmatrace {
+namespace {
+
+using Names = std::vector<std::string_view>;
+
+// Each list is in the order of the values, or of the bits; "-" fills a gap.
+const Names* names_for(Meaning meaning) {
+  const auto list = [](std::string_view text) { return split(text, " "); };
+  static const std::map<Meaning, Names> tables{
+      {Meaning::occasion,
+       list("start end change failure overdue timeout hung-task signal reset destroy")},
+      {Meaning::probe_state, list("armed unavailable no-module unneeded")},
+      {Meaning::module_change, list("present loaded unloaded")},
+      {Meaning::loss_cause, list("ring-full missed-return recursion map-full log-overrun "
+                                 "untrusted-module probes-off output-stalled damaged-file")},
+      {Meaning::end_reason, list("command-ended signal duration excerpt finding disk-full")},
+      {Meaning::object, list("device pd cq qp mr nvme-ctrl")},
+      {Meaning::page_storage, list("unknown map page_list page_info")},
+      {Meaning::side, list("unknown send recv")},
+      {Meaning::key_action, list("registered invalidated invalidated-by-peer")},
+      {Meaning::key_holder, list("none mr window")},
+      {Meaning::cut, list("test time size")},
+      {Meaning::node_type, list("- CA SWITCH ROUTER RNIC USNIC USNIC_UDP UNSPECIFIED")},
+      {Meaning::qp_type,
+       list("SMI GSI RC UC UD RAW_IPV6 RAW_ETHERTYPE - RAW_PACKET XRC_INI XRC_TGT")},
+      {Meaning::qp_state, list("RESET INIT RTR RTS SQD SQE ERR")},
+      {Meaning::qp_mask,
+       list("STATE CUR_STATE EN_SQD_ASYNC_NOTIFY ACCESS_FLAGS PKEY_INDEX PORT QKEY AV PATH_MTU "
+            "TIMEOUT RETRY_CNT RNR_RETRY RQ_PSN MAX_QP_RD_ATOMIC ALT_PATH MIN_RNR_TIMER SQ_PSN "
+            "MAX_DEST_RD_ATOMIC PATH_MIG_STATE CAP DEST_QPN - - - - RATE_LIMIT")},
+      {Meaning::mr_type, list("MEM_REG SG_GAPS DM USER DMA INTEGRITY")},
+      {Meaning::access, list("LOCAL_WRITE REMOTE_WRITE REMOTE_READ REMOTE_ATOMIC MW_BIND "
+                             "ZERO_BASED ON_DEMAND HUGETLB FLUSH_GLOBAL FLUSH_PERSISTENT")},
+      {Meaning::rereg_flags, list("TRANSLATION PD ACCESS")},
+      {Meaning::cm_event,
+       list("ADDR_RESOLVED ADDR_ERROR ROUTE_RESOLVED ROUTE_ERROR CONNECT_REQUEST CONNECT_RESPONSE "
+            "CONNECT_ERROR UNREACHABLE REJECTED ESTABLISHED DISCONNECTED DEVICE_REMOVAL "
+            "MULTICAST_JOIN MULTICAST_ERROR ADDR_CHANGE TIMEWAIT_EXIT")},
+      {Meaning::ctrl_state, list("NEW LIVE RESETTING CONNECTING DELETING DELETING_NOIO DEAD")},
+      {Meaning::wr_opcode,
+       list("RDMA_WRITE RDMA_WRITE_WITH_IMM SEND SEND_WITH_IMM RDMA_READ ATOMIC_CMP_AND_SWP "
+            "ATOMIC_FETCH_AND_ADD LOCAL_INV BIND_MW SEND_WITH_INV LSO RDMA_READ_WITH_INV "
+            "MASKED_ATOMIC_CMP_AND_SWP MASKED_ATOMIC_FETCH_AND_ADD FLUSH ATOMIC_WRITE "
+            "- - - - - - - - - - - - - - - - REG_MR REG_MR_INTEGRITY")},
+      {Meaning::wc_status,
+       list(
+           "SUCCESS LOC_LEN_ERR LOC_QP_OP_ERR LOC_EEC_OP_ERR LOC_PROT_ERR WR_FLUSH_ERR MW_BIND_ERR "
+           "BAD_RESP_ERR LOC_ACCESS_ERR REM_INV_REQ_ERR REM_ACCESS_ERR REM_OP_ERR RETRY_EXC_ERR "
+           "RNR_RETRY_EXC_ERR LOC_RDD_VIOL_ERR REM_INV_RD_REQ_ERR REM_ABORT_ERR INV_EECN_ERR "
+           "INV_EEC_STATE_ERR FATAL_ERR RESP_TIMEOUT_ERR GENERAL_ERR")},
+      {Meaning::error,
+       list("- EPERM ENOENT ESRCH EINTR EIO ENXIO E2BIG ENOEXEC EBADF ECHILD EAGAIN ENOMEM EACCES "
+            "EFAULT ENOTBLK EBUSY EEXIST EXDEV ENODEV ENOTDIR EISDIR EINVAL ENFILE EMFILE ENOTTY "
+            "ETXTBSY EFBIG ENOSPC ESPIPE EROFS EMLINK EPIPE EDOM ERANGE EDEADLK ENAMETOOLONG "
+            "ENOLCK ENOSYS ENOTEMPTY ELOOP - ENOMSG EIDRM ECHRNG EL2NSYNC EL3HLT EL3RST ELNRNG "
+            "EUNATCH ENOCSI EL2HLT EBADE EBADR EXFULL ENOANO EBADRQC EBADSLT - EBFONT ENOSTR "
+            "ENODATA ETIME ENOSR ENONET ENOPKG EREMOTE ENOLINK EADV ESRMNT ECOMM EPROTO EMULTIHOP "
+            "EDOTDOT EBADMSG EOVERFLOW ENOTUNIQ EBADFD EREMCHG ELIBACC ELIBBAD ELIBSCN ELIBMAX "
+            "ELIBEXEC EILSEQ ERESTART ESTRPIPE EUSERS ENOTSOCK EDESTADDRREQ EMSGSIZE EPROTOTYPE "
+            "ENOPROTOOPT EPROTONOSUPPORT ESOCKTNOSUPPORT EOPNOTSUPP EPFNOSUPPORT EAFNOSUPPORT "
+            "EADDRINUSE EADDRNOTAVAIL ENETDOWN ENETUNREACH ENETRESET ECONNABORTED ECONNRESET "
+            "ENOBUFS EISCONN ENOTCONN ESHUTDOWN ETOOMANYREFS ETIMEDOUT ECONNREFUSED EHOSTDOWN "
+            "EHOSTUNREACH EALREADY EINPROGRESS ESTALE EUCLEAN ENOTNAM ENAVAIL EISNAM EREMOTEIO "
+            "EDQUOT ENOMEDIUM EMEDIUMTYPE ECANCELED ENOKEY EKEYEXPIRED EKEYREVOKED EKEYREJECTED")},
+  };
+  const auto found = tables.find(meaning);
+  return found == tables.end() ? nullptr : &found->second;
+}
+
+std::string_view table_entry(Meaning meaning, uint64_t index) {
+  const Names* names = names_for(meaning);
+  return names != nullptr && index < names->size() && (*names)[index] != "-" ? (*names)[index] : "";
+}
+
+}  // namespace
+
+std::vector<std::string> bit_names(Meaning meaning, uint64_t mask) {
+  std::vector<std::string> names;
+  for (unsigned bit = 0; bit < 64; ++bit) {
+    if ((mask >> bit & 1) == 0) continue;
+    const std::string_view name = table_entry(meaning, bit);
+    names.push_back(name.empty() ? hex(uint64_t{1} << bit) : std::string(name));
+  }
+  return names;
+}
+
+std::string name_of(Meaning meaning, uint64_t value) {
+  switch (meaning) {
+    case Meaning::error: return errno_name(static_cast<int64_t>(value));
+    case Meaning::qp_mask:
+    case Meaning::access:
+    case Meaning::rereg_flags:
+      return value == 0 ? "none" : fmt::to_string(fmt::join(bit_names(meaning, value), "|"));
+    case Meaning::hook:
+      if (value < kHookCount) return std::string(hook_info(to_hook(value)).name);
+      break;
+    case Meaning::wr_opcode:
+      if (value == RT_OPCODE_UNKNOWN) return "unknown";
+      break;
+    default: break;
+  }
+  const std::string_view name = table_entry(meaning, value);
+  return name.empty() ? std::to_string(value) : std::string(name);
+}
+
+std::string errno_name(int64_t result) {
+  const std::string_view name =
+      result < 0 ? table_entry(Meaning::error, 0 - static_cast<uint64_t>(result)) : "";
+  return name.empty() ? std::to_string(result) : std::string(name);
+}
+
+std::string hex(uint64_t value) { return fmt::format("{:#x}", value); }
+
+std::string ip_text(std::span<const uint8_t, 16> address) {
+  std::array<char, INET6_ADDRSTRLEN> buffer{};
+  inet_ntop(AF_INET6, address.data(), buffer.data(), buffer.size());
+  std::string_view text = buffer.data();
+  if (text.starts_with("::ffff:") && contains(text, ".")) text.remove_prefix(7);
+  return std::string(text);
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  result.reserve(text.size());
+  for (const char c : text) {
+    if (c >= ' ' && c <= '~') {
+      result += c;
+    } else {
+      result += fmt::format("\\x{:02x}", static_cast<uint8_t>(c));
+    }
+  }
+  return result;
+}
+
+}  // namespace rdmatrace
