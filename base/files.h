@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "traces/events/event.h"
+#include "base/time.h"
 
 namespace rdmatrace {
 

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <thread>
 
-#include "traces/events/event.h"
+#include "base/time.h"
 
 namespace rdmatrace {
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "analyzers/findings/phrases.h"
+#include "base/json.h"
 #include "cli/forecast.h"
 #include "cli/support.h"
 #include "reports/text/mail_text.h"

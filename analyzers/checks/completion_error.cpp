@@ -94,7 +94,7 @@ class CompletionError : public Check {
     link_to(finding, qp, *error.life);
     finding.facts = {{"status", status},
                      {"opcode", opcode},
-                     {"length", e.side == RT_SIDE_UNKNOWN ? Json() : Json(e.length)},
+                     {"length", e.side == RT_SIDE_UNKNOWN ? Value() : Value(e.length)},
                      {"vendor_err", hex(e.vendor_err)},
                      {"wr_id", hex(e.wr_id)},
                      {"flushes", error.life->counts ? error.life->counts->flushes : 0}};

@@ -190,7 +190,7 @@ class ConnectFailed : public Check {
         {"owner", connection.owner.name},
         {"pid", connection.owner.pid},
         {failure.status < 0 ? "errno" : "status",
-         failure.status < 0 ? Json(errno_name(failure.status)) : Json(failure.status)}};
+         failure.status < 0 ? Value(errno_name(failure.status)) : Value(failure.status)}};
     if (connection.device) finding.facts["device"] = connection.device->name;
     if (connection.queue) finding.facts["queue"] = connection.queue->qid;
     if (failure.reject) {

@@ -95,7 +95,7 @@ class KernelOops : public Check {
                        first.time, oops.born);
     finding.severity = warning ? Severity::warning : Severity::error;
     finding.facts = {
-        {"line", first.text}, {"open_calls", Json::array()}, {"last_events", Json::array()}};
+        {"line", first.text}, {"open_calls", Value::array()}, {"last_events", Value::array()}};
     if (model_.recording.is_log()) {
       finding.facts["log_only"] = true;
     } else {

@@ -46,7 +46,7 @@ class LeftoverCompletions : public Check {
         time_of(queues), time_of(queues), origin_of(qp));
     finding.severity = Severity::warning;
     finding.signature = qp.owner.name;
-    finding.facts = {{"flushes", flushes}, {"cqs", Json::array()}};
+    finding.facts = {{"flushes", flushes}, {"cqs", Value::array()}};
     add_qp_facts(finding.facts, qp);
     const auto list = [&](const CqPtr& cq, std::string_view role, uint32_t count) {
       if (count == 0) return;

@@ -31,7 +31,7 @@ class MrPoolEmpty : public Check {
       link_to(finding, *qp, *life);
       add_qp_facts(finding.facts, *qp);
       finding.facts["in_use"] = e.in_use;
-      finding.facts["pool_size"] = qp->existing ? Json() : Json(qp->pool_size);
+      finding.facts["pool_size"] = qp->existing ? Value() : Value(qp->pool_size);
       finding.say(
           fmt::format("ib_mr_pool_get returned none, so the I/O could not be mapped. {} in use{}.",
                       counted(e.in_use, "MR"),

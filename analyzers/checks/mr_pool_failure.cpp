@@ -147,7 +147,7 @@ class MrPoolFailure : public Check {
     finding.facts = {{"function", function},
                      {"device", failure.device.name},
                      {"failed_at", failure.failed_at},
-                     {"pool_size", failure.size ? Json(*failure.size) : Json()},
+                     {"pool_size", failure.size ? Value(*failure.size) : Value()},
                      {"errno", errno_name(failure.error)},
                      {"cause", kCauses.at(static_cast<size_t>(cause))},
                      {"live_mrs", failure.device.mrs},
@@ -180,7 +180,7 @@ class MrPoolFailure : public Check {
     finding.say(fmt::format("{} had {}{} live; its limit is {}.{}", failure.device.name,
                             failure.counted ? "" : "at least ", counted(failure.device.mrs, "MR"),
                             grouped(failure.request.max_mr), holders.empty() ? "" : " Held by:"));
-    Json& listed = finding.facts["holders"] = Json::array();
+    Value& listed = finding.facts["holders"] = Value::array();
     for (const auto& [owner, mrs] : holders) {
       listed.push_back({{"owner", owner.name}, {"pid", owner.pid}, {"mrs", mrs}});
       finding.details.push_back(

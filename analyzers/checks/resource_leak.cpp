@@ -191,7 +191,7 @@ class ResourceLeak : public Check {
     finding.facts = {{"how", leak.how},        {"owner", first.owner.name},
                      {"pid", first.owner.pid}, {"device", first.device->name},
                      {"qps", counts["QP"]},    {"cqs", counts["CQ"]},
-                     {"mrs", counts["MR"]},    {"objects", Json::array()}};
+                     {"mrs", counts["MR"]},    {"objects", Value::array()}};
     finding.say(fmt::format("Created by {} on {}; the oldest:", owner_text(first.owner),
                             first.device->name));
     for (const Leaked& leaked :

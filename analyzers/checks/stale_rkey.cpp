@@ -116,7 +116,7 @@ class StaleRkey : public Check {
       finding.spans.emplace_back(mr.born, mr.born);
       finding.facts["registered_by"] = {{"owner", mr.owner.name}, {"pid", mr.owner.pid}};
       finding.facts["registered_seconds"] =
-          mr.existing ? Json() : Json(seconds(mr.born - model.start));
+          mr.existing ? Value() : Value(seconds(mr.born - model.start));
       finding.say(fmt::format(
           "{} registered it, for {} at {}, {}.", owner_text(mr.owner), size_text(mr.length),
           hex(mr.iova), mr.existing ? "before the recording began" : when_text(model, mr.born)));
@@ -141,7 +141,7 @@ class StaleRkey : public Check {
     const uint32_t current = refusal.successor ? refusal.successor->rkey
                              : nak.holder != RT_HOLDER_NONE && nak.mr_valid != 0 ? nak.mr_rkey
                                                                                  : 0;
-    finding.facts["current_rkey"] = current == 0 ? Json() : Json(hex(current));
+    finding.facts["current_rkey"] = current == 0 ? Value() : Value(hex(current));
     if (refusal.successor) {
       finding.say(fmt::format("The range is now covered by rkey {} of {}.", hex(current),
                               owner_text(refusal.successor->owner)));
@@ -165,7 +165,7 @@ class StaleRkey : public Check {
     link_to(finding, qp, *invalidation.life);
     finding.facts = {{"reason", "invalidation-failed"},
                      {"rkey", hex(e.key)},
-                     {"current_rkey", e.holder == RT_HOLDER_NONE ? Json() : Json(hex(e.mr_rkey))},
+                     {"current_rkey", e.holder == RT_HOLDER_NONE ? Value() : Value(hex(e.mr_rkey))},
                      {"errno", errno_name(e.result)}};
     add_qp_facts(finding.facts, qp);
     show_key_steps(finding, conclusion.model(), invalidation.steps);

@@ -199,7 +199,7 @@ class StuckCall : public Check {
   }
 
   static void explain_drain(Finding& finding, const Model& model, const Call& call) {
-    Json& workers = finding.facts["cq_workers"] = Json::array();
+    Value& workers = finding.facts["cq_workers"] = Value::array();
     for (const auto& stack : model.watchdog.workers_between(call.begin, model.feed.now())) {
       const bool polls = contains(stack->task, "ib-comp") || stack->has_function("ib_cq_poll_work");
       if (!polls || stack->frames.empty() || workers.size() == 2) continue;

@@ -106,14 +106,15 @@ namespace {
 
 // Lines of the same moment may be about somebody else.
 bool concerns(const Finding& finding, std::string_view line, bool own_trace) {
-  const Json& facts = finding.facts;
+  const Value& facts = finding.facts;
   if (const size_t at = line.find(" qp#");
       at != std::string_view::npos && facts.contains("qp_num")) {
-    return own_trace && line.substr(at + 4).starts_with(facts["qp_num"].dump() + " ");
+    return own_trace &&
+           line.substr(at + 4).starts_with(std::to_string(facts["qp_num"].integer()) + " ");
   }
   if (contains(line, " cq#")) return finding.kind == "cq-overflow";
-  if (own_trace && facts.value("pid", 0U) != 0) return false;
-  const std::string controller = own_trace ? facts.value("controller", "") : "";
+  if (own_trace && facts["pid"].integer() != 0) return false;
+  const std::string controller = own_trace ? facts["controller"].text() : "";
   return !line.starts_with("nvme nvme") || !controller.starts_with("nvme") ||
          line.starts_with("nvme " + controller + ":");
 }

@@ -2,15 +2,13 @@
 #pragma once
 
 #include <map>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
+#include "base/value.h"
 #include "traces/events/event.h"
 
 namespace rdmatrace {
-
-using Json = nlohmann::ordered_json;
 
 enum class Severity { error, warning };
 
@@ -62,7 +60,7 @@ struct Finding {
   std::string title;
   uint64_t count = 1;
   std::vector<std::string> tests;
-  Json facts = Json::object();
+  Value facts = Value::object();
   std::vector<Detail> details;
   std::vector<std::string> consequences;
   std::vector<std::string> evidence;

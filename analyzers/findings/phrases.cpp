@@ -9,37 +9,6 @@
 
 namespace rdmatrace {
 
-std::string time_text(Duration time) {
-  const double value = std::chrono::duration<double>(time).count();
-  if (value >= 9.995) return fmt::format("{:.1f} s", value);
-  if (value >= 0.9995) return fmt::format("{:.2f} s", value);
-  if (value >= 0.009995) return fmt::format("{:.0f} ms", value * 1000);
-  return fmt::format("{:.1f} ms", value * 1000);
-}
-
-double seconds(Duration time) {
-  return static_cast<double>(std::chrono::round<std::chrono::microseconds>(time).count()) / 1e6;
-}
-
-std::string grouped(uint64_t number) {
-  if (number < 1000) return std::to_string(number);
-  return fmt::format("{},{:03}", grouped(number / 1000), number % 1000);
-}
-
-std::string counted(uint64_t number, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
-}
-
-std::string size_text(uint64_t bytes) {
-  return bytes != 0 && bytes % 1024 == 0 ? fmt::format("{} KiB", bytes / 1024)
-                                         : counted(bytes, "byte");
-}
-
-std::string errno_text(int result) {
-  const std::string name = errno_name(result);
-  return name.starts_with('E') ? fmt::format("{} ({})", name, result) : name;
-}
-
 std::string when_text(const Model& model, Time time) {
   return fmt::format("{:.3f} s into the recording", seconds(time - model.start));
 }
@@ -97,7 +66,7 @@ std::string operation_text(const Operation& operation) {
                      lone ? qp_text(*operation.qp) : operation.subject);
 }
 
-void add_qp_facts(Json& facts, const Qp& qp) {
+void add_qp_facts(Value& facts, const Qp& qp) {
   facts["device"] = qp.device->name;
   facts["qp_num"] = qp.qp_num;
   facts["owner"] = qp.owner.name;
@@ -149,7 +118,7 @@ std::string outstanding_text(const QpLife& life) {
       counted(difference(life.counts->recvs, life.counts->recv_completions), "receive"));
 }
 
-Json outstanding_facts(const QpLife& life) {
+Value outstanding_facts(const QpLife& life) {
   if (const auto& queues = life.queues) {
     return {{"state", name_of(Meaning::qp_state, queues->state)},
             {"sends", queues->sq_used},
@@ -157,7 +126,7 @@ Json outstanding_facts(const QpLife& life) {
             {"receives", queues->rq_used},
             {"unpolled", uint64_t{queues->in_send_cq} + queues->in_recv_cq}};
   }
-  if (!counts_subtract(life)) return nullptr;
+  if (!counts_subtract(life)) return {};
   return {{"sends", difference(life.counts->signaled_sends, life.counts->send_completions)},
           {"receives", difference(life.counts->recvs, life.counts->recv_completions)}};
 }
@@ -189,7 +158,7 @@ void show_key_steps(Finding& finding, const Model& model,
   if (steps.empty()) return;
   finding.say(fmt::format("MR {} last mapped {} at {}. Its recent history:", hex(steps.back().mr),
                           size_text(steps.back().length), hex(steps.back().iova)));
-  Json& history = finding.facts["history"] = Json::array();
+  Value& history = finding.facts["history"] = Value::array();
   for (const event::KeyStep& step : steps) {
     const std::string action = name_of(Meaning::key_action, step.action);
     const double time = seconds(to_time(step.at_ns) - model.start);

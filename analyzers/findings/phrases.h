@@ -10,18 +10,6 @@
 
 namespace rdmatrace {
 
-// Three digits: "75.6 s", "280 ms".
-std::string time_text(Duration time);
-// Rounded to microseconds, for JSON.
-double seconds(Duration time);
-// "18,204"
-std::string grouped(uint64_t number);
-// "1 queue", "2 queues"
-std::string counted(uint64_t number, std::string_view noun);
-// "16 KiB" where that is exact
-std::string size_text(uint64_t bytes);
-// "ENOMEM (-12)"
-std::string errno_text(int result);
 // "12.345 s into the recording"
 std::string when_text(const Model& model, Time time);
 
@@ -36,10 +24,10 @@ std::string endpoint_text(const Endpoint& endpoint);
 std::string operation_text(const Operation& operation);
 
 // device, qp_num, owner, pid, and the nvme controller and queue if there is one
-void add_qp_facts(Json& facts, const Qp& qp);
+void add_qp_facts(Value& facts, const Qp& qp);
 // What was last known to be outstanding on a QP; empty if nothing is known.
 std::string outstanding_text(const QpLife& life);
-Json outstanding_facts(const QpLife& life);
+Value outstanding_facts(const QpLife& life);
 bool nothing_outstanding(const QpLife& life);
 // The first function of a stack that is not merely a way to sleep.
 std::string sleeping_place(const Stack& stack);

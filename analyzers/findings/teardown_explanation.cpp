@@ -59,14 +59,14 @@ class TeardownStory {
   }
 
   void add_facts() {
-    Json& facts = finding_.facts;
+    Value& facts = finding_.facts;
     facts = {{"operation", kind_name(operation_.kind)},
              {"controller", operation_.subject},
              {"seconds", seconds(operation_.duration())},
              {"queues", operation_.queues},
              {"seconds_per_queue", seconds(median_per_queue(operation_))},
-             {"phases", Json::object()},
-             {"calls", Json::array()}};
+             {"phases", Value::object()},
+             {"calls", Value::array()}};
     for (const auto& [phase, time] : timing_of(operation_, model_.start).phases) {
       facts["phases"][std::string(phase)] = seconds(time);
     }
@@ -88,8 +88,8 @@ class TeardownStory {
     return found == operation_.device->ops.end() ? 0 : found->second.symbol;
   }
 
-  Json cost_facts(const Cost& cost) const {
-    Json facts{
+  Value cost_facts(const Cost& cost) const {
+    Value facts{
         {"function", name(cost.function)}, {"calls", cost.calls}, {"seconds", seconds(cost.total)}};
     if (const uint32_t driver = driver_function(cost)) {
       facts["driver_function"] = name(driver);

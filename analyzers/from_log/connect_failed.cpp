@@ -16,7 +16,7 @@ struct LoggedProblem {
   std::string stage;
   std::string text;
   std::string advice = kAskThePeer;
-  Json facts = Json::object();
+  Value facts = Value::object();
 };
 
 // The same bytes as in a reject's private data.
@@ -37,7 +37,7 @@ LoggedProblem rejection(const Message& line) {
   if (status != 0) {
     problem.text += fmt::format(" with status {} ({})", status, reject_reason_text(status));
     problem.facts[status < 0 ? "errno" : "status"] =
-        status < 0 ? Json(errno_name(status)) : Json(status);
+        status < 0 ? Value(errno_name(status)) : Value(status);
   }
   if (const auto reject = logged_reject(line)) {
     problem.text += fmt::format(

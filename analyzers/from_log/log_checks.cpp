@@ -61,15 +61,16 @@ bool is_test_name(std::string_view name) {
 
 // Nothing of a log goes into a command unless it is a number or a test's name.
 void add_command(Finding& finding) {
+  const Value& facts = finding.facts;
   std::string command = "sudo rdmatrace record";
-  std::string lead = finding.facts.value("side", "") == "target"
+  std::string lead = facts["side"].text() == "target"
                          ? "To settle it, run this on the target and make it happen again:"
                          : "To settle it, run this and make it happen again:";
   const std::string test = finding.runs.empty() ? "" : finding.runs.begin()->second.test;
   const bool in_test = is_test_name(test);
-  if (in_test || finding.facts.value("operation", "") == "reset") {
-    command += in_test ? " -- ./check " + test
-                       : " -- nvme reset /dev/" + finding.facts.value("controller", "");
+  if (in_test || facts["operation"].text() == "reset") {
+    command +=
+        in_test ? " -- ./check " + test : " -- nvme reset /dev/" + facts["controller"].text();
     lead = "To settle it:";
   }
   finding.facts["record"] = command;
@@ -140,7 +141,7 @@ Finding* LogChecks::add(Conclusion& conclusion, const Episode& episode, const Me
 }
 
 void LogChecks::complete(Finding& finding) const {
-  if (!finding.facts.value("log_only", false)) return;
+  if (!finding.facts.contains("log_only")) return;
   const auto episode = std::find_if(episodes_.begin(), episodes_.end(), [&](const Episode& one) {
     return !finding.links.empty() && finding.links.front() == episode_link(one);
   });

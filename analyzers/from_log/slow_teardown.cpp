@@ -100,7 +100,7 @@ void explain_unanswered(Finding& finding, const LoggedTeardown& teardown, int64_
     finding.advice = "look at the target's log.";
     return;
   }
-  Json& facts = finding.facts["keep_alive"] = {{"confirmed", teardown.expiry != nullptr}};
+  Value& facts = finding.facts["keep_alive"] = {{"confirmed", teardown.expiry != nullptr}};
   if (teardown.expiry != nullptr) facts["seconds"] = keep_alive.count();
   finding.blame(
       fmt::format("the teardown outlasted the keep-alive. {}; with {} keep-alive of {} s it gives "

@@ -9,10 +9,10 @@
 namespace rdmatrace {
 namespace {
 
-bool is_from_log(const Finding& finding) { return finding.facts.value("log_only", false); }
+bool is_from_log(const Finding& finding) { return finding.facts["log_only"].is_true(); }
 
 bool is_at_target_alone(const Finding& finding) {
-  return finding.facts.value("side", "") == "target" && !finding.facts.contains("controller");
+  return finding.facts["side"].text() == "target" && !finding.facts.contains("controller");
 }
 
 // What a finding would have caused on the other machine, or follows from there.
@@ -20,7 +20,7 @@ enum class Sign { none, no_resources, refused_command, keep_alive };
 
 Sign sign_as_cause(const Finding& finding) {
   if (finding.kind == "slow-teardown" && finding.facts.contains("keep_alive") &&
-      !finding.facts["keep_alive"].value("confirmed", false))
+      !finding.facts["keep_alive"]["confirmed"].is_true())
     return Sign::keep_alive;
   if (!is_at_target_alone(finding)) return Sign::none;
   if (finding.kind == "connect-failed" && !finding.facts.contains("errno"))
@@ -32,21 +32,21 @@ Sign sign_as_cause(const Finding& finding) {
 }
 
 Sign sign_as_effect(const Finding& finding) {
-  const Json& facts = finding.facts;
+  const Value& facts = finding.facts;
   if (facts.contains("keep_alive_seconds") && is_at_target_alone(finding)) return Sign::keep_alive;
   if (finding.kind != "connect-failed") return Sign::none;
-  const std::string stage = facts.value("stage", "");
+  const std::string stage = facts["stage"].text();
   if (stage == "above-rdma" || facts.contains("srp_status")) return Sign::refused_command;
   constexpr int kNoResources = 6;
   const bool no_resources =
-      facts.value("nvme_status", 0) == kNoResources || facts.value("errno", "") == "ECONNRESET";
+      facts["nvme_status"].integer() == kNoResources || facts["errno"].text() == "ECONNRESET";
   return stage == "rejected" && no_resources ? Sign::no_resources : Sign::none;
 }
 
 // The console tells more of a call that had not returned when the trace ended.
 bool goes_on_in(const Finding& traced, const Finding& logged) {
   const auto same = [&](const char* fact) {
-    return traced.facts.contains(fact) && logged.facts.value(fact, Json()) == traced.facts[fact];
+    return traced.facts.contains(fact) && logged.facts[fact] == traced.facts[fact];
   };
   return traced.trace == logged.trace && traced.end >= logged.begin &&
          logged.kind != "kernel-oops" && (same("function") || same("controller"));

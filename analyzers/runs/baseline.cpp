@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "analyzers/runs/baseline.h"
 
-#include "analyzers/findings/finding.h"
 #include "base/error.h"
+#include "base/json.h"
 
 namespace rdmatrace {
 namespace {

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "loader/kernel/preflight.h"
+#include "traces/events/event.h"
 
 namespace rdmatrace {
 

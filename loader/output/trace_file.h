@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "traces/events/event.h"
 
 namespace rdmatrace {
 

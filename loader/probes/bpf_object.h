@@ -11,6 +11,7 @@
 
 #include "base/files.h"
 #include "bpf/interface.h"
+#include "traces/events/event.h"
 
 struct bpf_object;
 struct bpf_program;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/files.h"
+#include "traces/events/event.h"
 
 namespace rdmatrace {
 

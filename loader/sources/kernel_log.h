@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/files.h"
+#include "traces/events/event.h"
 
 namespace rdmatrace {
 

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "bpf/interface.h"
+#include "traces/events/event.h"
 
 namespace rdmatrace {
 

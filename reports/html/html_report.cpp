@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "reports/html/html_report.h"
 
+#include "base/json.h"
 #include "reports/html/page_files.h"
 #include "reports/html/timeline_json.h"
 #include "reports/json/json_report.h"

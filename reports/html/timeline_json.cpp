@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/json.h"
+
 namespace rdmatrace {
 namespace {
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "analyzers/findings/phrases.h"
+#include "base/json.h"
 #include "reports/comparison_report.h"
 
 namespace rdmatrace {

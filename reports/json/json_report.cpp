@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "analyzers/findings/phrases.h"
+#include "base/json.h"
 
 namespace rdmatrace {
 namespace {

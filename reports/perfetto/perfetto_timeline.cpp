@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analyzers/findings/phrases.h"
+#include "base/json.h"
 #include "base/strings.h"
 
 namespace rdmatrace {
@@ -90,7 +91,7 @@ PerfettoWriter::Track PerfettoTimeline::show_state(const Qp& qp) {
   }
   shown.state = qp.state;
   writer_.begin(shown.track, now(),
-                qp.state ? name_of(Meaning::qp_state, *qp.state) : "state unknown");
+                qp.state ? name_of(Meaning::qp_state, *qp.state) : "state unknown", {});
   return shown.track;
 }
 
@@ -212,7 +213,8 @@ void PerfettoTimeline::add_finding(const Finding& finding) {
   if (finding.end <= finding.begin)
     return writer_.instant(track, finding.begin + shift_, finding.title, arguments);
   writer_.begin(track, finding.begin + shift_, finding.title, arguments);
-  for (const auto& [begin, end] : finding.moments) writer_.instant(track, begin + shift_, "seen");
+  for (const auto& [begin, end] : finding.moments)
+    writer_.instant(track, begin + shift_, "seen", {});
   writer_.end(track, finding.end + shift_);
 }
 

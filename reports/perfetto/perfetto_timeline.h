@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <nlohmann/json_fwd.hpp>
 
 #include "analyzers/model/model.h"
 #include "analyzers/report.h"
@@ -61,9 +62,9 @@ class PerfettoTimeline {
   void end_qps(Time time);
   Track show_state(const Qp& qp);
   // The event's name, and its fields as `dump --json` has them.
-  std::pair<std::string, Json> describe(Event event) const;
+  std::pair<std::string, nlohmann::ordered_json> describe(Event event) const;
   void enter(const Call& call);
-  void leave(const Call& call, const Json& arguments);
+  void leave(const Call& call, const nlohmann::ordered_json& arguments);
   void mark(Event event);
   void count(const std::string& name, int64_t value);
   void add_finding(const Finding& finding);

@@ -4,6 +4,7 @@
 #include <protozero/pbf_writer.hpp>
 #include <utility>
 
+#include "base/json.h"
 #include "traces/events/names.h"
 
 namespace rdmatrace {
@@ -108,6 +109,8 @@ PerfettoWriter::Track PerfettoWriter::describe(Track parent, std::string_view na
 void PerfettoWriter::begin(Track track, Time time, std::string_view name, const Json& arguments) {
   event(Type::begin, track, time, name, arguments);
 }
+
+void PerfettoWriter::end(Track track, Time time) { end(track, time, {}); }
 
 void PerfettoWriter::end(Track track, Time time, const Json& arguments) {
   event(Type::end, track, time, "", arguments);

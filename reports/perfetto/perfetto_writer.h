@@ -2,10 +2,11 @@
 // Perfetto's protobuf format: as much of it as tracks, slices and counters take.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <unordered_map>
 
-#include "analyzers/findings/finding.h"
+#include "traces/events/event.h"
 #include "traces/format/writer.h"
 
 namespace rdmatrace {
@@ -22,9 +23,12 @@ class PerfettoWriter {
   Track add_counter(Track parent, std::string_view name);
 
   // `arguments` is an object. A slice ends before the one that it began in.
-  void begin(Track track, Time time, std::string_view name, const Json& arguments = {});
-  void end(Track track, Time time, const Json& arguments = {});
-  void instant(Track track, Time time, std::string_view name, const Json& arguments = {});
+  void begin(Track track, Time time, std::string_view name,
+             const nlohmann::ordered_json& arguments);
+  void end(Track track, Time time);
+  void end(Track track, Time time, const nlohmann::ordered_json& arguments);
+  void instant(Track track, Time time, std::string_view name,
+               const nlohmann::ordered_json& arguments);
   void count(Track track, Time time, int64_t value);
   void flush();
 
@@ -33,8 +37,8 @@ class PerfettoWriter {
   using Interned = std::unordered_map<std::string, uint64_t>;
 
   Track describe(Track parent, std::string_view name, int rank, bool counter);
-  void event(Type type, Track track, Time time, std::string_view name, const Json& arguments,
-             int64_t value = 0);
+  void event(Type type, Track track, Time time, std::string_view name,
+             const nlohmann::ordered_json& arguments, int64_t value = 0);
   void emit(const std::string& packet);
 
   TraceWriter::ByteSink sink_;

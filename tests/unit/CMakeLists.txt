@@ -6,6 +6,7 @@ add_library(stand_in_module MODULE stand_in_module.c)
 target_link_options(stand_in_module PRIVATE -Wl,--build-id=0x0123456789abcdef)
 
 add_library(test_support STATIC support.cpp)
+precompile(test_support <gtest/gtest.h> <gmock/gmock.h>)
 target_link_libraries(test_support PUBLIC rdmatrace_core GTest::gtest_main PkgConfig::ZLIB
                       PkgConfig::ZSTD PkgConfig::LZMA)
 target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}"

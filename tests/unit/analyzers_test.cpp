@@ -52,7 +52,7 @@ Finding only_finding(const Story& story, std::string_view kind) {
 std::string facts(const Finding& finding, std::string_view names) {
   std::string text;
   for (const std::string_view name : split(names, " ")) {
-    text += (text.empty() ? "" : " ") + finding.facts.at(std::string(name)).dump();
+    text += (text.empty() ? "" : " ") + Json(finding.facts).at(std::string(name)).dump();
   }
   return text;
 }
@@ -95,7 +95,7 @@ std::string pool_cause(const Pool& pool, uint32_t device_flags = 0) {
   Story story;
   story.device("adapter0", false, device_flags);
   fail_pool(story, pool);
-  return only_finding(story, "mr-pool-failure").facts.at("cause");
+  return only_finding(story, "mr-pool-failure").facts["cause"].text();
 }
 
 TEST(AnalyzersMrPool, LimitMemoryAndParameterAreToldApart) {

@@ -10,6 +10,7 @@
 
 #include "analyzers/findings/finding.h"
 #include "analyzers/options.h"
+#include "base/json.h"
 #include "base/strings.h"
 #include "loader/kernel/survey.h"
 #include "tests/unit/support.h"

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "analyzers/analysis.h"
+#include "base/json.h"
 #include "base/strings.h"
 #include "reports/comparison_report.h"
 #include "reports/perfetto/perfetto_timeline.h"

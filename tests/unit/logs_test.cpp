@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "analyzers/analysis.h"
+#include "base/json.h"
 #include "base/strings.h"
 #include "cli/reading/input.h"
 #include "cli/support.h"
@@ -58,9 +59,9 @@ std::string gist_of(const Report& report) {
       fmt::format("{} logs, {} recovered\n", report.traces.size(), report.recovered.size());
   for (const Finding& finding : report.findings) {
     const bool timed = finding.kind == "slow-teardown";
-    gist +=
-        fmt::format("{} x{} {} {}\n  {}\n", finding.kind, finding.count, timed ? "" : finding.title,
-                    timed ? "" : finding.facts.dump(), fmt::join(finding.consequences, "\n  "));
+    gist += fmt::format("{} x{} {} {}\n  {}\n", finding.kind, finding.count,
+                        timed ? "" : finding.title, timed ? "" : Json(finding.facts).dump(),
+                        fmt::join(finding.consequences, "\n  "));
   }
   return gist;
 }
@@ -202,7 +203,8 @@ TEST(LogSamples, EachFaultIsOneFinding) {
                      "completion-error", "cq-overflow", "command-timeout", "slow-teardown",
                      "kernel-oops"}));
   const auto& found = report.findings;
-  EXPECT_EQ(found[0].facts["demand"].dump(), R"({"queues":2,"depth":128,"sides":1,"mrs":256})");
+  EXPECT_EQ(Json(found[0].facts["demand"]).dump(),
+            R"({"queues":2,"depth":128,"sides":1,"mrs":256})");
   EXPECT_EQ(found[0].facts["queues_that_fit"], 1);
   EXPECT_EQ(found[0].facts["errno"], "ENOMEM");
   EXPECT_EQ(found[1].facts["status"], 8);
@@ -221,7 +223,7 @@ TEST(LogSamples, EachFaultIsOneFinding) {
   for (const Finding& finding : found) {
     EXPECT_EQ(finding.facts["log_only"], true);
     EXPECT_EQ(finding.details.front().text, "From the log only.");
-    EXPECT_TRUE(contains(text, "    " + finding.facts["record"].get<std::string>() + "\n"));
+    EXPECT_TRUE(contains(text, "    " + finding.facts["record"].text() + "\n"));
   }
 }
 
@@ -382,8 +384,9 @@ const std::string kExpiry = "[  130.000000] nvmet: ctrl 1 keep-alive timer (5 se
 TEST(LogResets, PhasesComeFromTheStamps) {
   const Report report = report_on(kLongReset);
   ASSERT_EQ(kinds_of(report.findings), Strings({"slow-teardown"}));
-  const Json& facts = report.findings[0].facts;
-  EXPECT_EQ(facts["phases"].dump(), R"({"teardown":12.0,"property_set":60.0,"reconnect":4.0})");
+  const Json facts = report.findings[0].facts;
+  EXPECT_EQ(Json(facts["phases"]).dump(),
+            R"({"teardown":12.0,"property_set":60.0,"reconnect":4.0})");
   EXPECT_EQ(facts["seconds_per_queue"], 0.25);
   EXPECT_EQ(facts["keep_alive"]["safe_queues"], 10);
   EXPECT_EQ(facts["keep_alive"]["safe_seconds"], 25);
@@ -593,7 +596,7 @@ TEST(LogConsole, ItsLastWordsJoinTheTrace) {
     ASSERT_EQ(kinds_of(report.findings), Strings({"connect-failed", "stuck-call", "kernel-oops"}));
     EXPECT_EQ(report.findings[0].count, 1U);
     const Finding& oops = report.findings[2];
-    EXPECT_TRUE(contains(oops.facts["open_calls"].dump(), "ib_destroy_qp_user"));
+    EXPECT_TRUE(contains(Json(oops.facts["open_calls"]).dump(), "ib_destroy_qp_user"));
     EXPECT_GT(oops.begin, report.findings[1].begin + 4s);
   }
   EXPECT_EQ(lines_with({trace, console}, "Connect rejected"), 1U);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analyzers/analysis.h"
+#include "base/json.h"
 #include "base/strings.h"
 #include "cli/record.h"
 #include "cli/recording/thinning.h"
@@ -64,7 +65,7 @@ Strings outline_of(const Report& report) {
   Strings lines;
   for (const Finding& finding : report.findings) {
     lines.push_back(fmt::format("{} x{}: {} {} {}", finding.kind, finding.count, finding.title,
-                                finding.facts.dump(), fmt::join(finding.consequences, "; ")));
+                                Json(finding.facts).dump(), fmt::join(finding.consequences, "; ")));
   }
   for (const CheckResult& check : report.checks) {
     if (check.status == CheckResult::Status::not_checked) lines.push_back("no " + check.kind);

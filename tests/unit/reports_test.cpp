@@ -4,6 +4,7 @@
 #include "analyzers/analysis.h"
 #include "analyzers/findings/phrases.h"
 #include "analyzers/selecting/life_filter.h"
+#include "base/json.h"
 #include "base/strings.h"
 #include "reports/dump/event_printer.h"
 #include "reports/json/json_report.h"

@@ -6,6 +6,7 @@
 
 #include "analyzers/analysis.h"
 #include "base/files.h"
+#include "base/json.h"
 #include "base/strings.h"
 #include "reports/dump/event_printer.h"
 #include "reports/json/json_report.h"

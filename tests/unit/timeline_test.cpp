@@ -9,6 +9,7 @@
 #include "analyzers/analysis.h"
 #include "analyzers/timeline/timeline_collector.h"
 #include "base/files.h"
+#include "base/json.h"
 #include "cli/reading/progress.h"
 #include "reports/html/html_report.h"
 #include "tests/unit/support.h"
@@ -76,7 +77,7 @@ TEST(TimelineOfSamples, StuckCallStaysOpenOnItsQueue) {
 
 TEST(TimelineOfSamples, PoolFailsWhereTheMrsReachTheLimit) {
   const Collected pool("mr-pool-failure.host");
-  const Json& facts = pool.report.findings.at(0).facts;
+  const Json facts = pool.report.findings.at(0).facts;
   const MrSeries::Sample& peak = pool.timeline.mrs.at("rxe0").peak();
   EXPECT_EQ(peak.high, facts["live_mrs"].get<uint64_t>());
   EXPECT_EQ(peak.limit, facts["max_mr"].get<uint32_t>());

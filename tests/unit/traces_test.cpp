@@ -435,9 +435,9 @@ TEST(TracesCompatibility, ARecordingOfFormat1ReadsAsItAlwaysHas) {
   ASSERT_EQ(report.findings.size(), 1U);
   const Finding& finding = report.findings[0];
   EXPECT_EQ(finding.kind, "mr-pool-failure");
-  EXPECT_EQ(finding.facts.value("failed_at", 0), 41);
-  EXPECT_EQ(finding.facts.value("live_mrs", 0), 200);
-  EXPECT_EQ(finding.facts.value("controller", ""), "nvme0");
+  EXPECT_EQ(finding.facts["failed_at"], 41);
+  EXPECT_EQ(finding.facts["live_mrs"], 200);
+  EXPECT_EQ(finding.facts["controller"], "nvme0");
 }
 
 TEST(TracesCompatibility, EveryFormatHasItsRecording) {

@@ -2,7 +2,6 @@
 // Events in user space: a view of one, a builder, and a buffer of many.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <cstring>
 #include <functional>
@@ -10,14 +9,12 @@
 #include <string_view>
 #include <vector>
 
+#include "base/time.h"
 #include "bpf/events.h"
 #include "traces/events/hooks.h"
 
 namespace rdmatrace {
 
-using Duration = std::chrono::nanoseconds;
-// Since the traced machine booted.
-using Time = std::chrono::nanoseconds;
 using Address = uint64_t;
 
 template <typename T>

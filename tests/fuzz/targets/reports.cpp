@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/json.h"
 #include "reports/html/html_report.h"
 #include "reports/json/json_report.h"
 #include "reports/text/text_report.h"

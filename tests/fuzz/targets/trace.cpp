@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "reports/dump/event_printer.h"
 #include "tests/fuzz/targets/reports.h"
 #include "tests/fuzz/targets/targets.h"

@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// Every protocol: the name of its folder, which is also that of its namespace.
+#pragma once
+
+// clang-format off
+#define RT_PROTOCOLS(P) \
+  P(nvme) \
+  P(srp) \
+  P(iser) \
+  P(nfs)
+// clang-format on
