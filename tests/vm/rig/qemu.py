@@ -32,8 +32,7 @@ class Machine:
     kernel: str = "6.12"
     cpus: int = 2
     memory_mib: int = 2048
-    # Keeps softirqs from running inside a probe, where the kernel would skip theirs by chance.
-    kernel_args: str = "threadirqs"
+    kernel_args: str = ""
     # The size of an empty /dev/vdb; 0 for none.
     disk_mib: int = 0
     # One instruction is one nanosecond of guest time.

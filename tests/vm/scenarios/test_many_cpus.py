@@ -53,7 +53,7 @@ def test_eight_rings_merge_in_order_and_a_flood_spares_control_events(guest):
     assert report.check("post-failed") == "not_checked"
 
 
-@on(full=["6.12"], cpus=4, kernel_args="threadirqs preempt=full")
+@on(full=["6.12"], cpus=4, kernel_args="preempt=full")
 def test_a_preempted_call_keeps_its_arguments(guest):
     """A mapping is recorded only if its return finds what its entry left behind."""
     guest.run("lab up && lab connect")
