@@ -170,15 +170,16 @@ class Guest:
         staging = self.folder / "rig/bin"
         changed = []
         for program in programs.for_guest(self.arch):
-            copy = staging / program.name
+            copy = staging / programs.place(program)
             if staging.exists() and (
                     not copy.exists()
                     or copy.stat().st_mtime != program.stat().st_mtime):
+                copy.parent.mkdir(exist_ok=True)
                 shutil.copy2(program, copy)
-                changed.append(program.name)
+                changed.append(programs.place(program))
         if changed:
-            Job(self, "cd /rig/bin && install -t /usr/local/bin "
-                + " ".join(changed)).wait().check()
+            Job(self, "cd /rig/bin && cp --parents --remove-destination "
+                "-t /usr/local/bin " + " ".join(changed)).wait().check()
 
 
 def _fresh(folder: Path | None) -> Path:
