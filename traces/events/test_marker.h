@@ -9,6 +9,8 @@
 namespace rdmatrace {
 
 // What blktests writes to the kernel log before each run of a test.
+constexpr std::string_view kTestMarkerStart = "run blktests ";
+
 struct TestMarker {
   std::string_view test;
   std::string_view date;
@@ -16,12 +18,11 @@ struct TestMarker {
 };
 
 inline std::optional<TestMarker> as_test_marker(Event event) {
-  constexpr std::string_view kStart = "run blktests ";
   constexpr std::string_view kAt = " at ";
   const auto* log = event.as<event::Log>();
   std::string_view text = log == nullptr ? "" : event.text(log->text);
-  if (!text.starts_with(kStart)) return std::nullopt;
-  text.remove_prefix(kStart.size());
+  if (!text.starts_with(kTestMarkerStart)) return std::nullopt;
+  text.remove_prefix(kTestMarkerStart.size());
   const size_t at = text.find(kAt);
   if (at == 0 || at == std::string_view::npos) return std::nullopt;
   return TestMarker{text.substr(0, at), text.substr(at + kAt.size()), log->sequence};
