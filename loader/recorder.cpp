@@ -3,6 +3,7 @@
 
 #include <poll.h>
 
+#include <algorithm>
 #include <array>
 
 #include "loader/probes/inventory.h"
@@ -71,16 +72,30 @@ void Recorder::take_inventory() {
         *core, address, [&] { rings_.drain(); }, post_);
   }
   rings_.drain();
-  std::vector<Address> qps;
   for (const event::Qp& qp : found_qps_) {
-    qps.push_back(qp.qp);
     const auto owner = qp.pid == 0 ? probes_.object(std::string(text_of(qp.owner))) : nullptr;
     if (owner) owner->run("describe_owned_qp", {qp.qp});
   }
-  if (const auto rxe = probes_.object("rdma_rxe")) {
-    for (const Address qp : qps) rxe->run("inspect_qp", {qp, RT_AT_START});
-  }
+  inspect_live_qps(RT_AT_START);
   found_qps_ = {};
+}
+
+// The core's object counts a QP's work, and a driver's may know its queues. No program can block.
+void Recorder::inspect_qp(Address qp, rt_occasion occasion) const {
+  for (const auto& object : probes_.objects()) object->run("inspect_qp", {qp, occasion});
+}
+
+// On the thread that drains the rings, so that no number of QPs can overflow them.
+void Recorder::inspect_live_qps(rt_occasion occasion) {
+  const Time deadline = monotonic_now() + 5s;
+  rings_.drain();
+  size_t inspected = 0;
+  for (const auto& [qp, device] : std::unordered_map(live_qps_)) {
+    if (live_qps_.contains(qp)) inspect_qp(qp, occasion);
+    if (++inspected % 16 != 0) continue;
+    if (monotonic_now() > deadline) return;
+    rings_.drain();
+  }
 }
 
 void Recorder::post(OwnedEvent event) {
@@ -99,16 +114,21 @@ void Recorder::absorb(const rt_prefix& prefix, Event event) {
       device != nullptr && !notice_device(*device)) {
     return;
   }
-  if (const auto* gone = event.as<event::Gone>();
-      gone != nullptr && gone->kind == RT_OBJECT_DEVICE) {
-    devices_.erase(gone->object);
-  }
+  if (const auto* gone = event.as<event::Gone>()) notice_gone(*gone);
   if (stage_ == Stage::arming) return;
-  if (const auto* qp = event.as<event::Qp>(); qp != nullptr && stage_ == Stage::listing) {
-    found_qps_.push_back(*qp);
+  if (const auto* qp = event.as<event::Qp>()) {
+    live_qps_[qp->qp] = qp->device;
+    if (stage_ == Stage::listing) found_qps_.push_back(*qp);
   }
   if (event.has(RT_ENTRY) || event.has(RT_RETURN)) notice_call(event);
   merger_.add(prefix, event);
+}
+
+void Recorder::notice_gone(const event::Gone& gone) {
+  if (gone.kind == RT_OBJECT_QP) live_qps_.erase(gone.object);
+  if (gone.kind != RT_OBJECT_DEVICE) return;
+  devices_.erase(gone.object);
+  std::erase_if(live_qps_, [&](const auto& qp) { return qp.second == gone.object; });
 }
 
 // False if the event tells nothing new: anybody who reads fw_ver causes one.
@@ -184,11 +204,7 @@ void Recorder::look_up(const Lookup& lookup) {
       return;
     case Lookup::Kind::snapshot:
       sampling_.submit([this, lookup] {
-        for (const char* module : {"ib_core", "rdma_rxe"}) {
-          const auto object = probes_.object(module);
-          if (!object) continue;
-          for (const Address qp : lookup.qps) object->run("inspect_qp", {qp, lookup.occasion});
-        }
+        for (const Address qp : lookup.qps) inspect_qp(qp, lookup.occasion);
         stacks_.sample_blocked_workers(lookup.occasion);
       });
       reading_.submit([this, occasion] { settings_.read_storage(occasion); });
@@ -218,7 +234,7 @@ void Recorder::keep_time(Time now) {
     last_test_look_ = now;
     judging_.submit([this] { test_results_.look(); });
   }
-  if (now - last_accounts_ >= 1s) {
+  if (now - last_accounts_ >= 1s && stage_ != Stage::ending) {
     for (const auto& [hook, count] : std::exchange(untrusted_, {})) {
       post(loss_event(RT_LOSS_UNTRUSTED, hook, count, std::max(last_accounts_, start_)));
     }
@@ -274,9 +290,9 @@ void Recorder::poll(int other_fd, const EventSink& sink) {
   release(collect() - kLogLag, sink);
 }
 
-bool Recorder::wait_for_workers(const EventSink& sink) {
+bool Recorder::wait_for(std::initializer_list<Worker*> workers, const EventSink& sink) {
   const Time deadline = monotonic_now() + 10s;
-  while (arming_.backlog() + reading_.backlog() + sampling_.backlog() + judging_.backlog() != 0) {
+  while (std::any_of(workers.begin(), workers.end(), std::mem_fn(&Worker::backlog))) {
     if (monotonic_now() > deadline) return false;
     poll(-1, sink);
   }
@@ -286,12 +302,21 @@ bool Recorder::wait_for_workers(const EventSink& sink) {
 bool Recorder::finish(rt_end_reason reason, int status, const EventSink& sink) {
   reading_.submit([this] { settings_.read_devices(RT_AT_END); });
   judging_.submit([this] { test_results_.look(); });
+  bool idle = wait_for({&arming_, &reading_, &sampling_, &judging_}, sink);
+  stage_ = Stage::ending;
   // Twice, since a skipped program counts only when two readings show it.
-  arming_.submit([this] { probes_.settle_accounts(false); });
-  bool idle = wait_for_workers(sink);
-  arming_.submit([this] { probes_.settle_accounts(true); });
-  idle = idle && wait_for_workers(sink);
-  last_accounts_ = Time::max() / 2;
+  arming_.submit([this] {
+    probes_.settle_accounts(false);
+    std::this_thread::sleep_for(20ms);
+    probes_.settle_accounts(true);
+  });
+  if (!wait_for({&arming_}, sink)) {
+    idle = false;
+    // Nobody knows what the probes have missed.
+    post(loss_event(RT_LOSS_UNTRUSTED, Hook::none, 0, start_));
+  }
+  // Behind the last loss, so that a QP's state can vouch for the time in which a probe was skipped.
+  inspect_live_qps(RT_AT_END);
   for (const auto& [hook, count] : untrusted_)
     post(loss_event(RT_LOSS_UNTRUSTED, hook, count, start_));
   const Time end = monotonic_now();

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "base/worker.h"
@@ -33,8 +34,11 @@ class Recorder {
 
  private:
   void take_inventory();
+  void inspect_qp(Address qp, rt_occasion occasion) const;
+  void inspect_live_qps(rt_occasion occasion);
   void post(OwnedEvent event);
   void absorb(const rt_prefix& prefix, Event event);
+  void notice_gone(const event::Gone& gone);
   bool notice_device(const event::Device& device);
   OwnedEvent notice_module(const event::Module& module);
   void notice_call(Event event);
@@ -43,7 +47,7 @@ class Recorder {
   Time collect();
   void release(Time watermark, const EventSink& sink);
   void pass_on(const rt_prefix& prefix, rt_header& header, const EventSink& sink);
-  bool wait_for_workers(const EventSink& sink);
+  bool wait_for(std::initializer_list<Worker*> workers, const EventSink& sink);
 
   std::mutex posted_mutex_;
   std::vector<OwnedEvent> posted_;
@@ -58,9 +62,10 @@ class Recorder {
   Merger merger_;
   CallPairing pairing_;
 
-  enum class Stage { arming, listing, recording } stage_ = Stage::arming;
+  enum class Stage { arming, listing, recording, ending } stage_ = Stage::arming;
   Time start_{};
   std::map<Address, event::Device> devices_;
+  std::unordered_map<Address, Address> live_qps_;  // and their devices
   std::vector<event::Qp> found_qps_;
   std::map<Hook, uint64_t> untrusted_;
   Time last_tick_{};

@@ -2,6 +2,15 @@
 #include "loader/probes/accounting.h"
 
 namespace rdmatrace {
+namespace {
+
+SkipCounter::Bounds skips_in(const HookAccount::Reading& reading, size_t phase) {
+  const uint64_t hits = reading.profile[phase].hits;
+  return {static_cast<int64_t>(hits - reading.after.runs[phase]),
+          static_cast<int64_t>(hits - reading.before.runs[phase])};
+}
+
+}  // namespace
 
 OwnedEvent loss_event(rt_loss_cause cause, Hook hook, uint64_t count, Time since) {
   Builder<event::Loss> loss;
@@ -12,14 +21,33 @@ OwnedEvent loss_event(rt_loss_cause cause, Hook hook, uint64_t count, Time since
   return loss;
 }
 
-// The kernel counts a hit even when it skips the program because another is running on that CPU,
-// and not every kernel counts the skips. Hits that are under way while we read must not look
-// skipped: so the start takes the largest difference possible, and later readings the smallest.
+// Hits that are under way while we read must not look skipped: so the start takes the largest
+// difference possible, and later readings the smallest.
+void SkipCounter::start(Bounds skipped, Time now) {
+  reported_ = skipped.most;
+  clear_until_ = now;
+}
+
+SkipCounter::Skips SkipCounter::settle(Bounds skipped, Time now) {
+  // A hit can be caught between the kernel's count and ours, so a skip must show twice.
+  const int64_t certain = std::min(skipped.least, std::exchange(last_least_, skipped.least));
+  const Skips skips{static_cast<uint64_t>(std::max<int64_t>(certain - reported_, 0)), clear_until_};
+  reported_ = std::max(reported_, certain);
+
+  // Under load a skip can hide between the bounds for several readings. Only a reading that leaves
+  // no room for an unreported one moves the start of the next range.
+  while (!ceilings_.empty() && ceilings_.back().most >= skipped.most) ceilings_.pop_back();
+  ceilings_.push_back({now, skipped.most});
+  for (; !ceilings_.empty() && ceilings_.front().most <= reported_; ceilings_.pop_front())
+    clear_until_ = ceilings_.front().time;
+  return skips;
+}
+
 void HookAccount::start(const Reading& reading, Time now) {
   since_ = now;
   first_ = last_ = reading.after;
   for (size_t phase = 0; phase < 2; ++phase) {
-    unrun_[phase] = static_cast<int64_t>(reading.profile[phase].hits - reading.before.runs[phase]);
+    skips_[phase].start(skips_in(reading, phase), now);
     missed_[phase] = reading.profile[phase].missed;
   }
 }
@@ -33,12 +61,8 @@ void HookAccount::settle(const Reading& reading, Time now, bool final, const Pos
   report(RT_LOSS_MAP_FULL, counters.map_full - last_.map_full);
   for (size_t phase = 0; phase < 2; ++phase) {
     const Tracefs::Profile& profile = reading.profile[phase];
-    const auto unrun = static_cast<int64_t>(profile.hits - counters.runs[phase]);
-    // A hit can be caught between the kernel's count and ours, so a skip must show twice.
-    const int64_t certain = std::min(unrun, std::exchange(last_unrun_[phase], unrun));
-    if (certain > unrun_[phase]) {
-      report(RT_LOSS_RECURSION, certain - std::exchange(unrun_[phase], certain));
-    }
+    const SkipCounter::Skips skips = skips_[phase].settle(skips_in(reading, phase), now);
+    if (skips.count != 0) post(loss_event(RT_LOSS_RECURSION, hook_, skips.count, skips.since));
     // The kernel zeroes this counter whenever it arms the probe again.
     if (profile.missed < missed_[phase]) missed_[phase] = 0;
     report(phase == 0 ? RT_LOSS_RECURSION : RT_LOSS_MISSED_RETURN, profile.missed - missed_[phase]);

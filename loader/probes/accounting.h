@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -16,6 +17,36 @@ namespace rdmatrace {
 using Post = std::function<void(OwnedEvent)>;
 
 OwnedEvent loss_event(rt_loss_cause cause, Hook hook, uint64_t count, Time since);
+
+// Finds the hits for which the kernel ran no program, since another was running on that CPU. Not
+// every kernel counts those, so they are the kernel's hits less our runs. The two cannot be read at
+// the same moment, and each reading therefore gives only bounds.
+class SkipCounter {
+ public:
+  struct Bounds {
+    int64_t least;
+    int64_t most;
+  };
+  struct Skips {
+    uint64_t count;
+    Time since;  // none of them is older
+  };
+
+  void start(Bounds skipped, Time now);
+  // Those that have become certain with this reading.
+  Skips settle(Bounds skipped, Time now);
+
+ private:
+  struct Ceiling {
+    Time time;
+    int64_t most;
+  };
+
+  int64_t reported_ = 0;
+  int64_t last_least_ = 0;
+  Time clear_until_{};            // every skip before this has been reported
+  std::deque<Ceiling> ceilings_;  // later readings, rising in both members
+};
 
 // Compares one hook's counters with the kernel's, and reports each new loss once.
 class HookAccount {
@@ -38,8 +69,7 @@ class HookAccount {
   Time since_{};
   rt_hook_counters first_{};
   rt_hook_counters last_{};
-  std::array<int64_t, 2> unrun_{};
-  std::array<int64_t, 2> last_unrun_{};
+  std::array<SkipCounter, 2> skips_{};
   std::array<uint64_t, 2> missed_{};
 };
 

@@ -100,6 +100,15 @@ std::shared_ptr<const BpfObject> Probes::object(const std::string& module) const
   return found == objects_.end() ? nullptr : found->second;
 }
 
+std::vector<std::shared_ptr<const BpfObject>> Probes::objects() const {
+  const std::lock_guard lock(objects_mutex_);
+  std::vector<std::shared_ptr<const BpfObject>> all;
+  for (const auto& [module, object] : objects_) {
+    if (object) all.push_back(object);
+  }
+  return all;
+}
+
 std::optional<std::string> Probes::find_symbol(const HookInfo& hook, const Modules::Found& found) {
   // Asking for one name is far quicker than reading all of the kernel's.
   const std::string usual(split(hook.symbols, " ").front());

@@ -20,13 +20,14 @@ struct bpf_link;
 namespace rdmatrace {
 
 // Arms the table in bpf/hooks.h and the drivers' ops, and keeps them armed.
-// One thread at a time may use it, except for object().
+// One thread at a time may use it, except for object() and objects().
 class Probes {
  public:
   Probes(const ProbeOptions& options, const Rings& rings, ModuleTrust& trust, Post post);
   ~Probes();
 
   std::shared_ptr<const BpfObject> object(const std::string& module) const;
+  std::vector<std::shared_ptr<const BpfObject>> objects() const;
 
   void module_loaded(const std::string& module, const std::string& build_id, Time when);
   // `late`: the device may already have been used during the recording.
