@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "cli/dump.h"
 
+#include <fmt/ranges.h>
+
 #include <list>
 
 #include "analyzers/relating/alignment.h"
@@ -33,23 +35,70 @@ void study(std::list<Source>& sources, const DumpOptions& options) {
   std::vector<const TestRuns*> tests;
   for (Source& source : sources) {
     if (options.qp_num || options.rkey)
-      source.filter = std::make_unique<LifeFilter>(options.qp_num, options.rkey);
+      source.filter = std::make_unique<LifeFilter>(options.qp_num, options.rkey, options.qp_device);
     if (!options.selection.test.empty()) {
       source.test = std::make_unique<TestFilter>(options.selection.test);
       tests.push_back(&source.test->runs());
     }
-    Model model;
+    // The test filter has a model already.
+    const auto model = sources.size() > 1 && !source.test ? std::make_unique<Model>() : nullptr;
     source.input.read([&](Event event) {
-      if (sources.size() > 1) model.push(event);
+      if (model) model->push(event);
       if (source.filter) source.filter->study(event);
       if (source.test) source.test->study(event);
     });
-    handshakes.push_back(model.connections.handshakes());
+    if (source.test) source.test->end_study();
+    const Model* studied = source.test ? &source.test->model() : model.get();
+    handshakes.push_back(studied != nullptr ? studied->connections.handshakes()
+                                            : std::vector<Handshake>());
   }
   if (!tests.empty()) insist_on_test(tests, options.selection.test);
   const std::vector<Clock> clocks = align_clocks(handshakes);
   auto clock = clocks.begin();
   for (Source& source : sources) source.clock = *clock++;
+}
+
+using DevicesOf = const std::set<std::string>& (LifeFilter::*)() const;
+
+std::vector<std::string> list_devices(const std::list<Source>& sources, DevicesOf devices_of,
+                                      const std::string& only = "") {
+  std::vector<std::string> list;
+  for (const Source& source : sources) {
+    for (const std::string& device : std::invoke(devices_of, *source.filter)) {
+      if (!only.empty() && device != only) continue;
+      list.push_back(
+          printable(sources.size() > 1 ? device + " in " + source.input.name() : device));
+    }
+  }
+  return list;
+}
+
+// True if the number or the key stands for unrelated objects, on several devices or machines.
+bool warn_of_namesakes(const std::list<Source>& sources, const DumpOptions& options) {
+  const std::string& device = options.qp_device;
+  const auto qps = list_devices(sources, &LifeFilter::qp_devices, device);
+  if (qps.empty() && !device.empty()) {
+    const auto others = list_devices(sources, &LifeFilter::qp_devices);
+    throw Error(fmt::format("no QP {} was recorded on {}", options.qp_num.value_or(0), device),
+                others.empty() ? "`rdmatrace dump` shows each QP's number as qp_num"
+                               : fmt::format("there is one on {}", fmt::join(others, ", ")));
+  }
+  const auto mrs = list_devices(sources, &LifeFilter::mr_devices);
+  const char* marks = sources.size() > 1 ? "`file` and `life` tell" : "`life` tells";
+  if (qps.size() > 1) {
+    write_stderr(
+        fmt::format("rdmatrace: different QPs have the number {0}, on {1}\n"
+                    "  On each line, {2} which is meant. To see one, give --qp DEVICE/{0}{3}.\n",
+                    options.qp_num.value_or(0), fmt::join(qps, ", "), marks,
+                    sources.size() > 1 ? " and one file" : ""));
+  }
+  if (mrs.size() > 1) {
+    write_stderr(
+        fmt::format("rdmatrace: different MRs have the key {:#x}, on {}\n"
+                    "  On each line that names an MR, {} which is meant.\n",
+                    options.rkey.value_or(0), fmt::join(mrs, ", "), marks));
+  }
+  return qps.size() > 1 || mrs.size() > 1;
 }
 
 // A trace without tests, such as a target's, goes by the time of the test on a related machine.
@@ -78,6 +127,7 @@ int dump(const DumpOptions& options) {
     sources.push_back({std::move(input)});
   const bool several = sources.size() > 1;
   if (filters || several) study(sources, options);
+  const bool namesakes = (options.qp_num || options.rkey) && warn_of_namesakes(sources, options);
   for (Source& source : sources) {
     source.printer.emplace(options.json, several ? source.input.name() : "", source.clock.offset);
     source.next = source.reader.emplace(source.input.stream(), source.input.name()).next();
@@ -94,11 +144,12 @@ int dump(const DumpOptions& options) {
     source->printer->observe(event);
     source->ended |= event.type() == RT_EVENT_end;
     // Each filter has to see every event.
-    bool selected = !source->filter || source->filter->selects(event);
+    const std::string* life = source->filter ? source->filter->select(event) : nullptr;
+    bool selected = !source->filter || life != nullptr;
     selected &= !source->test || is_of_test(*source, sources, event);
     if (selected && time >= options.selection.since.value_or(Time::min()) &&
         time <= options.selection.until.value_or(Time::max())) {
-      source->printer->print(event, out);
+      source->printer->print(event, out, namesakes && life != nullptr ? *life : std::string_view());
     }
     if (out.size() > 65536) flush();
     source->next = source->reader->next();

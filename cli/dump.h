@@ -11,6 +11,7 @@ struct DumpOptions {
   std::vector<std::string> files;
   bool json = false;
   std::optional<uint32_t> qp_num;
+  std::string qp_device;  // empty for any
   std::optional<uint32_t> rkey;
   Selection selection;
 };

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "analyzers/selecting/test_filter.h"
 
+#include <algorithm>
+
 #include "traces/events/test_marker.h"
 
 namespace rdmatrace {
@@ -17,7 +19,10 @@ TestFilter::TestFilter(std::string selector) : selector_(std::move(selector)) {
   };
   model_.feed.on_entry(every_hook(), follow);
   model_.feed.on_return(every_hook(), [this](Call& call) {
-    if (call.parent == nullptr) extend(owner_of_root(call.header().call, call.begin), call.end);
+    if (call.parent == nullptr) extend(owner_of_root(call), call.end);
+  });
+  model_.feed.on_unreturned([this](Call& call) {
+    if (call.parent == nullptr) extend_by_root(call);
   });
   model_.objects.on_qp_death(
       [this](const QpPtr& qp) { extend(model_.tests.at(origin_of(*qp)), model_.feed.now()); });
@@ -34,26 +39,43 @@ void TestFilter::note_owner(const Call& call, Time born) {
 }
 
 void TestFilter::study(Event event) {
+  // The model is about to forget them.
+  if (const auto* cut = event.as<event::Cut>(); cut != nullptr && cut->reason != RT_CUT_SIZE)
+    extend_by_open_calls();
   model_.push(event);
-  // A call that never returns keeps its test going.
-  if (event.type() != RT_EVENT_tick && event.type() != RT_EVENT_end) return;
-  for (const auto& [thread, calls] : model_.feed.threads()) {
-    if (!calls.empty() && !calls.front().seen_outside)
-      extend(owner_of_root(calls.front().header().call, calls.front().begin), event.time());
+}
+
+void TestFilter::end_study() {
+  extend_by_open_calls();
+  Time latest = Time::min();
+  for (size_t index = 0; index < runs().all().size(); ++index) {
+    const TestRun& run = runs().all()[index];
+    chosen_.push_back(run.matches(selector_));
+    if (!chosen_.back()) continue;
+    chosen_sequences_.insert(run.sequence);
+    latest = std::max(latest, end_of(index));
+    windows_.push_back({run.begin, latest});
   }
 }
 
 void TestFilter::extend(std::optional<size_t> run, Time until) {
-  if (run) last_words_[*run] = until;
+  if (run) last_words_[*run] = std::max(last_words_[*run], until);
 }
 
-std::optional<size_t> TestFilter::owner_of_root(uint32_t call, Time begin) const {
-  const auto stray = strays_.find(call);
-  return stray == strays_.end() ? model_.tests.at(begin) : stray->second;
+// A call without a return keeps its test going, until its thread is seen elsewhere.
+void TestFilter::extend_by_root(const Call& root) {
+  extend(owner_of_root(root), root.seen_outside.value_or(model_.feed.now()));
 }
 
-bool TestFilter::is_chosen(std::optional<size_t> run) const {
-  return run && runs().all()[*run].matches(selector_);
+void TestFilter::extend_by_open_calls() {
+  for (const auto& [thread, calls] : model_.feed.threads()) {
+    if (!calls.empty()) extend_by_root(calls.front());
+  }
+}
+
+std::optional<size_t> TestFilter::owner_of_root(const Call& root) const {
+  const auto stray = strays_.find(root.header().call);
+  return stray == strays_.end() ? runs().at(root.begin) : stray->second;
 }
 
 Time TestFilter::end_of(size_t run) const {
@@ -63,38 +85,29 @@ Time TestFilter::end_of(size_t run) const {
 }
 
 bool TestFilter::covers(Time from, Time to) const {
-  if (!chosen_) {
-    chosen_.emplace();
-    for (size_t run = 0; run < runs().all().size(); ++run) {
-      if (is_chosen(run)) chosen_->emplace_back(runs().all()[run].begin, end_of(run));
-    }
-  }
-  return std::any_of(chosen_->begin(), chosen_->end(), [&](const auto& window) {
-    return window.first <= to && from <= window.second;
-  });
-}
-
-bool TestFilter::is_chosen_sequence(uint64_t sequence) const {
-  return std::any_of(runs().all().begin(), runs().all().end(), [&](const TestRun& run) {
-    return run.sequence == sequence && run.matches(selector_);
-  });
+  const auto later = std::partition_point(windows_.begin(), windows_.end(),
+                                          [&](const Window& window) { return window.begin <= to; });
+  return later != windows_.begin() && from <= std::prev(later)->end;
 }
 
 std::optional<size_t> TestFilter::owner(Event event) {
-  const rt_header& header = event.header();
+  // An entry and a return both belong to their call.
+  if (event.has(RT_ENTRY)) second_pass_.push(event);
   const auto* stack = event.as<event::Stack>();
-  const uint64_t thread = stack != nullptr ? stack->thread : context_of(event);
-  if (event.has(RT_ENTRY))
-    roots_.try_emplace(thread, Root{header.call, owner_of_root(header.call, event.time())});
-  std::optional<size_t> run = runs().at(event.time());
-  if (const auto root = roots_.find(thread); root != roots_.end()) {
-    run = root->second.run;
-    const bool ends = event.has(RT_RETURN) || event.type() == RT_EVENT_unreturned;
-    if (ends && root->second.call == header.call) roots_.erase(root);
-  } else if (const auto& fields = find_schema(event.type())->fields;
-             !fields.empty() && fields[0].name == "qp" && event.type() != RT_EVENT_qp) {
-    if (const auto qp = qps_.find(fields[0].integer(event)); qp != qps_.end()) run = qp->second;
+  const auto open =
+      second_pass_.threads().find(stack != nullptr ? stack->thread : context_of(event));
+  std::optional<size_t> run;
+  if (open != second_pass_.threads().end() && !open->second.empty()) {
+    run = owner_of_root(open->second.front());
+  } else if (const auto qp = qps_.find(subject_of(event));
+             qp != qps_.end() && event.type() != RT_EVENT_qp) {
+    run = qp->second;
+  } else {
+    run = runs().at(event.time());
   }
+  if (!event.has(RT_ENTRY)) second_pass_.push(event);
+
+  if (const auto* gone = event.as<event::Gone>()) qps_.erase(gone->object);
   if (const auto* qp = event.as<event::Qp>()) {
     if (run && !borrowed_.contains({qp->qp, event.time()})) {
       qps_[qp->qp] = *run;
@@ -106,14 +119,14 @@ std::optional<size_t> TestFilter::owner(Event event) {
 }
 
 bool TestFilter::selects(Event event) {
+  const std::optional<size_t> run = owner(event);
   if (const std::optional<TestMarker> marker = as_test_marker(event))
-    return is_chosen_sequence(marker->sequence);
+    return chosen_sequences_.contains(marker->sequence);
   if (const auto* result = event.as<event::TestResult>())
-    return is_chosen_sequence(result->sequence);
+    return chosen_sequences_.contains(result->sequence);
   if (const auto* loss = event.as<event::Loss>())
     return covers(to_time(loss->since_ns), event.time());
-  if (event.type() == RT_EVENT_cut) roots_.clear();
-  return is_chosen(owner(event));
+  return run && chosen_.at(*run);
 }
 
 }  // namespace rdmatrace

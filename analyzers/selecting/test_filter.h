@@ -2,6 +2,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "analyzers/model/model.h"
 
@@ -14,21 +15,28 @@ class TestFilter {
  public:
   explicit TestFilter(std::string selector);
 
-  // Both take all events of the trace, in order.
+  // Both passes take all events of the trace, in order; end_study() comes between them.
   void study(Event event);
+  void end_study();
   bool selects(Event event);
 
+  const Model& model() const { return model_; }
   const TestRuns& runs() const { return model_.tests; }
   // Whether a selected run or its late teardown lasts through that time.
   bool covers(Time from, Time to) const;
 
  private:
+  struct Window {
+    Time begin;
+    Time end;  // the latest of this window and all before it
+  };
+
   std::optional<size_t> owner(Event event);
-  bool is_chosen_sequence(uint64_t sequence) const;
   void note_owner(const Call& call, Time born);
   void extend(std::optional<size_t> run, Time until);
-  std::optional<size_t> owner_of_root(uint32_t call, Time begin) const;
-  bool is_chosen(std::optional<size_t> run) const;
+  void extend_by_root(const Call& root);
+  void extend_by_open_calls();
+  std::optional<size_t> owner_of_root(const Call& root) const;
   Time end_of(size_t run) const;
 
   std::string selector_;
@@ -39,13 +47,12 @@ class TestFilter {
   // QPs, by address and birth, that a run made for a controller that is older than it.
   std::set<std::pair<Address, Time>> borrowed_;
 
-  struct Root {
-    uint32_t call;
-    std::optional<size_t> run;
-  };
-  std::unordered_map<uint64_t, Root> roots_;  // by thread
+  std::vector<bool> chosen_;  // by run
+  std::unordered_set<uint64_t> chosen_sequences_;
+  std::vector<Window> windows_;  // of the chosen runs, in their order
+
+  Feed second_pass_;
   std::unordered_map<Address, size_t> qps_;
-  mutable std::optional<std::vector<std::pair<Time, Time>>> chosen_;
 };
 
 }  // namespace rdmatrace

@@ -13,6 +13,7 @@ void read_selection(Input& input, const Selection& selection, const EventSink& s
   if (!selection.test.empty()) {
     filter.emplace(selection.test);
     input.read([&](Event event) { filter->study(event); });
+    filter->end_study();
     insist_on_test({&filter->runs()}, selection.test);
   }
   const Time since = selection.since.value_or(Time::min());

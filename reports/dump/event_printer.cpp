@@ -149,7 +149,7 @@ void EventPrinter::print_head(Event event, std::string_view name, LineWriter& li
   line.put(name);
 }
 
-void EventPrinter::print(Event event, fmt::memory_buffer& out) const {
+void EventPrinter::print(Event event, fmt::memory_buffer& out, std::string_view life) const {
   const Layout& layout = layouts_.at(event.type());
   const rt_header& header = event.header();
   const std::string_view function = symbol(header.function);
@@ -166,6 +166,7 @@ void EventPrinter::print(Event event, fmt::memory_buffer& out) const {
     line.put(function);
   }
   line.put(file_);
+  if (!life.empty()) line.put(key("life") + quote(life));
   const auto* words = reinterpret_cast<const uint64_t*>(&header);
   for (const Column& column : layout.columns) {
     if (column.mask_bit != 0 && (event.as<event::ModifyQp>()->mask & column.mask_bit) == 0)

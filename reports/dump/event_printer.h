@@ -20,7 +20,8 @@ class EventPrinter {
 
   // Must see every event, printed or not: some name the functions of the others.
   void observe(Event event);
-  void print(Event event, fmt::memory_buffer& out) const;
+  // `life` is added to the line unless it is empty.
+  void print(Event event, fmt::memory_buffer& out, std::string_view life = {}) const;
 
  private:
   // All that is the same in each line is worked out once, since a trace has millions.
