@@ -8,7 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import cache, drivers, initramfs, kernels, programs
+from . import adapters, cache, drivers, initramfs, kernels, programs
 from .guest import Guest
 from .host import RigError, say
 from .qemu import Machine
@@ -39,6 +39,8 @@ def _parser() -> argparse.ArgumentParser:
                         help="add an empty /dev/vdb")
     parser.add_argument("--nvme", type=int, default=0, metavar="MIB",
                         help="add an empty PCI nvme disk")
+    parser.add_argument("--adapter", choices=adapters.DRIVERS, default="",
+                        help="add a modelled RDMA adapter")
     parser.add_argument("--icount", action="store_true",
                         help="one instruction is one guest nanosecond")
     parser.add_argument("--timeout", type=float, default=600,
@@ -87,7 +89,7 @@ def _dispatch(argv: list[str]) -> int:
 
     def machine(kernel: str) -> Machine:
         return Machine(kernel, args.cpus, args.memory, args.append, args.disk,
-                       args.icount, args.nvme)
+                       args.icount, args.nvme, args.adapter)
 
     match args.words:
         case ["fetch", _, *_]:

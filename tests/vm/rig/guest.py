@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
-from . import kernels, programs, qemu, slots
+from . import adapters, kernels, programs, qemu, slots
 from .host import VM, RigError
 from .job import Job, Result, Timeout
 from .qemu import Link, Machine
@@ -47,6 +47,8 @@ class Guest:
         with slots.take(1)[0] as slot:
             guest._launch(argv, slot, detach)
         guest._await_agent()
+        if machine.adapter:
+            guest.run(f"echo {adapters.DRIVERS[machine.adapter]} >/run/lab-driver")
         return guest
 
     def __enter__(self) -> Guest:

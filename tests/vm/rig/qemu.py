@@ -5,8 +5,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import drivers, initramfs, userland
-from .host import REPO
+from . import adapters, drivers, initramfs, userland
+from .host import REPO, RigError
 from .kernels import Kernel
 
 BOARDS = {
@@ -39,6 +39,8 @@ class Machine:
     icount: bool = False
     # The size of an empty PCI nvme disk; 0 for none.
     nvme_mib: int = 0
+    # A key of adapters.DRIVERS; empty for none.
+    adapter: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,12 @@ def command(machine: Machine, kernel: Kernel, folder: Path,
             link: Link | None) -> list[str]:
     board, console = BOARDS[kernel.arch]
     root = userland.get(kernel.arch) / "root.img"
-    argv = board.split() + [
+    argv = board.split()
+    if machine.adapter:
+        if link:
+            raise RigError("a guest with an adapter cannot be linked: its port loops back")
+        argv[:1] = adapters.launcher(machine.adapter, kernel, machine.memory_mib)
+    argv += [
         # Multi-threaded TCG can crash a guest that patches its own text,
         # which kprobes do all the time.
         "-accel", "tcg,thread=single",

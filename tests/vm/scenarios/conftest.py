@@ -67,7 +67,7 @@ def pytest_runtest_call(item):
 
 @pytest.fixture(autouse=True)
 def driver(setup):
-    """"rxe" or "siw": the one that `lab up` uses in this scenario."""
+    """"rxe", "siw" or "mlx5": the one that `lab up` uses in this scenario."""
     return setup.driver
 
 

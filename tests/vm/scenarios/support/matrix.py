@@ -7,23 +7,26 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 import pytest
-from rig import Machine
+from rig import Machine, adapters
 
 # A boot costs about as much as one scenario; smaller groups keep both cores busy to the end.
 GROUP_SIZE = 12
+ADAPTERS = {driver: adapter for adapter, driver in adapters.DRIVERS.items()}
 
 sample = pytest.mark.sample
 
 
 def on(*default, full=(), fresh=False, **hardware):
-    """Runs a scenario on each "KERNEL" or "KERNEL/siw", and with --full on those in `full`.
+    """Runs a scenario on each "KERNEL" or "KERNEL/DRIVER", and with --full on those in `full`.
 
+    The driver is rxe, siw, or mlx5, which gives the guest a modelled adapter.
     `fresh` gives it a boot of its own. The other options are those of rig.Machine.
     """
     def setups(names, tier):
         for name in names:
             kernel, _, driver = name.partition("/")
-            yield Setup(Machine(kernel, **hardware), driver or "rxe", tier, fresh)
+            machine = Machine(kernel, **{"adapter": ADAPTERS.get(driver, ""), **hardware})
+            yield Setup(machine, driver or "rxe", tier, fresh)
 
     return pytest.mark.on(setups=[*setups(default, "default"), *setups(full, "full")])
 
