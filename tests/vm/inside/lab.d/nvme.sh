@@ -27,7 +27,7 @@ lab_target_up() {
     echo 1 >"$subsystem/namespaces/1/enable"
     echo rdma >"$port/addr_trtype"
     echo ipv4 >"$port/addr_adrfam"
-    own_address >"$port/addr_traddr"
+    echo "${LAB_TARGET:-$(own_address)}" >"$port/addr_traddr"
     echo 4420 >"$port/addr_trsvcid"
     ln -s "$subsystem" "$port/subsystems/"
 }

@@ -2,13 +2,12 @@
 # shellcheck shell=bash
 # An SRP target and initiator.
 
-readonly LIO=/sys/kernel/config/target
-modules+=(target_core_mod)
-
 usage_srp() {
     cat <<'END'
-  srp-up | srp-down               an SRP target
+  srp-up [null|dm|DEVICE]         an SRP target
+  srp-down
   srp-login | srp-logout          srp-login prints the disk
+  srp-reset
 END
 }
 
@@ -20,33 +19,29 @@ srp_port() {
 }
 
 lab_srp_up() {
-    local store=$LIO/core/iblock_0/lab port group acl
+    local group acl
     modprobe -a target_core_iblock ib_srpt
-    mkdir -p "$store" "$LIO/srpt"
-    echo "udev_path=$(backing_device null)" >"$store/control"
-    echo 1 >"$store/enable"
+    mkdir "$LIO/srpt"
     echo 5555 >"$LIO/srpt/discovery_auth/rdma_cm_port"
-    port=$(srp_port)
-    group=$port/tpgt_1
+    group=$(srp_port)/tpgt_1
     acl=$group/acls/$(own_address)
-    mkdir -p "$group/lun/lun_0" "$acl/lun_0"
-    ln -s "$store" "$group/lun/lun_0/lab"
+    lio_export "$group" srp "${1:-null}"
+    mkdir -p "$acl/lun_0"
     ln -s "$group/lun/lun_0" "$acl/lun_0/lab"
     echo 1 >"$group/enable"
 }
 
 lab_srp_down() {
     local group
-    exists "$LIO/core/iblock_0" || return 0
+    exists "$LIO/core/iblock_0/srp" || return 0
     for group in "$LIO"/srpt/*/tpgt_1; do
-        exists "$group" || continue
         echo 0 >"$group/enable"
-        rm "$group"/acls/*/lun_0/lab "$group/lun/lun_0/lab"
-        rmdir "$group"/acls/*/lun_0 "$group"/acls/* "$group/lun/lun_0" \
-            "$group" "${group%/*}"
+        rm "$group"/acls/*/lun_0/lab
+        rmdir "$group"/acls/*/lun_0 "$group"/acls/*
+        lio_remove "$group" srp
     done
     echo 0 >"$LIO/srpt/discovery_auth/rdma_cm_port"
-    rmdir "$LIO/srpt" "$LIO/core/iblock_0/lab" "$LIO/core/iblock_0"
+    rmdir "$LIO/srpt"
 }
 
 lab_srp_login() {
@@ -57,7 +52,7 @@ lab_srp_login() {
     hosts=(/sys/class/infiniband_srp/*)
     echo -n "id_ext=$guid,ioc_guid=$guid,dest=$(own_address):5555" \
         >"${hosts[0]}/add_target"
-    await compgen -G '/dev/sd?'
+    scsi_disk
 }
 
 lab_srp_logout() {
@@ -67,6 +62,9 @@ lab_srp_logout() {
     done
     await absent '/sys/class/srp_remote_ports/*'
 }
+
+# Resets the disk's SCSI host, which makes SRP reconnect.
+lab_srp_reset() { sg_reset --host --no-esc "$(scsi_disk)"; }
 
 stop_host_srp() { lab_srp_logout; }
 stop_target_srp() { lab_srp_down; }
