@@ -70,6 +70,7 @@ static int wrap(struct ib_device* ib) {
 static void unwrap(struct ib_device* ib, void* client_data) {
   struct fault_device* device = find(ib);
 
+  fault_end_unseen();
   mutex_lock(&devices_lock);
   device->wrapped = false;
   fault_free_leaks(device);

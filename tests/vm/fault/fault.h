@@ -112,6 +112,31 @@ void fault_watch_pool(struct ib_qp* qp);
 void fault_forget_pool(struct ib_qp* qp);
 void fault_update_pools(void);
 
+// pair.c
+#define FAULT_MESSAGE_SIZE 64
+
+struct fault_end {
+  void* message;
+  struct rdma_cm_id* id;
+  struct ib_pd* pd;
+  struct ib_cq* cq;
+  struct completion established, completed;
+};
+
+// Two RC QPs of this module, connected to each other.
+struct fault_pair {
+  struct rdma_cm_id* listener;
+  struct fault_end sender, receiver;
+};
+
+int fault_connect_pair(struct fault_pair* pair);
+// Also for a pair that is half connected, or all zeroes.
+void fault_close_pair(struct fault_pair* pair);
+int fault_await(struct completion* event);
+
+// unseen.c
+void fault_end_unseen(void);
+
 // leak.c
 void fault_leak_requested(void);
 void fault_leak_soon(void);

@@ -46,6 +46,7 @@ void fault_clear(void) {
 #undef X
   only[0] = '\0';
   apply();
+  fault_end_unseen();
 }
 
 static int set_number(const char* text, const struct kernel_param* parameter) {
