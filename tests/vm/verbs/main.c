@@ -25,6 +25,7 @@ static const struct {
     {"leftover-after-error", leftover_after_error},
     {"rnr", rnr},
     {"peer-gone", peer_gone},
+    {"namesake", namesake},
     {"short-receive", short_receive},
     {"cq-overflow", cq_overflow},
     {"reset-to-rts", reset_to_rts},
@@ -36,17 +37,20 @@ enum { CASES = sizeof(cases) / sizeof(cases[0]) };
 static _Noreturn void usage(void) {
   fputs(
       "usage: verbs hog [--count N] [--spare N]\n"
-      "       verbs CASE [--healthy] [--pause] [--read]\ncases:\n",
+      "       verbs CASE [--healthy] [--pause] [--read] [--peer ADDRESS]\ncases:\n",
       stderr);
   for (int i = 0; i < CASES; i++) fprintf(stderr, "  %s\n", cases[i].name);
   exit(2);
 }
 
 static const char* parse(int argc, char** argv) {
-  static const struct option known[] = {
-      {"healthy", no_argument, NULL, 'h'},     {"pause", no_argument, NULL, 'p'},
-      {"read", no_argument, NULL, 'r'},        {"count", required_argument, NULL, 'c'},
-      {"spare", required_argument, NULL, 's'}, {0}};
+  static const struct option known[] = {{"healthy", no_argument, NULL, 'h'},
+                                        {"pause", no_argument, NULL, 'p'},
+                                        {"read", no_argument, NULL, 'r'},
+                                        {"count", required_argument, NULL, 'c'},
+                                        {"spare", required_argument, NULL, 's'},
+                                        {"peer", required_argument, NULL, 'a'},
+                                        {0}};
 
   for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
     switch (option) {
@@ -55,6 +59,7 @@ static const char* parse(int argc, char** argv) {
       case 'r': options.read = true; break;
       case 'c': options.count = atol(optarg); break;
       case 's': options.spare = atol(optarg); break;
+      case 'a': options.peer = optarg; break;
       default: usage();
     }
   }

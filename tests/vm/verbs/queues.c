@@ -77,6 +77,17 @@ bool peer_gone(struct pair* pair) {
   return send_fails(pair);
 }
 
+// Sends to --peer, where the same case with --pause answers. Without that, the retries run out.
+bool namesake(struct pair* pair) {
+  require(options.peer, "reading --peer");
+  if (!options.healthy) pair->timeout = 14;
+  pair_create_qps(pair);
+  bring_up(pair, &pair->requester);
+  post_receives(&pair->requester, 1, BUFFER_SIZE);
+  if (options.pause) await_signal();
+  return send_fails(pair);
+}
+
 bool short_receive(struct pair* pair) {
   uint32_t length = options.healthy ? MESSAGE_SIZE : SHORT_RECEIVE;
 

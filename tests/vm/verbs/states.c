@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // Connects RoCE QPs by hand, so that a case can get any step wrong.
+#include <arpa/inet.h>
+
 #include "verbs.h"
 
 static int required_mask(enum ibv_qp_state state) {
@@ -37,6 +39,11 @@ int move_to(struct pair* pair, struct end* end, enum ibv_qp_state state, int omi
       .rnr_retry = 3,
   };
 
+  if (options.peer) {
+    // The GID of an IPv4 address ends with it.
+    REQUIRE(inet_pton(AF_INET, options.peer, &attr.ah_attr.grh.dgid.raw[12]) == 1);
+    attr.dest_qp_num = end->qp->qp_num;
+  }
   return ibv_modify_qp(end->qp, &attr, (IBV_QP_STATE | required_mask(state)) & ~omitted_mask);
 }
 

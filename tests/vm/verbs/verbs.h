@@ -16,6 +16,8 @@ struct options {
   bool read;
   long count;
   long spare;
+  // Another machine's IPv4 address. A QP then talks to the one of its own number there.
+  const char* peer;
 };
 extern struct options options;
 
@@ -81,7 +83,7 @@ case_function stale_key, rereg_rights, rereg_pd, rereg_key, zero_key, no_rights,
     wrong_pd, unknown_key;
 
 // queues.c
-case_function leftover, leftover_after_error, rnr, peer_gone, short_receive, cq_overflow,
+case_function leftover, leftover_after_error, rnr, peer_gone, namesake, short_receive, cq_overflow,
     reset_to_rts, missing_attribute, early_send;
 
 // hog.c
