@@ -28,3 +28,10 @@ function(precompile target)
                               <fmt/format.h> <fmt/ranges.h> ${ARGN})
   endif()
 endfunction()
+
+# precompile_like(TARGET OTHER) shares the precompiled headers of a target that has the same flags.
+function(precompile_like target other)
+  if(NOT RDMATRACE_UNITY)
+    target_precompile_headers(${target} REUSE_FROM ${other})
+  endif()
+endfunction()

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// Made-up events, for what no guest can stage. They come in the order in which bpf/ sends them.
+#pragma once
+
+#include <map>
+
+#include "rdma/constants.h"
+#include "tests/unit/support/traces.h"
+
+namespace rdmatrace::test {
+
+constexpr Address kFirstDevice = 0xd000;
+
+struct QpTraits {
+  std::string owner;  // a module, or with a pid a command
+  uint32_t pid = 0;
+  Address device = kFirstDevice;
+  uint32_t type = kernel::kRc;
+  uint16_t flags = 0;  // RT_EXISTING if it is older than the recording
+};
+
+// One end of a connection. Give `qp` if it is on this machine, and else `qp_num`.
+struct CmEnd {
+  std::string ip;
+  uint16_t port = 0;
+  Address qp = 0;
+  uint32_t qp_num = 0;
+};
+
+struct Work {
+  rt_side side = RT_SIDE_SEND;
+  uint8_t opcode = 2;  // SEND
+  uint32_t length = 64;
+  uint32_t key = 0;
+  uint64_t wr_id = 1;
+};
+
+struct NvmeHost {
+  Address ctrl;
+  std::vector<Address> qps;  // by queue id; the first is the admin queue's
+};
+
+// The events of a made-up machine, told one after the other, a microsecond apart.
+class Story {
+ public:
+  static constexpr Address kDevice = kFirstDevice;
+  static constexpr uint32_t kThread = 100;
+
+  // Every probe is armed, but for `missing`.
+  explicit Story(uint32_t page_size = 4096, Hook missing = Hook::none);
+
+  const Events& events() const { return events_; }
+  void wait(Duration time) { now_ += time; }
+  void add(OwnedEvent event);
+  // An event of a probe that is neither an entry nor a return.
+  void add_from(Hook hook, OwnedEvent event, bool error = false);
+  // The function has the name of its hook. `leave` returns from the innermost call.
+  void enter(Hook hook, OwnedEvent arguments);
+  void enter(Hook hook, Address object = 0);
+  void leave(int result = 0);
+  void miss_return();
+
+  void device(const std::string& name, bool rxe, uint32_t flags = 0, Address address = kDevice);
+  void mr(Address address, const std::string& owner = "nvme_rdma");
+  void log(std::string_view text, uint8_t facility = 0);
+  void stack(std::string_view frames, std::string_view state = "D");
+  void loss(rt_loss_cause cause, Hook hook);
+  // The recorder's sign that time has passed with nothing to tell.
+  void tick() { add(Builder<event::Tick>()); }
+  void end() { add(Builder<event::End>()); }
+
+  // ---- QPs: story_qps.cpp ----
+  void qp(Address address, uint32_t qp_num, const QpTraits& traits = {});
+  // With the attributes that the step requires. A step that the kernel forbids fails with EINVAL.
+  void modify_qp(Address qp, kernel::QpState state, uint32_t dest_qp_num = 0);
+  // From RESET to RTS, as a process does without a connection manager.
+  void bring_up(Address qp, uint32_t dest_qp_num);
+  void destroy_qp(Address qp);
+  void post(Address qp, int result = 0, const Work& work = {});
+  void completion(Address qp, uint32_t status = kernel::kSuccess, const Work& work = {});
+
+  // ---- rdma_cm: story_connections.cpp. Only the ends on this machine are told of. ----
+  // The QPs must be in RESET, and end in RTS.
+  void connect(const CmEnd& active, const CmEnd& passive);
+  // `status` 8 says that nobody listens, so a passive end sees nothing.
+  void connect_rejected(const CmEnd& active, const CmEnd& passive, int status = 8);
+  void disconnect(const CmEnd& asking, const CmEnd& other);
+  // For any other course of events.
+  void cm_event(const CmEnd& end, const CmEnd& peer, uint32_t type, int status = 0);
+  static Address cm_id_of(Address qp) { return qp + 0xc'0000'0000; }
+
+  // ---- nvme: story_nvme.cpp ----
+  // A live controller at 10.0.0.1, whose target is another machine at 10.0.0.2:4420. The QP of
+  // queue Q has the number 100 * (instance + 1) + Q, and its peer 1000 more.
+  NvmeHost nvme_host(uint32_t instance, uint32_t io_queues, Address device = kDevice);
+  void nvme_state(const NvmeHost& host, kernel::CtrlState from, kernel::CtrlState to);
+  // Of a read that still awaits its send's completion and its reply (2), or only the reply (1).
+  void nvme_timeout(const NvmeHost& host, uint32_t qid, uint32_t awaited = 1);
+  // Makes a QP the queue of a target on this machine.
+  void nvmet_queue(Address qp, uint32_t qid);
+
+ private:
+  struct KnownQp {
+    uint32_t number;
+    QpTraits traits;
+    kernel::QpState state;
+  };
+
+  void close(OwnedEvent event, uint16_t flags);
+  template <typename E>
+  Builder<E> between(const CmEnd& end, const CmEnd& peer) const;
+  void request_connection(const CmEnd& active, const CmEnd& passive);
+  void enter_connect_request(const CmEnd& passive, const CmEnd& active);
+  void start_qp(const CmEnd& end, const CmEnd& peer);
+
+  Events events_;
+  std::vector<rt_header> open_;
+  std::map<Address, KnownQp> qps_;
+  uint32_t last_call_ = 0;
+  Time now_ = 10s;
+};
+
+// A story that begins with the device rxe0.
+Story on_rxe(uint32_t page_size = 4096, Hook missing = Hook::none);
+
+}  // namespace rdmatrace::test
