@@ -174,6 +174,13 @@ def test_death_and_recovery(guest):
 
 
 @on_one_kernel
+def test_lab_cleans_up_after_a_death(guest):
+    guest.run(f"{CONNECT} && lab fault dead=1 && lab logged 'Fatal error'")
+    guest.run("lab clean && lab up && lab connect")
+    assert len(connected_qps(guest)) == 6
+
+
+@on_one_kernel
 def test_bad_faults_are_explained(guest):
     for setting, explanation in (("command=2RST,ms=1", "no fault named 2RST.ms"),
                                  ("command=2RST_QP", "name a command and a fault"),
@@ -253,3 +260,24 @@ def test_cq_overrun(guest):
     facts = verbs_facts(guest.run("verbs cq-overflow").stdout)
     assert facts["received"] == facts["cq_size"] == facts["sent"] - 1
     assert re.search("CQ error on CQN 0x[0-9a-f]+, syndrome 0x1", complaints(guest))
+
+
+@on_one_kernel
+def test_windows_atomics_and_resizing_by_rdma_cores_own_tests(guest):
+    names = ["test_mr.MWTest", "test_cq.CQTest.test_resize_cq",
+             "test_device.DeviceTest.test_query_device",
+             *(f"test_atomic.AtomicTest.test_atomic_{name}" for name in (
+                 "cmp_and_swap", "fetch_and_add", "invalid_mr_access", "non_aligned_addr"))]
+    result = guest.run("lab device-up && python3 /opt/rdma-core/tests/run_tests.py --dev mlx5_0 "
+                       + " ".join(f"tests.{name}" for name in names))
+    # Anything skipped would be named after the OK.
+    assert result.stderr.endswith("\nOK\n"), result.stderr
+
+
+@on_one_kernel
+def test_nvme_recovers_from_a_wrong_key(guest):
+    guest.run(CONNECT)
+    host = connected_qps(guest)[-2]["lqpn"]
+    guest.run(f"lab fault bad_reg_key=1 && {READ_ONE_BLOCK} && lab logged 'QP {host} error'")
+    counted = counters(guest)
+    assert counted["req_remote_access_errors"] == counted["resp_remote_access_errors"] == 1

@@ -8,6 +8,8 @@ from .objects import Handler
 from .port import GIDS
 
 CLOCK_KHZ = 156_250
+MELLANOX_OUI = 0x0002c9
+BOARD_ID = b"MODEL"
 
 LIMITS = dict(
     log_max_qp=17, log_max_qp_sz=15, log_max_cq=17, log_max_cq_sz=22, log_max_eq=6,
@@ -16,8 +18,9 @@ LIMITS = dict(
     log_max_ra_req_qp=4, log_max_ra_res_qp=4, log_max_msg=30, max_wqe_sz_sq=1024,
     max_wqe_sz_rq=512, max_qp_cnt=255, log_max_transport_domain=16, log_max_xrcd=24)
 # mlx5_ib makes XRC objects of its own, and on some kernels does not load without xrc.
-TRANSPORTS = dict(roce=1, rc=1, uc=1, ud=1, xrc=1, atomic=1, cq_resize=1, cq_moderation=1, cq_oi=1,
-                  cqe_version=1, local_ca_ack_delay=16)
+# imaicl stands for memory windows.
+TRANSPORTS = dict(roce=1, rc=1, uc=1, ud=1, xrc=1, atomic=1, imaicl=1, cq_resize=1, cq_moderation=1,
+                  cq_oi=1, cqe_version=1, local_ca_ack_delay=16)
 DIAGNOSTICS = dict(out_of_seq_cnt=1, retransmission_q_counters=1, enhanced_error_q_counters=1,
                    vport_counters=1, qpc_extension=1, qp_error_syndrome=1)
 # There is no BlueFlame, so a doorbell is one write and requests are always read from memory.
@@ -27,7 +30,7 @@ ETHERNET = dict(num_ports=1, eth_net_offloads=1, nic_flow_table=1, log_max_rqt_s
                 log_max_vlan_list=7)
 RECEIVE_FLOW_TABLES = dict(ft_support=1, max_ft_level=200, log_max_ft_size=20, log_max_ft_num=16,
                            flow_modify_en=1, modify_root=1, flow_table_modify=1,
-                           identified_miss_table_mode=1)
+                           identified_miss_table_mode=1, ignore_flow_level=1)
 
 
 def _offered(mlx5: Headers) -> dict[str, Record]:
@@ -62,7 +65,12 @@ class Capabilities:
         self._current = dict(self._most)
 
     def commands(self) -> dict[str, Handler]:
-        return {"QUERY_HCA_CAP": self._query, "SET_HCA_CAP": self._set}
+        return {"QUERY_HCA_CAP": self._query, "SET_HCA_CAP": self._set,
+                "QUERY_ADAPTER": self._identify}
+
+    def _identify(self, _: Record, reply: Record) -> None:
+        reply["query_adapter_struct.ieee_vendor_id"] = MELLANOX_OUI
+        reply.place("query_adapter_struct.vsd_contd_psid", BOARD_ID)
 
     def _query(self, request: Record, reply: Record) -> None:
         kind, wants_current = divmod(request["op_mod"], 2)

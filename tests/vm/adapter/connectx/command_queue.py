@@ -70,6 +70,9 @@ class CommandQueue:
 
     def _answer(self, command: Command) -> None:
         entry, fault = command.entry, command.fault
+        if command.name == "DISABLE_HCA":
+            # The driver is about to free the slots.
+            self._hung.clear()
         if fault.status:
             logging.info("%s is refused, as asked", command.name)
             reply = self._firmware.refusal(fault.status, fault.syndrome)

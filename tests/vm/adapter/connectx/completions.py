@@ -21,6 +21,7 @@ class CompletionQueue:
         self._ignores_overrun = context["oi"]
         self._use_buffer(request)
         self._produced = 0
+        self._resize_marks: list[int] = []
         self._last_solicited: int | None = None
         self._armed = self._wants_all = self._overrun = False
 
@@ -51,6 +52,7 @@ class CompletionQueue:
         if self._overrun or self._unpolled() >= 1 << request["cq_context.log_cq_size"]:
             raise Refusal("BAD_RES_STATE_ERR", "the CQ holds more than its new size")
         # The driver moves what is before this mark to the new buffer itself.
+        self._resize_marks.append(self._produced)
         self._write("RESIZE_CQ", self._board.mlx5.record("cqe64"))
         self._use_buffer(request)
 
@@ -62,7 +64,9 @@ class CompletionQueue:
         self._stride = 128 if context["cqe_sz"] else 64
 
     def _unpolled(self) -> int:
-        return (self._produced - self._board.memory.read_be32(self._doorbell_record)) & MASK_24
+        behind = (self._produced - self._board.memory.read_be32(self._doorbell_record)) & MASK_24
+        # A process passes a mark of a resize at once, but tells the card only with its next poll.
+        return behind - sum(mark >= self._produced - behind for mark in self._resize_marks)
 
     def _write(self, opcode: str, entry: Record) -> None:
         lap, index = divmod(self._produced, self._size)

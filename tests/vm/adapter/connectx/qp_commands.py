@@ -60,6 +60,7 @@ class QpCommands:
         return {"CREATE_QP": self._create, "QUERY_QP": self._query, "DESTROY_QP": self._destroy,
                 "2ERR_QP": lambda request, _: self._qps[request["qpn"]].enter_error(),
                 "2RST_QP": lambda request, _: self._qps[request["qpn"]].reset(),
+                "TEARDOWN_HCA": self._stop_all,
                 **{name: partial(self._modify, step) for name, step in TRANSITIONS.items()}}
 
     def _create(self, request: Record, reply: Record) -> None:
@@ -97,3 +98,8 @@ class QpCommands:
 
     def _destroy(self, request: Record, _: Record) -> None:
         self._qps.remove(request["qpn"]).reset()
+
+    def _stop_all(self, _request: Record, _reply: Record) -> None:
+        """The driver frees the memory even of a QP that it failed to destroy."""
+        for qp in self._qps.live.values():
+            qp.reset()

@@ -35,7 +35,15 @@ mlx5_is_active() {
     done
 }
 
-mlx5_has_gid() { grep -qs '^0000:0000:0000:0000:0000:ffff:' /sys/class/infiniband/mlx5_*/ports/1/gids/*; }
+mlx5_has_gid() { grep -qs '^[0:]*ffff:' /sys/class/infiniband/mlx5_*/ports/1/gids/*; }
+
+# mlx5_ib fills a cache with thousands of keys in the background, which would meet a test's faults.
+mlx5_has_its_keys() {
+    local before
+    before=$(ask_adapter CREATE_MKEY.calls)
+    sleep 0.2
+    (($(ask_adapter CREATE_MKEY.calls) == before))
+}
 
 # Also after the driver has recovered the card, which brings a new link without an address.
 driver_up_mlx5() {
@@ -48,6 +56,7 @@ driver_up_mlx5() {
     ip link set "$netdev" up
     await mlx5_is_active
     await mlx5_has_gid
+    await mlx5_has_its_keys
     use_address_of "$netdev"
 }
 
