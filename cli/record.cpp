@@ -38,9 +38,9 @@ SizeLimit size_limit_of(const RecordOptions& options) {
 }
 
 // One recording, from armed probes to the report.
-class Recordist {
+class RecordingLoop {
  public:
-  Recordist(const RecordOptions& options, Signals& signals)
+  RecordingLoop(const RecordOptions& options, Signals& signals)
       : options_(options),
         signals_(signals),
         recorder_(std::make_unique<Recorder>(options.probes, options.command)),
@@ -251,7 +251,7 @@ int record(const RecordOptions& options) {
   mallopt(M_MMAP_THRESHOLD, 16 << 20);  // NOLINT(*-mt-unsafe): no thread yet
   mallopt(M_TRIM_THRESHOLD, 32 << 20);  // NOLINT(*-mt-unsafe)
   Signals signals;
-  return Recordist(options, signals).run();
+  return RecordingLoop(options, signals).run();
 }
 
 }  // namespace rdmatrace

@@ -189,10 +189,11 @@ void Recorder::notice_call(Event event) {
 void Recorder::notice_log(Event event) {
   merger_.add(kFromLoader, event);
   const std::optional<TestMarker> marker = as_test_marker(event);
-  if (!marker || judging_.backlog() > 256) return;
+  if (!marker || verdict_reading_.backlog() > 256) return;
   last_test_look_ = monotonic_now();
-  judging_.submit([this, test = std::string(marker->test), date = std::string(marker->date),
-                   sequence = marker->sequence] { test_results_.expect(test, date, sequence); });
+  verdict_reading_.submit(
+      [this, test = std::string(marker->test), date = std::string(marker->date),
+       sequence = marker->sequence] { test_results_.expect(test, date, sequence); });
 }
 
 void Recorder::look_up(const Lookup& lookup) {
@@ -230,9 +231,9 @@ void Recorder::keep_time(Time now) {
     last_clock_ = now;
     merger_.add(kFromLoader, log_.compare_clocks().view());
   }
-  if (last_test_look_ && now - *last_test_look_ >= 250ms && judging_.backlog() == 0) {
+  if (last_test_look_ && now - *last_test_look_ >= 250ms && verdict_reading_.backlog() == 0) {
     last_test_look_ = now;
-    judging_.submit([this] { test_results_.look(); });
+    verdict_reading_.submit([this] { test_results_.look(); });
   }
   if (now - last_accounts_ >= 1s && stage_ != Stage::ending) {
     for (const auto& [hook, count] : std::exchange(untrusted_, {})) {
@@ -301,8 +302,8 @@ bool Recorder::wait_for(std::initializer_list<Worker*> workers, const EventSink&
 
 bool Recorder::finish(rt_end_reason reason, int status, const EventSink& sink) {
   reading_.submit([this] { settings_.read_devices(RT_AT_END); });
-  judging_.submit([this] { test_results_.look(); });
-  bool idle = wait_for({&arming_, &reading_, &sampling_, &judging_}, sink);
+  verdict_reading_.submit([this] { test_results_.look(); });
+  bool idle = wait_for({&arming_, &reading_, &sampling_, &verdict_reading_}, sink);
   stage_ = Stage::ending;
   // Twice, since a skipped program counts only when two readings show it.
   arming_.submit([this] {

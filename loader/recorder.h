@@ -78,7 +78,7 @@ class Recorder {
   Worker arming_;
   Worker reading_;
   Worker sampling_;
-  Worker judging_;
+  Worker verdict_reading_;
 };
 
 }  // namespace rdmatrace

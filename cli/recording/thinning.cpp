@@ -16,7 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // How much is kept of each span of a finding.
-struct Generosity {
+struct Retention {
   size_t findings;
   size_t spans;
   Duration before;
@@ -26,7 +26,7 @@ struct Generosity {
   bool routine_io;
 };
 
-constexpr std::array<Generosity, 8> kGenerosities{{
+constexpr std::array<Retention, 8> kRetentions{{
     {0, 0, 0s, 0s, 0s, false, false},
     {1, 4, 20ms, 5s, 100ms, false, false},
     {4, 4, 20ms, 5s, 100ms, false, false},
@@ -36,9 +36,9 @@ constexpr std::array<Generosity, 8> kGenerosities{{
     {SIZE_MAX, 256, 10s, 3min, 40s, true, false},
     {SIZE_MAX, 256, 3min, 1h, 3min, true, false},
 }};
-constexpr size_t kUsualGenerosity = 5;
+constexpr size_t kUsualRetention = 5;
 
-struct Thinned {
+struct ThinnedPart {
   std::string chunks;
   uint64_t events = 0;
   size_t invented = 0;
@@ -69,17 +69,17 @@ class Thinning {
   }
 
   std::string run() const {
-    std::optional<Thinned> best;
+    std::optional<ThinnedPart> best;
     const auto consider = [&](size_t level) {
-      std::optional<Thinned> tried = attempt(kGenerosities.at(level));
+      std::optional<ThinnedPart> tried = attempt(kRetentions.at(level));
       const bool fits = tried.has_value();
       if (fits && (!best || tried->flaws() < best->flaws())) best = std::move(tried);
       return fits;
     };
-    for (size_t level = kUsualGenerosity; level < kGenerosities.size(); ++level) {
-      if (!consider(level) || best->flaws() == Thinned().flaws()) break;
+    for (size_t level = kUsualRetention; level < kRetentions.size(); ++level) {
+      if (!consider(level) || best->flaws() == ThinnedPart().flaws()) break;
     }
-    for (size_t level = kUsualGenerosity; level-- > 0 && (!best || best->invented != 0);) {
+    for (size_t level = kUsualRetention; level-- > 0 && (!best || best->invented != 0);) {
       consider(level);
     }
     if (!best) {
@@ -90,22 +90,22 @@ class Thinning {
   }
 
  private:
-  Mesh mesh_of(const Generosity& generosity) const {
-    Mesh mesh{{}, generosity.routine_io, generosity.histories};
+  SubsetRules rules_of(const Retention& retention) const {
+    SubsetRules rules{{}, retention.routine_io, retention.histories};
     for (const Finding& finding :
-         std::span(findings_).first(std::min(findings_.size(), generosity.findings))) {
+         std::span(findings_).first(std::min(findings_.size(), retention.findings))) {
       for (const auto& [from, to] :
-           std::span(finding.spans).first(std::min(finding.spans.size(), generosity.spans))) {
-        mesh.windows.emplace_back(from - generosity.before,
-                                  std::min(to, from + generosity.longest) + generosity.after);
+           std::span(finding.spans).first(std::min(finding.spans.size(), retention.spans))) {
+        rules.windows.emplace_back(from - retention.before,
+                                   std::min(to, from + retention.longest) + retention.after);
       }
     }
     // The newest part must not begin in the middle of a call, or of a teardown.
-    if (generosity.findings != 0) mesh.windows.emplace_back(end_ - generosity.before, end_);
-    return mesh;
+    if (retention.findings != 0) rules.windows.emplace_back(end_ - retention.before, end_);
+    return rules;
   }
 
-  OwnedEvent cut_after(const Thinned& thinned) const {
+  OwnedEvent cut_after(const ThinnedPart& thinned) const {
     std::set<std::string> unkept = unkept_;
     unkept.insert(thinned.unkept.begin(), thinned.unkept.end());
     Builder<event::Cut> cut(end_);
@@ -117,14 +117,14 @@ class Thinning {
   }
 
   // Empty if it does not fit.
-  std::optional<Thinned> attempt(const Generosity& generosity) const {
-    Thinned thinned;
+  std::optional<ThinnedPart> attempt(const Retention& retention) const {
+    ThinnedPart thinned;
     Analysis analysis(options_);
     Model& model = analysis.add_trace("").model();
     TraceWriter writer(
         [&](std::span<const char> bytes) { thinned.chunks.append(bytes.data(), bytes.size()); });
     thinned.chunks.clear();  // of the file header
-    sift(part_.events, mesh_of(generosity), [&](Event event) {
+    select_subset(part_.events, rules_of(retention), [&](Event event) {
       if (thinned.chunks.size() > part_.room) return;
       writer.write(event);
       model.push(event);
@@ -143,7 +143,7 @@ class Thinning {
     return thinned;
   }
 
-  void judge(Thinned& thinned, const std::vector<Finding>& found) const {
+  void judge(ThinnedPart& thinned, const std::vector<Finding>& found) const {
     thinned.invented = found.size();
     for (const Finding& wanted : findings_) {
       const auto same = std::find_if(found.begin(), found.end(), [&](const Finding& finding) {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "analyzers/options.h"
-#include "traces/events/sieve.h"
+#include "traces/events/subset.h"
 
 namespace rdmatrace {
 

@@ -5,7 +5,7 @@
 #include <future>
 
 #include "loader/output/trace_file.h"
-#include "traces/events/sieve.h"
+#include "traces/events/subset.h"
 
 namespace rdmatrace {
 

@@ -32,7 +32,7 @@ void Output::write(Event event, const EventSink& written) {
     if (dropped.count++ == 0) dropped.since = event.time();
     return;
   }
-  const auto confess = [&](Hook hook, Dropped& gap) {
+  const auto report_gap = [&](Hook hook, Dropped& gap) {
     if (gap.count == 0) return;
     OwnedEvent loss =
         loss_event(RT_LOSS_OUTPUT_STALLED, hook, std::exchange(gap.count, 0), gap.since);
@@ -40,9 +40,9 @@ void Output::write(Event event, const EventSink& written) {
     batch_.append(loss.view());
     written(loss.view());
   };
-  confess(routine ? event.hook() : Hook::none, dropped);
+  report_gap(routine ? event.hook() : Hook::none, dropped);
   if (event.type() == RT_EVENT_tick || event.type() == RT_EVENT_end) {
-    for (auto& [hook, gap] : dropped_io_) confess(hook, gap);
+    for (auto& [hook, gap] : dropped_io_) report_gap(hook, gap);
   }
   batch_.append(event);
   constexpr uint8_t kLogError = 3;

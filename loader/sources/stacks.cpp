@@ -70,7 +70,7 @@ OwnedEvent describe_thread(uint32_t thread, rt_occasion occasion, const ThreadSt
 char thread_state(uint32_t thread) { return read_status(thread).state; }
 
 StackSampler::StackSampler(Post post)
-    : post_(std::move(post)), careful_(warns_of_runnable_threads()) {}
+    : post_(std::move(post)), only_sleepers_(warns_of_runnable_threads()) {}
 
 Duration StackSampler::watch(uint32_t thread) {
   if (sleeps_.size() > 4096) sleeps_.clear();
@@ -88,7 +88,7 @@ std::string StackSampler::read_frames(uint32_t thread) {
   const Fd stack = open_file(thread_file(thread, "stack"), O_RDONLY);
   std::array<char, 8192> buffer{};
   // The last look comes as close to the reading as can be.
-  if (careful_ && (watch(thread) < kStillFor || thread_state(thread) == 'R')) return "";
+  if (only_sleepers_ && (watch(thread) < kStillFor || thread_state(thread) == 'R')) return "";
   const ssize_t size = read(stack.get(), buffer.data(), buffer.size());
   std::string frames;
   for (const std::string_view line :
@@ -100,7 +100,7 @@ std::string StackSampler::read_frames(uint32_t thread) {
 
 void StackSampler::sample(uint32_t thread, rt_occasion occasion) {
   // A short sleep may end during the reading, so few of those are risked.
-  if (careful_ && watch(thread) < 1s && thread_state(thread) != 'X') {
+  if (only_sleepers_ && watch(thread) < 1s && thread_state(thread) != 'X') {
     if (monotonic_now() - last_short_sleep_ < 1s) return;
     if (watch(thread) < kStillFor) std::this_thread::sleep_for(kStillFor);
     if (watch(thread) >= kStillFor) last_short_sleep_ = monotonic_now();
@@ -118,10 +118,10 @@ void StackSampler::sample_blocked_workers(rt_occasion occasion) {
       const ThreadStatus status = read_status(thread);
       if (status.state != 'D' && !is_busy_worker(status)) continue;
       threads.push_back(thread);
-      if (careful_) watch(thread);
+      if (only_sleepers_) watch(thread);
     }
   }
-  if (careful_ && !threads.empty()) std::this_thread::sleep_for(250ms);
+  if (only_sleepers_ && !threads.empty()) std::this_thread::sleep_for(250ms);
   int room = 128;
   for (const uint32_t thread : threads) {
     const ThreadStatus status = read_status(thread);

@@ -31,7 +31,7 @@ class StackSampler {
   std::string read_frames(uint32_t thread);
 
   Post post_;
-  bool careful_;
+  bool only_sleepers_;
   std::map<uint32_t, Sleep> sleeps_;
   Time last_short_sleep_{};
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "traces/events/sieve.h"
+#include "traces/events/subset.h"
 
 #include <algorithm>
 #include <tuple>
@@ -66,35 +66,35 @@ class OuterCalls {
 };
 
 // By their places in the stream.
-struct Picks {
+struct NeededEvents {
   std::vector<bool> single;
   std::vector<bool> with_its_call;
 };
 
 // The first pass. Whether an event is needed shows only later, when its object or call lives on.
-Picks pick_events(const Replay& events, const Windows& windows) {
-  Picks picks;
+NeededEvents find_needed_events(const Replay& events, const Windows& windows) {
+  NeededEvents needed;
   LiveState state;
   OuterCalls calls;
   std::map<std::tuple<uint16_t, uint32_t, uint32_t>, uint64_t> last_totals;
-  const auto pick_state = [&] { state.each_place([&](uint64_t at) { picks.single[at] = true; }); };
+  const auto pick_state = [&] { state.each_place([&](uint64_t at) { needed.single[at] = true; }); };
   const auto pick_open_calls = [&] {
     for (const auto& [context, open] : calls.all()) {
-      picks.with_its_call[open.place] = picks.single[open.last_stack] = true;
+      needed.with_its_call[open.place] = needed.single[open.last_stack] = true;
     }
   };
 
   bool was_inside = false;
   events([&](Event event) {
-    const uint64_t place = picks.single.size();
+    const uint64_t place = needed.single.size();
     const bool inside = windows.contain(event.time());
     if (inside && !was_inside) {
       pick_state();
       pick_open_calls();
     }
     was_inside = inside;
-    picks.single.push_back(place == 0);
-    picks.with_its_call.push_back(inside);
+    needed.single.push_back(place == 0);
+    needed.with_its_call.push_back(inside);
     if (event.has(RT_ENTRY)) calls.open(event, place);
     calls.close_if_ended_by(event);
     state.observe(event);
@@ -103,36 +103,37 @@ Picks pick_events(const Replay& events, const Windows& windows) {
       if (open != calls.all().end()) open->second.last_stack = place;
     } else if (const auto* loss = event.as<event::Loss>()) {
       // The first tells from when on a check is in doubt.
-      picks.single[place] =
+      needed.single[place] =
           last_totals.insert_or_assign({event.type(), loss->probe, loss->cause}, place).second;
     } else if (const auto* hits = event.as<event::Hits>()) {
       last_totals[{event.type(), hits->probe, 0}] = place;
     }
   });
   pick_state();
-  for (const auto& [what, place] : last_totals) picks.single[place] = true;
-  return picks;
+  for (const auto& [what, place] : last_totals) needed.single[place] = true;
+  return needed;
 }
 
 // The second pass.
-class Sieve {
+class SubsetFilter {
  public:
-  Sieve(const Mesh& mesh, const Windows& windows, Picks picks, const EventSink& sink)
-      : mesh_(mesh), windows_(windows), picks_(std::move(picks)), sink_(sink) {}
+  SubsetFilter(const SubsetRules& rules, const Windows& windows, NeededEvents needed,
+               const EventSink& sink)
+      : rules_(rules), windows_(windows), needed_(std::move(needed)), sink_(sink) {}
 
   void take(Event event) {
     const uint64_t place = next_place_++;
     if (event.type() == RT_EVENT_cut) return;
-    if (event.has(RT_ENTRY) && (picks_.with_its_call[place] || continues_history(event))) {
+    if (event.has(RT_ENTRY) && (needed_.with_its_call[place] || continues_history(event))) {
       calls_.open(event, place);
     }
     const bool in_full = calls_.around(event) != nullptr || windows_.contain(event.time());
     calls_.close_if_ended_by(event);
     if (const auto* loss = event.as<event::Loss>()) {
-      take_loss(*loss, in_full || picks_.single[place]);
+      take_loss(*loss, in_full || needed_.single[place]);
     } else if (in_full) {
-      if (mesh_.routine_io || !is_routine_io(event)) pass(event);
-    } else if (picks_.single[place] || is_needed_alone(event)) {
+      if (rules_.routine_io || !is_routine_io(event)) pass(event);
+    } else if (needed_.single[place] || is_needed_alone(event)) {
       pass_alone(event);
     }
   }
@@ -148,7 +149,7 @@ class Sieve {
       default: break;
     }
     const uint16_t type = entry.type();
-    return mesh_.histories &&
+    return rules_.histories &&
            (type == RT_EVENT_modify_qp || type == RT_EVENT_rereg_mr || type == RT_EVENT_cm_call ||
             type == RT_EVENT_cm_event) &&
            known_.contains(subject_of(entry));
@@ -156,7 +157,7 @@ class Sieve {
 
   bool is_needed_alone(Event event) const {
     if (const auto* gone = event.as<event::Gone>()) return known_.contains(gone->object);
-    if (!mesh_.histories) return false;
+    if (!rules_.histories) return false;
     if (const auto* queues = event.as<event::RxeQueues>()) {
       return queues->occasion == RT_AT_START && known_.contains(queues->qp);
     }
@@ -208,9 +209,9 @@ class Sieve {
     sink_(event);
   }
 
-  const Mesh& mesh_;
+  const SubsetRules& rules_;
   const Windows& windows_;
-  Picks picks_;
+  NeededEvents needed_;
   const EventSink& sink_;
   uint64_t next_place_ = 0;
   OuterCalls calls_;                   // that pass
@@ -229,10 +230,10 @@ bool is_routine_io(Event event) {
   return false;
 }
 
-void sift(const Replay& events, Mesh mesh, const EventSink& sink) {
-  const Windows windows(std::move(mesh.windows));
-  Sieve sieve(mesh, windows, pick_events(events, windows), sink);
-  events([&](Event event) { sieve.take(event); });
+void select_subset(const Replay& events, SubsetRules rules, const EventSink& sink) {
+  const Windows windows(std::move(rules.windows));
+  SubsetFilter filter(rules, windows, find_needed_events(events, windows), sink);
+  events([&](Event event) { filter.take(event); });
 }
 
 }  // namespace rdmatrace

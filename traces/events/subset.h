@@ -21,7 +21,7 @@ struct OldPart {
 // A mapping, post or completion that went well. Only --io records these, and no check needs them.
 bool is_routine_io(Event event);
 
-struct Mesh {
+struct SubsetRules {
   // All events of these times pass, and each call that reaches into them passes whole.
   std::vector<std::pair<Time, Time>> windows;
   bool routine_io = false;
@@ -29,9 +29,9 @@ struct Mesh {
   bool histories = false;
 };
 
-// Whatever the mesh, these pass too, at their own times: the first event, all that describes the
+// Whatever the rules, these pass too, at their own times: the first event, all that describes the
 // machine and its live objects when a window opens and at the end, the deaths of objects that have
 // passed, and the losses, summed up. Cut events never pass.
-void sift(const Replay& events, Mesh mesh, const EventSink& sink);
+void select_subset(const Replay& events, SubsetRules rules, const EventSink& sink);
 
 }  // namespace rdmatrace
