@@ -8,6 +8,7 @@
 
 #include "analyzers/analysis.h"
 #include "analyzers/timeline/timeline_collector.h"
+#include "base/console.h"
 #include "base/output_file.h"
 #include "cli/reading/input.h"
 #include "cli/support.h"

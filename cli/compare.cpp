@@ -2,9 +2,10 @@
 #include "cli/compare.h"
 
 #include "analyzers/analysis.h"
+#include "base/console.h"
 #include "cli/reading/input.h"
-#include "cli/support.h"
-#include "reports/comparison_report.h"
+#include "reports/json/comparison_json.h"
+#include "reports/text/comparison_text.h"
 
 namespace rdmatrace {
 namespace {

@@ -7,9 +7,9 @@
 #include <algorithm>
 
 #include "analyzers/findings/phrases.h"
+#include "base/console.h"
 #include "base/json.h"
 #include "cli/forecast.h"
-#include "cli/support.h"
 #include "reports/text/mail_text.h"
 
 namespace rdmatrace {

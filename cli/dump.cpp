@@ -8,7 +8,7 @@
 #include "analyzers/relating/alignment.h"
 #include "analyzers/selecting/life_filter.h"
 #include "analyzers/selecting/test_filter.h"
-#include "cli/support.h"
+#include "base/console.h"
 #include "reports/dump/event_printer.h"
 #include "traces/events/names.h"
 #include "traces/format/reader.h"

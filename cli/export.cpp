@@ -4,8 +4,8 @@
 #include <list>
 
 #include "analyzers/analysis.h"
+#include "base/console.h"
 #include "base/output_file.h"
-#include "cli/support.h"
 #include "reports/perfetto/perfetto_timeline.h"
 #include "traces/events/names.h"
 #include "traces/format/writer.h"

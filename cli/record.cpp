@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "analyzers/analysis.h"
+#include "base/console.h"
 #include "cli/recording/command_runs.h"
 #include "cli/recording/live_view.h"
 #include "cli/recording/thinning.h"

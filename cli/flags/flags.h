@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/quantities.h"
 #include "cli/reading/selection.h"
 #include "cli/support.h"
 

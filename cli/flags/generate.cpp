@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include <algorithm>
 
+#include "base/console.h"
 #include "base/strings.h"
 #include "cli/flags/flags.h"
 #include "cli/generate/usage.h"

@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "base/quantities.h"
 #include "cli/flags/flags.h"
 #include "cli/record.h"
 

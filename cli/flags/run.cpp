@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "cli/flags/run.h"
 
+#include "base/console.h"
 #include "cli/flags/flags.h"
 
 namespace rdmatrace {

@@ -7,10 +7,10 @@
 #include <sstream>
 
 #include "analyzers/analysis.h"
+#include "base/console.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/reading/progress.h"
-#include "cli/support.h"
 #include "logs/console.h"
 #include "logs/events.h"
 #include "logs/text.h"

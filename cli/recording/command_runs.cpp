@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "cli/support.h"
+#include "base/console.h"
 #include "loader/sources/stacks.h"
 
 namespace rdmatrace {

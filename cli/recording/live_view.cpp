@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
+#include "base/console.h"
 #include "base/files.h"
-#include "cli/support.h"
 #include "reports/text/text_report.h"
 
 namespace rdmatrace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "reports/json/comparison_json.h"
 #include "analyzers/findings/phrases.h"
 #include "base/json.h"
-#include "reports/comparison_report.h"
 
 namespace rdmatrace {
 namespace {

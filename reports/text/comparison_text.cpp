@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "analyzers/findings/phrases.h"
-#include "reports/comparison_report.h"
+#include "reports/text/comparison_text.h"
 #include "reports/text/mail_text.h"
 
 namespace rdmatrace {

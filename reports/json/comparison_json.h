@@ -7,7 +7,6 @@
 
 namespace rdmatrace {
 
-std::string comparison_text(const Comparison& comparison);
 // Described by docs/compare.schema.json. Keys may be added, but never removed or changed.
 std::string comparison_json(const Comparison& comparison);
 
