@@ -21,9 +21,9 @@ class Exporter {
       throw Error("stdin can be read only once", "give the other traces as files");
     for (Input& input : open_inputs(options.files, true)) {
       // A file is often named after its machine.
-      const std::string name = options.scrub ? fmt::format("trace-{}.bin", parts_.size() + 1)
-                               : input.name() == "stdin" ? "stdin.bin"
-                                                         : Path(input.name()).filename().string();
+      const std::string name = options.scrub      ? fmt::format("trace-{}.bin", parts_.size() + 1)
+                               : input.is_stdin() ? "stdin.bin"
+                                                  : Path(input.name()).filename().string();
       parts_.push_back({std::move(input), options.selection, name});
     }
   }

@@ -43,9 +43,10 @@ Error nothing_known(const std::string& name) {
 
 }  // namespace
 
-Input::Input(const std::string& path, bool rereadable) : name_(path == "-" ? "stdin" : path) {
+Input::Input(const std::string& path, bool rereadable)
+    : name_(path == "-" ? "stdin" : path), stdin_(path == "-") {
   std::error_code ignored;
-  if (path == "-") {
+  if (stdin_) {
     stream_.reset(&std::cin, [](std::istream*) {});
   } else if (std::filesystem::is_directory(path, ignored)) {
     throw Error(path + " is a folder", kWhatToGive);

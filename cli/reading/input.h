@@ -21,6 +21,7 @@ class Input {
   Input(const std::string& path, bool rereadable);
 
   const std::string& name() const { return name_; }
+  bool is_stdin() const { return stdin_; }
   // From the start. Both throw unless the file is a trace, or holds just one log.
   std::istream& stream();
   void read(const EventSink& sink);
@@ -37,6 +38,7 @@ class Input {
   void split_into(std::vector<Input>& inputs) const;
 
   std::string name_;
+  bool stdin_;
   std::shared_ptr<std::istream> stream_;
   bool seekable_ = false;
   bool used_ = false;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "traces/events/objects.h"
 #include "traces/events/schema.h"
 #include "traces/events/test_marker.h"
 
@@ -13,7 +14,7 @@ void LiveState::observe(Event event) {
   const uint16_t type = event.type();
   if (type == RT_EVENT_environment || type == RT_EVENT_clock) {
     keep({type, 0}, event);
-  } else if (describes_object(type) || type == RT_EVENT_inventory) {
+  } else if (described_object(event) || type == RT_EVENT_inventory) {
     keep({type, subject_of(event)}, event);
   } else if (const auto* symbol = event.as<event::Symbol>()) {
     keep({type, symbol->id}, event);
@@ -31,11 +32,8 @@ void LiveState::observe(Event event) {
       keep({type, op->device, std::to_string(op->probe)}, event);
   } else if (const auto* holder = event.as<event::Holder>()) {
     keep({type, holder->device, std::to_string(holder->pid)}, event);
-  } else if (const auto* host = event.as<event::NvmeQueue>(); host != nullptr && host->qp != 0) {
-    keep({type, host->qp}, event);
-  } else if (const auto* target = event.as<event::NvmetQueue>();
-             target != nullptr && target->qp != 0) {
-    keep({type, target->qp}, event);
+  } else if (const auto channel = described_channel(event)) {
+    if (channel->qp != 0) keep({type, channel->qp}, event);
   } else if (const auto marker = as_test_marker(event)) {
     drop(type, 0);
     drop(RT_EVENT_test_result, 0);
@@ -67,20 +65,8 @@ void LiveState::forget_objects_on(Address device) {
 }
 
 void LiveState::forget(const event::Gone& gone) {
-  const auto drop_all = [&](std::initializer_list<uint16_t> types) {
-    for (const uint16_t type : types) drop(type, gone.object);
-  };
-  switch (gone.kind) {
-    case RT_OBJECT_DEVICE:
-      forget_objects_on(gone.object);
-      return drop_all({RT_EVENT_device, RT_EVENT_driver_op, RT_EVENT_inventory, RT_EVENT_holder});
-    case RT_OBJECT_PD: return drop_all({RT_EVENT_pd});
-    case RT_OBJECT_CQ: return drop_all({RT_EVENT_cq});
-    case RT_OBJECT_QP: return drop_all({RT_EVENT_qp, RT_EVENT_nvme_queue, RT_EVENT_nvmet_queue});
-    case RT_OBJECT_MR: return drop_all({RT_EVENT_mr});
-    case RT_OBJECT_NVME_CTRL: return drop_all({RT_EVENT_nvme_ctrl});
-    default: return;
-  }
+  if (gone.kind == RT_OBJECT_DEVICE) forget_objects_on(gone.object);
+  for (const uint16_t type : descriptions_of(gone.kind)) drop(type, gone.object);
 }
 
 void LiveState::keep(Key key, Event event) {

@@ -32,11 +32,25 @@ std::vector<EventSchema> build_schemas() {
   return schemas;
 }
 
+template <typename T>
+T load_field(const Field& field, Event event) {
+  T value;
+  std::memcpy(&value, event.bytes().data() + field.offset, sizeof(value));
+  return value;
+}
+
 }  // namespace
+
+uint64_t Field::integer(Event event) const {
+  if (size == 8) return load_field<uint64_t>(*this, event);
+  if (storage == Storage::signed_integer) return int64_t{load_field<int32_t>(*this, event)};
+  if (size == 4) return load_field<uint32_t>(*this, event);
+  return size == 2 ? load_field<uint16_t>(*this, event) : load_field<uint8_t>(*this, event);
+}
 
 std::string_view Field::string(Event event) const {
   const char* bytes = event.bytes().data() + offset;
-  if (storage == Storage::text) return event.text(load<rt_text>(event));
+  if (storage == Storage::text) return event.text(load_field<rt_text>(*this, event));
   return {bytes, storage == Storage::chars ? strnlen(bytes, size) : size};
 }
 

@@ -37,22 +37,9 @@ struct Field {
   uint16_t size;
 
   // Signed fields are extended.
-  uint64_t integer(Event event) const {
-    if (size == 8) return load<uint64_t>(event);
-    if (storage == Storage::signed_integer) return int64_t{load<int32_t>(event)};
-    return size == 4   ? load<uint32_t>(event)
-           : size == 2 ? load<uint16_t>(event)
-                       : load<uint8_t>(event);
-  }
+  uint64_t integer(Event event) const;
   std::string_view string(Event event) const;
   bool is_integer() const { return storage <= Storage::signed_integer; }
-
-  template <typename T>
-  T load(Event event) const {
-    T value;
-    std::memcpy(&value, event.bytes().data() + offset, sizeof(value));
-    return value;
-  }
 };
 
 struct EventSchema {
@@ -72,10 +59,6 @@ Address subject_of(Event event);
 // The birth or discovery of a PD, CQ, QP or MR.
 constexpr bool is_resource(uint16_t type) {
   return type == RT_EVENT_pd || type == RT_EVENT_cq || type == RT_EVENT_qp || type == RT_EVENT_mr;
-}
-// Devices and controllers are described again whenever they change.
-constexpr bool describes_object(uint16_t type) {
-  return is_resource(type) || type == RT_EVENT_device || type == RT_EVENT_nvme_ctrl;
 }
 
 // The form stored in a trace: "name:type:offset:meaning" for each field, joined by spaces.

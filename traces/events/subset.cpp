@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "traces/events/live_state.h"
+#include "traces/events/objects.h"
 #include "traces/events/schema.h"
 #include "traces/events/test_marker.h"
 
@@ -114,6 +115,15 @@ NeededEvents find_needed_events(const Replay& events, const Windows& windows) {
   return needed;
 }
 
+// What an object that is older than the recording looked like at its start.
+bool is_first_inspection(Event event) {
+  const std::vector<Field>& fields = find_schema(event.type())->fields;
+  return subject_of(event) != 0 &&
+         std::any_of(fields.begin(), fields.end(), [&](const Field& field) {
+           return field.meaning == Meaning::occasion && field.integer(event) == RT_AT_START;
+         });
+}
+
 // The second pass.
 class SubsetFilter {
  public:
@@ -141,13 +151,8 @@ class SubsetFilter {
  private:
   // Half a history would leave an object in a state that it has long left.
   bool continues_history(Event entry) const {
-    switch (entry.hook()) {
-      case Hook::cm_destroy_id: return known_.contains(subject_of(entry));
-      case Hook::nvme_reset:
-      case Hook::nvme_delete:
-      case Hook::nvme_recover: return asked_.contains(subject_of(entry));
-      default: break;
-    }
+    if (entry.hook() == Hook::cm_destroy_id) return known_.contains(subject_of(entry));
+    if (is_session_work(entry.hook())) return asked_.contains(subject_of(entry));
     const uint16_t type = entry.type();
     return rules_.histories &&
            (type == RT_EVENT_modify_qp || type == RT_EVENT_rereg_mr || type == RT_EVENT_cm_call ||
@@ -158,9 +163,7 @@ class SubsetFilter {
   bool is_needed_alone(Event event) const {
     if (const auto* gone = event.as<event::Gone>()) return known_.contains(gone->object);
     if (!rules_.histories) return false;
-    if (const auto* queues = event.as<event::RxeQueues>()) {
-      return queues->occasion == RT_AT_START && known_.contains(queues->qp);
-    }
+    if (is_first_inspection(event)) return known_.contains(subject_of(event));
     return as_test_marker(event) || event.type() == RT_EVENT_test_result;
   }
 
@@ -184,12 +187,11 @@ class SubsetFilter {
   }
 
   void pass(Event event) {
-    if (describes_object(event.type())) known_.insert(subject_of(event));
+    if (const auto object = described_object(event)) known_.insert(*object);
+    if (const auto channel = described_channel(event)) known_.insert(channel->cm_id);
     switch (event.type()) {
       case RT_EVENT_cm_call:
       case RT_EVENT_cm_event: known_.insert(subject_of(event)); break;
-      case RT_EVENT_nvme_queue: known_.insert(event.as<event::NvmeQueue>()->cm_id); break;
-      case RT_EVENT_nvmet_queue: known_.insert(event.as<event::NvmetQueue>()->cm_id); break;
       case RT_EVENT_gone:
         known_.erase(subject_of(event));
         asked_.erase(subject_of(event));

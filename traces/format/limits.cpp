@@ -7,7 +7,7 @@
 #include <fstream>
 
 #include "base/error.h"
-#include "traces/events/schema.h"
+#include "traces/events/objects.h"
 
 namespace rdmatrace {
 namespace {
@@ -44,15 +44,16 @@ void LimitGuard::admit(Event event) {
   }
 }
 
-// Births less deaths, since a table of addresses costs a tenth of an analysis. A file that cheats
-// with deaths of what never lived meets the limit on memory.
 void LimitGuard::count_objects(Event event) {
-  // Behind either, the live objects may be restated.
-  if (event.type() == RT_EVENT_cut || event.type() == RT_EVENT_environment) live_ = 0;
   if (const auto* gone = event.as<event::Gone>()) {
-    if (live_ != 0 && gone->kind != RT_OBJECT_DEVICE && gone->kind != RT_OBJECT_NVME_CTRL) --live_;
-  } else if (is_resource(event.type()) && ++live_ > limits_.live_objects) {
-    refuse(fmt::format("has more than {} live objects", limits_.live_objects));
+    live_.erase(gone->object);
+  } else if (const auto* cut = event.as<event::Cut>()) {
+    // Deaths were left out, and the survivors are restated next.
+    if (cut->reason != RT_CUT_SIZE) live_.clear();
+  } else if (const auto object = described_object(event)) {
+    live_.insert(*object);
+    if (live_.size() > limits_.live_objects)
+      refuse(fmt::format("has more than {} live objects", limits_.live_objects));
   }
 }
 

@@ -3,13 +3,14 @@
 #pragma once
 
 #include <string>
+#include <unordered_set>
 
 #include "traces/events/event.h"
 
 namespace rdmatrace {
 
 struct ReadLimits {
-  // rxe can have 524,286 MRs.
+  // One software device can have 524,286 MRs.
   size_t live_objects = size_t{1} << 21;
   // What the process may grow by while one trace is read, whatever is made of the events.
   size_t memory = size_t{2} << 30;
@@ -29,7 +30,7 @@ class LimitGuard {
   std::string name_;
   ReadLimits limits_;
   bool lifted_;
-  size_t live_ = 0;
+  std::unordered_set<Address> live_;
   size_t memory_before_;
   size_t bytes_unweighed_ = 0;
 };

@@ -6,18 +6,27 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "traces/events/hooks.h"
 
 namespace rdmatrace {
 namespace {
 
+std::vector<std::string_view> list_common_words() {
+  std::vector<std::string_view> words = split(
+      "block client controller ctrl debian default dev device discovery disk error fedora host "
+      "infiniband initiator iser kernel linux localhost localdomain loop (none) nqn null port "
+      "queue reset root server siw subsystem target task test ubuntu user",
+      " ");
+  // Protocols and drivers sign their lines with parts of their modules' names.
+  for (const HookInfo& hook : all_hooks()) {
+    for (const std::string_view word : split(hook.module, "_")) words.push_back(word);
+  }
+  return words;
+}
+
 // Such a name gives nothing away, and to replace it would garble the kernel's own lines.
 bool is_common_word(std::string_view name) {
-  static const auto words = split(
-      "block client controller ctrl debian default dev device discovery disk error fedora host "
-      "infiniband initiator iser kernel linux localhost localdomain loop (none) nqn null nvme "
-      "nvmet "
-      "port queue rdma reset root rxe scsi server siw srp subsystem target task test ubuntu user",
-      " ");
+  static const auto words = list_common_words();
   const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
   return name.size() < 3 || stem.empty() ||
          std::none_of(name.begin(), name.end(), is_alphanumeric) ||
@@ -60,7 +69,7 @@ Pseudonyms::Ip Pseudonyms::ip(const Ip& address) {
   return result;
 }
 
-// A GID ends with its port's GUID, and an SRP port id is two GUIDs.
+// A GID ends with its port's GUID, and a SCSI port id is two GUIDs.
 uint64_t Pseudonyms::half_of_ip(uint64_t half, bool is_prefix) {
   constexpr uint64_t kLinkLocal = 0xfe80'0000'0000'0000;
   constexpr uint64_t kDocumentationNet = 0x2001'0db8'0000'0000;
