@@ -8,6 +8,18 @@
 #include "base/text.h"
 
 namespace rdmatrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+QueuedWriter* stderr_queue = nullptr;  // NOLINT(*-non-const-global-variables): as is stderr
+
+std::string stderr_gap_note(uint64_t messages) {
+  return fmt::format("rdmatrace: dropped {} here, since stderr was not being read\n",
+                     counted(messages, "message"));
+}
+
+}  // namespace
 
 bool wants_colour(int fd) {
   const char* refusal = std::getenv("NO_COLOR");  // NOLINT(*-mt-unsafe): nothing sets any
@@ -21,11 +33,30 @@ void write_stdout(std::string_view text) {
   }
 }
 
-void write_stderr(std::string_view text) { write_all(STDERR_FILENO, text); }
+void write_stderr(std::string_view text) {
+  if (stderr_queue != nullptr) return stderr_queue->write(text);
+  write_all(STDERR_FILENO, text);
+}
 
 void print_error(const Error& error) {
   write_stderr(fmt::format("rdmatrace: {}\n", printable(error.what())));
   if (!error.hint().empty()) write_stderr(fmt::format("  Next: {}\n", printable(error.hint())));
+}
+
+QueuedStderr::QueuedStderr() : writer_(STDERR_FILENO, size_t{256} << 10, stderr_gap_note) {
+  stderr_queue = &writer_;
+}
+
+QueuedStderr::~QueuedStderr() { stderr_queue = nullptr; }
+
+void QueuedStderr::finish(const std::function<bool()>& give_up) {
+  while (!writer_.flush(100ms)) {
+    if (writer_.stalled_for() >= 5s || give_up()) return;
+  }
+}
+
+void let_stderr_catch_up() {
+  if (stderr_queue != nullptr && stderr_queue->stalled_for() < 200ms) stderr_queue->flush(200ms);
 }
 
 }  // namespace rdmatrace

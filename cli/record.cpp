@@ -38,12 +38,22 @@ SizeLimit size_limit_of(const RecordOptions& options) {
           }};
 }
 
+// A signal cuts the wait for a slow reader short.
+int leave_with(int code, QueuedStderr& messages, Signals& signals) {
+  messages.finish([&] {
+    const auto received = signals.next();
+    return received && received->number != SIGCHLD && received->number != SIGUSR1;
+  });
+  return code;
+}
+
 // One recording, from armed probes to the report.
 class RecordingLoop {
  public:
-  RecordingLoop(const RecordOptions& options, Signals& signals)
+  RecordingLoop(const RecordOptions& options, Signals& signals, QueuedStderr& messages)
       : options_(options),
         signals_(signals),
+        messages_(messages),
         recorder_(std::make_unique<Recorder>(options.probes, options.command)),
         output_(options.output, size_limit_of(options)),
         analysis_(options.checks),
@@ -58,12 +68,14 @@ class RecordingLoop {
     try {
       record_and_report();
     } catch (const Error& error) {
+      messages_.keep_everything();
       print_error(error);
       status = kRecordFailed;
     }
     // A thread of ours that is stuck in the kernel could not be joined. The next recorder sweeps
     // up.
-    if (!stoppable_ || output_.is_stuck()) _exit(exit_code(status, runs_.wait()));
+    if (!stoppable_ || output_.is_stuck())
+      _exit(leave_with(exit_code(status, runs_.wait()), messages_, signals_));
     recorder_.reset();
     return exit_code(status, runs_.wait());
   }
@@ -82,6 +94,7 @@ class RecordingLoop {
         options_.command.empty() && !options_.duration ? "; Ctrl-C ends it" : ""));
     if (runs_.wants_another()) start_run();
     const rt_end_reason reason = follow();
+    messages_.keep_everything();
 
     trace_.model().watchdog.request_everything(RT_AT_END);
     pass_requests();
@@ -200,6 +213,7 @@ class RecordingLoop {
 
   const RecordOptions& options_;
   Signals& signals_;
+  QueuedStderr& messages_;
   std::unique_ptr<Recorder> recorder_;
   Output output_;
   Analysis analysis_;
@@ -252,7 +266,16 @@ int record(const RecordOptions& options) {
   mallopt(M_MMAP_THRESHOLD, 16 << 20);  // NOLINT(*-mt-unsafe): no thread yet
   mallopt(M_TRIM_THRESHOLD, 32 << 20);  // NOLINT(*-mt-unsafe)
   Signals signals;
-  return RecordingLoop(options, signals).run();
+  // The thread that drains the rings must never wait for a terminal or a pipe.
+  QueuedStderr messages;
+  int code = kRecordFailed;
+  try {
+    code = RecordingLoop(options, signals, messages).run();
+  } catch (const Error& error) {
+    messages.keep_everything();
+    print_error(error);
+  }
+  return leave_with(code, messages, signals);
 }
 
 }  // namespace rdmatrace

@@ -27,6 +27,7 @@ CommandRuns::CommandRuns(std::vector<std::string> command, unsigned repeat, bool
 void CommandRuns::start() {
   ++started_;
   if (repeat_ > 1) write_stderr(fmt::format("rdmatrace: run {} of {}\n", started_, repeat_));
+  let_stderr_catch_up();
   child_.emplace(command_, signals_, stdout_to_stderr_);
   if (child_->start_error() != 0) {
     print_error(

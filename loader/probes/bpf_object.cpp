@@ -10,6 +10,7 @@
 
 #include <cstdlib>
 
+#include "base/console.h"
 #include "base/error.h"
 #include "bpf/images.h"
 
@@ -18,7 +19,11 @@ namespace {
 
 int print_if_debugging(libbpf_print_level level, const char* format, va_list args) {
   static const bool debugging = std::getenv("RDMATRACE_DEBUG") != nullptr;  // NOLINT(*-mt-unsafe)
-  return debugging && level != LIBBPF_DEBUG ? vfprintf(stderr, format, args) : 0;
+  char* text = nullptr;
+  if (!debugging || level == LIBBPF_DEBUG || vasprintf(&text, format, args) < 0) return 0;
+  const std::unique_ptr<char, decltype(&std::free)> owner(text, std::free);
+  write_stderr(text);
+  return 0;
 }
 
 Error load_error(const std::string& object, int error) {
