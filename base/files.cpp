@@ -90,8 +90,6 @@ bool write_all(int fd, std::span<const char> bytes) {
 
 std::string error_text(int error) { return std::generic_category().message(error); }
 
-Time monotonic_now() { return std::chrono::steady_clock::now().time_since_epoch(); }
-
 size_t system_page_size() { return sysconf(_SC_PAGESIZE); }
 
 }  // namespace rdmatrace

@@ -65,7 +65,6 @@ bool path_exists(const Path& path);
 bool write_all(int fd, std::span<const char> bytes);
 std::string error_text(int error);
 
-Time monotonic_now();
 size_t system_page_size();
 
 }  // namespace rdmatrace

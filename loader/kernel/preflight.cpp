@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "loader/kernel/probe_switches.h"
 
 namespace rdmatrace {
 namespace {
@@ -20,7 +21,9 @@ namespace {
 using Met = Requirement::State;
 
 constexpr const char* kKprobeEvents = "sys/kernel/tracing/kprobe_events";
-constexpr const char* kKprobeSwitch = "sys/kernel/debug/kprobes/enabled";
+constexpr const char* kLeaveContainer =
+    "record on the host, or in a container with --privileged --pid=host --userns=host "
+    "--network=host -v /lib/modules:/lib/modules:ro";
 
 // The words behind `key` on its line of a file such as /proc/self/status.
 std::vector<std::string_view> status_words(std::string_view text, std::string_view key) {
@@ -32,7 +35,6 @@ std::vector<std::string_view> status_words(std::string_view text, std::string_vi
 
 Requirement examine_privileges(const Path& root) {
   const char* name = "privileges";
-  const char* leave_container = "record on the host, or in a privileged container";
   const std::string status = read_value(root / "proc/self/status");
   const auto capabilities = status_words(status, "CapEff:");
   const auto ids = status_words(status, "Uid:");
@@ -45,15 +47,34 @@ Requirement examine_privileges(const Path& root) {
               "run it with sudo; `analyze` needs none"};
     }
     return {name, Met::obstacle, "recording needs CAP_SYS_ADMIN, which this root lacks",
-            leave_container};
+            kLeaveContainer};
   }
   // Only the first user namespace maps every id, and only its capabilities count for BPF.
   const std::string id_map = read_value(root / "proc/self/uid_map");
   if (!id_map.empty() && !id_map.ends_with(" 4294967295")) {
     return {name, Met::obstacle, "recording needs the real root, not that of a user namespace",
-            leave_container};
+            kLeaveContainer};
   }
   return {name, Met::ok, "CAP_SYS_ADMIN"};
+}
+
+Requirement examine_namespaces(const Path& root) {
+  const char* name = "namespaces";
+  const auto id = [&](const std::string& kind) { return link_name(root / "proc/self/ns" / kind); };
+  // Probes give the thread ids of the first pid namespace, whose number is part of the kernel's
+  // ABI. In any other, a thread that hangs would seem to have ended.
+  if (const std::string own = id("pid"); !own.empty() && own != "pid:[4026531836]") {
+    return {name, Met::obstacle, "recording cannot see the kernel's threads from a pid namespace",
+            kLeaveContainer};
+  }
+  // Such a process can start no thread, and cannot learn the offset of its own clock.
+  for (const std::string kind : {"pid", "time"}) {
+    if (id(kind) == id(kind + "_for_children")) continue;
+    return {name, Met::obstacle,
+            fmt::format("this process has made a {} namespace, but is not in it", kind),
+            kind == "pid" ? "leave out unshare's --pid" : "give unshare --fork"};
+  }
+  return {name, Met::ok, "all threads can be seen"};
 }
 
 // 0 if it can be opened.
@@ -141,16 +162,19 @@ Requirement examine_btf(const Path& root) {
 
 Requirement examine_switches(const Path& root) {
   const char* name = "kprobes";
-  if (const auto path = disabled_probe_switch(root)) {
+  const ProbeSwitches switches(root);
+  if (const std::string remedy = switches.remedy(); !remedy.empty()) {
     return {name, Met::obstacle, "kprobes are switched off and would see nothing",
-            "run: echo 1 > " + *path};
+            "run: " + remedy};
   }
-  const int refusal = error_of_reading(root / kKprobeSwitch);
-  if (refusal == 0) return {name, Met::ok, "switched on"};
-  if (refusal == EACCES) {
+  if (switches.hidden_by() == 0) return {name, Met::ok, "no switch has turned them off"};
+  if (examine_privileges(root).state != Met::ok) {
     return {name, Met::unknown, "their switch in debugfs is closed to this user", "ask as root"};
   }
-  return {name, Met::ok, "no switch that can be seen is off"};
+  return {
+      name, Met::obstacle,
+      "cannot see whether kprobes are switched on: debugfs: " + error_text(switches.hidden_by()),
+      "run: mount -t debugfs none /sys/kernel/debug; in a container, pass that folder in"};
 }
 
 Requirement examine_kernel_log(const Path& root) {
@@ -180,25 +204,19 @@ void insist_on(const Requirement& requirement) {
 }  // namespace
 
 std::vector<Requirement> examine_requirements(const Path& root, const std::string& release) {
-  return {examine_privileges(root),       examine_lockdown(root), examine_tracefs(root),
-          examine_options(root, release), examine_btf(root),      examine_switches(root),
-          examine_kernel_log(root),       examine_addresses(root)};
+  return {examine_privileges(root), examine_namespaces(root),       examine_lockdown(root),
+          examine_tracefs(root),    examine_options(root, release), examine_btf(root),
+          examine_switches(root),   examine_kernel_log(root),       examine_addresses(root)};
 }
 
 void check_privileges() { insist_on(examine_privileges("/")); }
 
 // The recorder finds out the rest by trying.
 void check_kernel(const Path& root, bool needs_btf) {
+  insist_on(examine_namespaces(root));
   insist_on(examine_lockdown(root));
   if (needs_btf) insist_on(examine_btf(root));
   insist_on(examine_switches(root));
-}
-
-std::optional<std::string> disabled_probe_switch(const Path& root) {
-  for (const char* path : {"proc/sys/kernel/ftrace_enabled", kKprobeSwitch}) {
-    if (read_value(root / path).starts_with('0')) return std::string("/") + path;
-  }
-  return std::nullopt;
 }
 
 }  // namespace rdmatrace

@@ -23,7 +23,4 @@ std::vector<Requirement> examine_requirements(const Path& root, const std::strin
 void check_privileges();
 void check_kernel(const Path& root = "/", bool needs_btf = true);
 
-// The switch that silences every kprobe without an error, if one is off.
-std::optional<std::string> disabled_probe_switch(const Path& root = "/");
-
 }  // namespace rdmatrace

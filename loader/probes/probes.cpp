@@ -13,7 +13,6 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "loader/kernel/preflight.h"
 
 namespace rdmatrace {
 namespace {
@@ -333,6 +332,7 @@ void Probes::read_accounts(
 }
 
 void Probes::start_accounts() {
+  switches_.watch();
   last_settled_ = monotonic_now();
   read_accounts([&](HookAccount& account, const HookAccount::Reading& reading) {
     account.start(reading, last_settled_);
@@ -344,7 +344,8 @@ void Probes::settle_accounts(bool final) {
   read_accounts([&](HookAccount& account, const HookAccount::Reading& reading) {
     account.settle(reading, now, final, post_);
   });
-  if (disabled_probe_switch()) post_(loss_event(RT_LOSS_PROBES_OFF, Hook::none, 0, last_settled_));
+  if (switches_.may_have_been_off())
+    post_(loss_event(RT_LOSS_PROBES_OFF, Hook::none, 0, last_settled_));
   last_settled_ = now;
 }
 

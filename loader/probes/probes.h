@@ -8,6 +8,7 @@
 
 #include "loader/kernel/kernel_types.h"
 #include "loader/kernel/modules.h"
+#include "loader/kernel/probe_switches.h"
 #include "loader/probes/accounting.h"
 #include "loader/probes/bpf_object.h"
 #include "loader/probes/module_trust.h"
@@ -71,6 +72,7 @@ class Probes {
   ModuleTrust& trust_;
   Post post_;
   Tracefs tracefs_;
+  ProbeSwitches switches_;
   Modules modules_;
   KernelTypes types_;
   SharedMaps shared_;

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <linux/perf_event.h>
-#include <sys/mount.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,19 +12,12 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "loader/kernel/private_mount.h"
 
 namespace rdmatrace {
 namespace {
 
 constexpr std::string_view kGroupPrefix = "rdmatrace_";
-
-// A mount that appears nowhere in the file system, and goes away with its descriptor.
-Fd mount_privately() {
-  const Fd context(fsopen("tracefs", FSOPEN_CLOEXEC));
-  if (!context || fsconfig(context.get(), FSCONFIG_CMD_CREATE, nullptr, nullptr, 0) != 0)
-    return Fd();
-  return Fd(fsmount(context.get(), FSMOUNT_CLOEXEC, 0));
-}
 
 // With its start time, a process id names one process for good.
 std::string process_tag(std::string_view pid) {
@@ -54,7 +46,7 @@ Tracefs::Tracefs()
     : root_("/sys/kernel/tracing"),
       group_(std::string(kGroupPrefix) + process_tag(std::to_string(getpid()))) {
   if (!path_exists(root_ / "kprobe_events")) {
-    mount_ = mount_privately();
+    mount_ = mount_privately("tracefs");
     root_ = mount_.path();
   }
   if (!open_file(root_ / "kprobe_events", O_WRONLY | O_APPEND)) {
