@@ -10,6 +10,7 @@
 #include "base/console.h"
 #include "base/json.h"
 #include "cli/forecast.h"
+#include "cli/recording/profiles.h"
 #include "reports/text/mail_text.h"
 
 namespace rdmatrace {
@@ -141,7 +142,7 @@ std::string doctor_json(const Survey& survey) {
 int doctor(bool json) {
   utsname name{};
   uname(&name);
-  const Survey survey = survey_machine("/", name.release, system_page_size());
+  const Survey survey = survey_machine(recording_profiles(), "/", name.release, system_page_size());
   write_stdout(json ? doctor_json(survey) : doctor_text(survey));
   return count_requirements(survey, Requirement::State::obstacle) == 0 ? 0 : 1;
 }

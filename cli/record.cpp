@@ -9,6 +9,7 @@
 #include "base/console.h"
 #include "cli/recording/command_runs.h"
 #include "cli/recording/live_view.h"
+#include "cli/recording/profiles.h"
 #include "cli/recording/thinning.h"
 #include "cli/support.h"
 #include "loader/kernel/preflight.h"
@@ -38,8 +39,10 @@ SizeLimit size_limit_of(const RecordOptions& options) {
           }};
 }
 
-// A signal cuts the wait for a slow reader short.
+// A new signal cuts the wait for a slow reader short.
 int leave_with(int code, QueuedStderr& messages, Signals& signals) {
+  while (signals.next()) {
+  }
   messages.finish([&] {
     const auto received = signals.next();
     return received && received->number != SIGCHLD && received->number != SIGUSR1;
@@ -54,7 +57,8 @@ class RecordingLoop {
       : options_(options),
         signals_(signals),
         messages_(messages),
-        recorder_(std::make_unique<Recorder>(options.probes, options.command)),
+        recorder_(
+            std::make_unique<Recorder>(recording_profiles(), options.probes, options.command)),
         output_(options.output, size_limit_of(options)),
         analysis_(options.checks),
         trace_(analysis_.add_trace(options.output == "-" ? "stdin" : options.output)),
@@ -257,7 +261,8 @@ int record(const RecordOptions& options) {
   check_privileges();
   check_kernel("/", options.probes.btf.empty());
   check_output_path(options.output);
-  if (const std::string device = device_under_test(options.output); !device.empty()) {
+  if (const std::string device = device_under_test(recording_profiles(), options.output);
+      !device.empty()) {
     print_error(Error("warning: the trace lies on " + device,
                       "write it elsewhere with -o; a fault there would stall or damage its own "
                       "trace"));

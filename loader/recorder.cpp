@@ -31,14 +31,17 @@ bool same_but_for_header(const event::Device& a, const event::Device& b) {
 
 }  // namespace
 
-Recorder::Recorder(const ProbeOptions& options, const std::vector<std::string>& command)
-    : posted_{environment_event(command, options.io)},
+Recorder::Recorder(const RecordingProfiles& profiles, const ProbeOptions& options,
+                   const std::vector<std::string>& command)
+    : profiles_(profiles),
+      posted_{environment_event(profiles, command, options.io)},
       post_([this](OwnedEvent event) { post(std::move(event)); }),
       rings_(options.ring_size, options.io,
              [this](const rt_prefix& prefix, Event event) { absorb(prefix, event); }),
-      probes_(options, rings_, trust_, post_),
-      settings_("/", post_),
-      stacks_(post_),
+      probes_(profiles, options, rings_, trust_, post_),
+      log_(profiles),
+      settings_(profiles, "/", post_),
+      stacks_(profiles, post_),
       test_results_("/proc", post_) {
   rings_.drain();
   query_devices();
@@ -53,10 +56,10 @@ Recorder::Recorder(const ProbeOptions& options, const std::vector<std::string>& 
   stage_ = Stage::listing;
   take_inventory();
   stage_ = Stage::recording;
-  post_driver_resources("/", RT_AT_START, post_);
+  post_driver_resources(profiles_, "/", RT_AT_START, post_);
   reading_.submit([this] {
     settings_.read_devices(RT_AT_START);
-    settings_.read_storage(RT_AT_START);
+    settings_.read_profiles(RT_AT_START);
   });
   sampling_.submit([this] { stacks_.sample_blocked_workers(RT_AT_START); });
 }
@@ -146,7 +149,7 @@ bool Recorder::notice_device(const event::Device& device) {
       for (int tries = 0; tries < 50 && !path_exists(ports); ++tries)
         std::this_thread::sleep_for(20ms);
       settings_.read_devices(RT_AT_CHANGE);
-      post_driver_resources("/", RT_AT_START, post_);
+      post_driver_resources(profiles_, "/", RT_AT_START, post_);
     });
   }
   return true;
@@ -181,7 +184,7 @@ void Recorder::notice_call(Event event) {
   if (state != nullptr && state->to == kLive && reading_.backlog() < 2) {
     reading_.submit([this] {
       query_devices();
-      settings_.read_storage(RT_AT_CHANGE);
+      settings_.read_profiles(RT_AT_CHANGE);
     });
   }
 }
@@ -208,14 +211,14 @@ void Recorder::look_up(const Lookup& lookup) {
         for (const Address qp : lookup.qps) inspect_qp(qp, lookup.occasion);
         stacks_.sample_blocked_workers(lookup.occasion);
       });
-      reading_.submit([this, occasion] { settings_.read_storage(occasion); });
+      reading_.submit([this, occasion] { settings_.read_profiles(occasion); });
       return;
     case Lookup::Kind::key_history:
       if (const auto core = probes_.object("ib_core"))
         core->run("inspect_key", {lookup.device, lookup.key});
       return;
     case Lookup::Kind::driver_resources:
-      reading_.submit([this, occasion] { post_driver_resources("/", occasion, post_); });
+      reading_.submit([this, occasion] { post_driver_resources(profiles_, "/", occasion, post_); });
       return;
   }
 }

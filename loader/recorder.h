@@ -24,7 +24,8 @@ namespace rdmatrace {
 // The one ordered stream of everything that is recorded. The probes are armed while it lives.
 class Recorder {
  public:
-  Recorder(const ProbeOptions& options, const std::vector<std::string>& command);
+  Recorder(const RecordingProfiles& profiles, const ProbeOptions& options,
+           const std::vector<std::string>& command);
 
   // Waits briefly for events or for `other_fd`, then passes on those whose order is certain.
   void poll(int other_fd, const EventSink& sink);
@@ -49,6 +50,7 @@ class Recorder {
   void pass_on(const rt_prefix& prefix, rt_header& header, const EventSink& sink);
   bool wait_for(std::initializer_list<Worker*> workers, const EventSink& sink);
 
+  const RecordingProfiles& profiles_;
   std::mutex posted_mutex_;
   std::vector<OwnedEvent> posted_;
   Post post_;

@@ -16,7 +16,7 @@ namespace rdmatrace {
 namespace {
 
 // Empty if there is no such struct.
-std::set<std::string> members_of_struct(const std::string& whole_btf, const char* name) {
+std::set<std::string> members_in_btf(const std::string& whole_btf, const char* name) {
   const std::unique_ptr<btf, decltype(&btf__free)> types(
       btf__new(whole_btf.data(), whole_btf.size()), btf__free);
   const int id = types ? btf__find_by_name_kind(types.get(), name, BTF_KIND_STRUCT) : -1;
@@ -27,20 +27,6 @@ std::set<std::string> members_of_struct(const std::string& whole_btf, const char
     if (const char* text = btf__name_by_offset(types.get(), member.name_off)) names.insert(text);
   }
   return names;
-}
-
-// The same rule as page_storage() in bpf/rxe_pages.h.
-rt_page_storage rxe_page_storage(const Path& root, const ModuleBuild& rxe) {
-  try {
-    const std::set<std::string> members =
-        members_of_struct(KernelTypes(root, "").excerpt("rdma_rxe", rxe, {"rxe_mr"}), "rxe_mr");
-    if (members.contains("page_info")) return RT_STORAGE_PAGE_INFO;
-    if (members.contains("page_list")) return RT_STORAGE_PAGE_LIST;
-    const bool map = members.contains("map") || members.contains("cur_map_set");
-    return map ? RT_STORAGE_MAP : RT_STORAGE_UNKNOWN;
-  } catch (const Error&) {
-    return RT_STORAGE_UNKNOWN;  // The requirement "btf" says why.
-  }
 }
 
 Survey::Probe foresee_probe(const HookInfo& hook, const std::vector<std::string_view>& functions,
@@ -64,7 +50,7 @@ Requirement module_requirement(bool has_core, const std::vector<std::string>& wi
           "boot a kernel built with CONFIG_DEBUG_INFO_BTF_MODULES=y, or give record --btf"};
 }
 
-void survey_modules(const Path& root, Survey& survey) {
+void survey_modules(const RecordingProfiles& profiles, const Path& root, Survey& survey) {
   Modules modules(root, survey.release);
   std::set<std::string> names;
   for (const HookInfo& hook : all_hooks()) {
@@ -86,23 +72,25 @@ void survey_modules(const Path& root, Survey& survey) {
     if (!present) continue;
     has_core |= name == "ib_core";
     if (!has_types) without_types.push_back(name);
-    if (name == "rdma_rxe") survey.rxe_storage = rxe_page_storage(root, found.build);
+    for (const RecordingProfile& profile : profiles) {
+      if (profile.module == name && profile.survey) profile.survey(root, found.build, survey);
+    }
   }
   survey.requirements.push_back(module_requirement(has_core, without_types));
 }
 
 // The `device` link of a software device, if it has one, leads to its network card.
-std::string rdma_driver_of(const Path& device) {
-  if (read_value(device / "node_desc").starts_with("Software iWARP")) return "siw";
-  if (path_exists(device / "parent")) {
-    return contains(read_value(device / "node_type"), "RNIC") ? "siw" : "rdma_rxe";
+std::string rdma_driver_of(const RecordingProfiles& profiles, const Path& device) {
+  for (const RecordingProfile& profile : profiles) {
+    if (profile.owns_device && profile.owns_device(device)) return std::string(profile.module);
   }
   return link_name(device / "device/driver");
 }
 
 // Not the ports' state or rate: those ask the driver, which may log or block.
-Survey::Device survey_device(const Path& folder) {
-  Survey::Device device{folder.filename(), rdma_driver_of(folder), read_value(folder / "fw_ver")};
+Survey::Device survey_device(const RecordingProfiles& profiles, const Path& folder) {
+  Survey::Device device{folder.filename(), rdma_driver_of(profiles, folder),
+                        read_value(folder / "fw_ver")};
   for (const Path& port : list_directory(folder / "ports")) {
     device.ports.push_back(
         {port.filename(), read_value(port / "link_layer"), read_value(port / "gid_attrs/ndevs/0")});
@@ -112,11 +100,21 @@ Survey::Device survey_device(const Path& folder) {
 
 }  // namespace
 
-Survey survey_machine(const Path& root, const std::string& release, size_t page_size) {
+std::set<std::string> members_of_struct(const Path& root, const std::string& module,
+                                        const ModuleBuild& build, const std::string& name) {
+  try {
+    return members_in_btf(KernelTypes(root, "").excerpt(module, build, {name}), name.c_str());
+  } catch (const Error&) {
+    return {};  // The requirement "btf" says why.
+  }
+}
+
+Survey survey_machine(const RecordingProfiles& profiles, const Path& root,
+                      const std::string& release, size_t page_size) {
   Survey survey{release, page_size, examine_requirements(root, release)};
-  survey_modules(root, survey);
+  survey_modules(profiles, root, survey);
   for (const Path& folder : list_directory(root / "sys/class/infiniband")) {
-    survey.devices.push_back(survey_device(folder));
+    survey.devices.push_back(survey_device(profiles, folder));
   }
   return survey;
 }

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "loader/kernel/preflight.h"
+#include "loader/recording_profile.h"
 #include "traces/events/event.h"
 
 namespace rdmatrace {
@@ -36,6 +38,11 @@ struct Survey {
   std::optional<rt_page_storage> rxe_storage;
 };
 
-Survey survey_machine(const Path& root, const std::string& release, size_t page_size);
+Survey survey_machine(const RecordingProfiles& profiles, const Path& root,
+                      const std::string& release, size_t page_size);
+
+// For the profiles. Empty if the module has no such struct, or no BTF.
+std::set<std::string> members_of_struct(const Path& root, const std::string& module,
+                                        const ModuleBuild& build, const std::string& name);
 
 }  // namespace rdmatrace

@@ -20,22 +20,19 @@ namespace {
 struct DriverOp {
   Hook hook;
   rt_u64 event::Device::*address;
-  // These two drivers come and go with each test, and are used before their ops can be looked up.
-  std::string_view rxe;
-  std::string_view siw;
 };
 
 constexpr std::array<DriverOp, 10> kDriverOps{{
-    {Hook::op_modify_qp, &event::Device::modify_qp, "rxe_modify_qp", "siw_verbs_modify_qp"},
-    {Hook::op_destroy_qp, &event::Device::destroy_qp, "rxe_destroy_qp", "siw_destroy_qp"},
-    {Hook::op_drain_sq, &event::Device::drain_sq, "", ""},
-    {Hook::op_drain_rq, &event::Device::drain_rq, "", ""},
-    {Hook::op_dereg_mr, &event::Device::dereg_mr, "rxe_dereg_mr", "siw_dereg_mr"},
-    {Hook::op_reg_user_mr, &event::Device::reg_user_mr, "rxe_reg_user_mr", "siw_reg_user_mr"},
-    {Hook::op_rereg_user_mr, &event::Device::rereg_user_mr, "rxe_rereg_user_mr", ""},
-    {Hook::op_post_send, &event::Device::post_send, "rxe_post_send", "siw_post_send"},
-    {Hook::op_post_recv, &event::Device::post_recv, "rxe_post_recv", "siw_post_receive"},
-    {Hook::op_poll_cq, &event::Device::poll_cq, "rxe_poll_cq", "siw_poll_cq"},
+    {Hook::op_modify_qp, &event::Device::modify_qp},
+    {Hook::op_destroy_qp, &event::Device::destroy_qp},
+    {Hook::op_drain_sq, &event::Device::drain_sq},
+    {Hook::op_drain_rq, &event::Device::drain_rq},
+    {Hook::op_dereg_mr, &event::Device::dereg_mr},
+    {Hook::op_reg_user_mr, &event::Device::reg_user_mr},
+    {Hook::op_rereg_user_mr, &event::Device::rereg_user_mr},
+    {Hook::op_post_send, &event::Device::post_send},
+    {Hook::op_post_recv, &event::Device::post_recv},
+    {Hook::op_poll_cq, &event::Device::poll_cq},
 }};
 
 std::string kernel_release() {
@@ -50,8 +47,10 @@ std::string program_name(std::string_view phase, Hook hook) {
 
 }  // namespace
 
-Probes::Probes(const ProbeOptions& options, const Rings& rings, ModuleTrust& trust, Post post)
-    : options_(options),
+Probes::Probes(const RecordingProfiles& profiles, const ProbeOptions& options, const Rings& rings,
+               ModuleTrust& trust, Post post)
+    : profiles_(profiles),
+      options_(options),
       trust_(trust),
       post_(std::move(post)),
       modules_("/", kernel_release()),
@@ -64,7 +63,7 @@ Probes::Probes(const ProbeOptions& options, const Rings& rings, ModuleTrust& tru
     const std::string module(hook.module);
     if (!is_driver_op(hook.hook) && !groups_.contains(module)) arm_module(module);
   }
-  arm_soft_drivers();
+  arm_known_ops();
 }
 
 Probes::~Probes() {
@@ -200,10 +199,14 @@ void Probes::attach_extras(const BpfObject& object) {
     // A kernel without module support has neither tracepoint, and needs none.
     if (link != nullptr) tracepoints_.emplace_back(link, bpf_link__destroy);
   }
-  if (const bpf_program* program = object.program("continue_with_queues")) {
-    const int slot = 0;
-    const int fd = bpf_program__fd(program);
-    bpf_map_update_elem(object.map_fd("shared_rxe_call"), &slot, &fd, BPF_ANY);
+  for (const RecordingProfile& profile : profiles_) {
+    for (const auto& [name, array] : profile.tail_calls) {
+      const bpf_program* program = object.program(std::string(name));
+      if (program == nullptr) continue;
+      const int slot = 0;
+      const int fd = bpf_program__fd(program);
+      bpf_map_update_elem(object.map_fd(array), &slot, &fd, BPF_ANY);
+    }
   }
 }
 
@@ -244,24 +247,25 @@ void Probes::module_loaded(const std::string& module, const std::string& build_i
   settle_accounts(false);
   if (module == "ib_core") drivers_.clear();
   arm_module(module);
-  if (module == "ib_core") arm_soft_drivers();
+  if (module == "ib_core") arm_known_ops();
   for (const auto& [hook, armed] : groups_.at(module).armed) {
     post_(loss_event(RT_LOSS_UNTRUSTED, hook, 0, when));
   }
 }
 
-void Probes::arm_soft_drivers() {
+void Probes::arm_known_ops() {
   if (!groups_.at("ib_core").present) return;
-  for (const auto& [module, column] :
-       {std::pair{"rdma_rxe", &DriverOp::rxe}, std::pair{"siw", &DriverOp::siw}}) {
+  for (const RecordingProfile& profile : profiles_) {
+    if (profile.known_ops.empty()) continue;
+    const std::string module(profile.module);
     const Modules::Found found = modules_.find(module);
     const std::vector<std::string_view> names = modules_.functions_of(found);
     Functions functions;
-    for (const DriverOp& op : kDriverOps) {
-      if (std::find(names.begin(), names.end(), op.*column) != names.end()) {
-        functions[op.hook] = {
+    for (const auto& [hook, name] : profile.known_ops) {
+      if (std::find(names.begin(), names.end(), name) != names.end()) {
+        functions[hook] = {
             found.place == Modules::Place::built_in ? std::string(kCoreKernel) : module,
-            std::string(op.*column)};
+            std::string(name)};
       }
     }
     arm_ops(functions);

@@ -14,6 +14,7 @@
 #include "loader/probes/module_trust.h"
 #include "loader/probes/probe_options.h"
 #include "loader/probes/tracefs.h"
+#include "loader/recording_profile.h"
 #include "loader/sources/rings.h"
 
 struct bpf_link;
@@ -24,7 +25,8 @@ namespace rdmatrace {
 // One thread at a time may use it, except for object() and objects().
 class Probes {
  public:
-  Probes(const ProbeOptions& options, const Rings& rings, ModuleTrust& trust, Post post);
+  Probes(const RecordingProfiles& profiles, const ProbeOptions& options, const Rings& rings,
+         ModuleTrust& trust, Post post);
   ~Probes();
 
   std::shared_ptr<const BpfObject> object(const std::string& module) const;
@@ -57,7 +59,7 @@ class Probes {
   std::vector<Group*> all_groups();
   std::optional<std::string> find_symbol(const HookInfo& hook, const Modules::Found& found);
   void arm_module(const std::string& module);
-  void arm_soft_drivers();
+  void arm_known_ops();
   void arm_ops(const Functions& functions);
   void load(Group& group, const std::string& object, const std::string& types_of,
             const ModuleBuild& build, const Functions& functions);
@@ -68,6 +70,7 @@ class Probes {
   uint32_t symbol_id(const KernelFunction& function);
   void read_accounts(const std::function<void(HookAccount&, const HookAccount::Reading&)>& use);
 
+  const RecordingProfiles& profiles_;
   ProbeOptions options_;
   ModuleTrust& trust_;
   Post post_;

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "loader/probes/accounting.h"
+#include "loader/recording_profile.h"
 
 namespace rdmatrace {
 
-// Records the resource tables that drivers keep themselves: iw_cxgb4's `stats` in debugfs.
-void post_driver_resources(const Path& root, rt_occasion occasion, const Post& post);
+// Records the resource tables that drivers keep themselves.
+void post_driver_resources(const RecordingProfiles& profiles, const Path& root,
+                           rt_occasion occasion, const Post& post);
 
 }  // namespace rdmatrace

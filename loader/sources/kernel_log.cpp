@@ -54,7 +54,8 @@ std::optional<Duration> measure_log_offset() {
 }  // namespace
 
 // "PRIORITY,SEQUENCE,MICROSECONDS,FLAGS;TEXT", then lines of properties.
-std::optional<OwnedEvent> parse_kmsg_record(std::string_view record) {
+std::optional<OwnedEvent> parse_kmsg_record(const RecordingProfiles& profiles,
+                                            std::string_view record) {
   const size_t semicolon = record.find(';');
   const auto fields = split(record.substr(0, semicolon), ",");
   if (semicolon == std::string_view::npos || fields.size() < 3) return std::nullopt;
@@ -68,12 +69,14 @@ std::optional<OwnedEvent> parse_kmsg_record(std::string_view record) {
   log->sequence = *sequence;
   log->level = *priority % 8;
   log->facility = *priority / 8;
-  log.set(&event::Log::text, without_secrets(unescape(text.substr(0, text.find('\n')))));
+  log.set(&event::Log::text, without_secrets(profiles, unescape(text.substr(0, text.find('\n')))));
   return log;
 }
 
-KernelLog::KernelLog()
-    : kmsg_(open_file("/dev/kmsg", O_RDONLY | O_NONBLOCK)), last_line_(monotonic_now()) {
+KernelLog::KernelLog(const RecordingProfiles& profiles)
+    : profiles_(profiles),
+      kmsg_(open_file("/dev/kmsg", O_RDONLY | O_NONBLOCK)),
+      last_line_(monotonic_now()) {
   if (!kmsg_) {
     throw Error("cannot read the kernel log: /dev/kmsg: " + error_text(errno),
                 "in a container, pass it in with --device /dev/kmsg");
@@ -106,7 +109,8 @@ void KernelLog::drain(const EventSink& sink) {
     };
     if (overrun && !next_sequence_) lost(0, monotonic_now());
     std::optional<OwnedEvent> line =
-        overrun ? std::nullopt : parse_kmsg_record({buffer.data(), static_cast<size_t>(size)});
+        overrun ? std::nullopt
+                : parse_kmsg_record(profiles_, {buffer.data(), static_cast<size_t>(size)});
     if (!line) continue;
     const event::Log& log = *line->view().as<event::Log>();
     const Time time =

@@ -3,8 +3,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -13,17 +11,20 @@
 
 namespace rdmatrace {
 
-std::string without_secrets(std::string text) {
-  for (const std::string_view mark : {"DHHC-1:", "NVMeTLSkey-1:"}) {
-    for (size_t at = text.find(mark); at != std::string::npos; at = text.find(mark, at)) {
-      at += mark.size();
-      text.replace(at, text.find_first_of(" ,'\"\n", at) - at, "...");
+std::string without_secrets(const RecordingProfiles& profiles, std::string text) {
+  for (const RecordingProfile& profile : profiles) {
+    for (const std::string_view mark : profile.secret_marks) {
+      for (size_t at = text.find(mark); at != std::string::npos; at = text.find(mark, at)) {
+        at += mark.size();
+        text.replace(at, text.find_first_of(" ,'\"\n", at) - at, "...");
+      }
     }
   }
   return text;
 }
 
-OwnedEvent environment_event(const std::vector<std::string>& command, bool io) {
+OwnedEvent environment_event(const RecordingProfiles& profiles,
+                             const std::vector<std::string>& command, bool io) {
   utsname name{};
   uname(&name);
   using Environment = event::Environment;
@@ -37,7 +38,8 @@ OwnedEvent environment_event(const std::vector<std::string>& command, bool io) {
       .set(&Environment::arch, name.machine)
       .set(&Environment::host, name.nodename)
       .set(&Environment::recorder, RDMATRACE_VERSION)
-      .set(&Environment::command, without_secrets(fmt::to_string(fmt::join(command, " "))));
+      .set(&Environment::command,
+           without_secrets(profiles, fmt::to_string(fmt::join(command, " "))));
   return environment;
 }
 
@@ -102,51 +104,15 @@ void Settings::read_port(const std::string& scope, const Path& port) {
   }
 }
 
-void Settings::read_storage(rt_occasion occasion) {
+void Settings::read_parameters(const std::string& module, std::string_view names) {
+  read_files("module/" + module, root_ / "sys/module" / module / "parameters", names);
+}
+
+void Settings::read_profiles(rt_occasion occasion) {
   occasion_ = occasion;
-  const auto parameters = [&](const std::string& module, std::string_view names) {
-    read_files("module/" + module, root_ / "sys/module" / module / "parameters", names);
-  };
-  parameters("nvme_core", "admin_timeout io_timeout shutdown_timeout multipath");
-  parameters("nvme_rdma", "register_always");
-  parameters("nvmet_rdma", "use_srq srq_size");
-  parameters("ib_srp", "ch_count register_always");
-  for (const Path& ctrl : list_directory(root_ / "sys/class/nvme")) {
-    if (read_value(ctrl / "transport") != "rdma") continue;
-    read_files("nvme/" + ctrl.filename().string(), ctrl,
-               "address subsysnqn state cntlid kato queue_count sqsize reconnect_delay "
-               "ctrl_loss_tmo fast_io_fail_tmo");
+  for (const RecordingProfile& profile : profiles_) {
+    if (profile.read_settings) profile.read_settings(*this);
   }
-  read_target();
-}
-
-void Settings::read_target() {
-  const Path target = root_ / "sys/kernel/config/nvmet";
-  for (const Path& port : list_directory(target / "ports")) {
-    read_files("nvmet-port/" + port.filename().string(), port,
-               "addr_trtype addr_traddr addr_trsvcid param_inline_data_size param_max_queue_size");
-  }
-  for (const Path& subsystem : list_directory(target / "subsystems")) {
-    const std::string scope = "nvmet/" + subsystem.filename().string();
-    read_files(scope, subsystem, "attr_qid_max");
-    for (const Path& folder : list_directory(subsystem / "namespaces")) {
-      read_namespace(scope + "/" + folder.filename().string(), folder);
-    }
-  }
-}
-
-void Settings::read_namespace(const std::string& scope, const Path& folder) {
-  read_files(scope, folder, "device_path buffered_io");
-  const std::string path = read_value(folder / "device_path");
-  // A stat of a file could wait for the very device that hangs.
-  struct stat status {};
-  if (!path.starts_with("/dev/") || stat(path.c_str(), &status) != 0 || !S_ISBLK(status.st_mode)) {
-    return;
-  }
-  read_files(
-      scope,
-      root_ / fmt::format("sys/dev/block/{}:{}", major(status.st_rdev), minor(status.st_rdev)),
-      "inflight dm/suspended");
 }
 
 }  // namespace rdmatrace

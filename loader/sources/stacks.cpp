@@ -44,14 +44,9 @@ bool warns_of_runnable_threads() {
                                        parse_number<int>(parts[1]).value_or(0)) < std::pair(6, 10);
 }
 
-bool mentions(std::string_view text, std::string_view words) {
-  const auto parts = split(words, " ");
-  return std::any_of(parts.begin(), parts.end(),
-                     [&](std::string_view part) { return contains(text, part); });
-}
-
-bool is_busy_worker(const ThreadStatus& status) {
-  return mentions(status.name, "+ib-comp +ib_ +iw_ +rdma +rxe +nvme +srp");
+bool mentions(std::string_view text, const std::vector<std::string>& words) {
+  return std::any_of(words.begin(), words.end(),
+                     [&](std::string_view word) { return contains(text, word); });
 }
 
 OwnedEvent describe_thread(uint32_t thread, rt_occasion occasion, const ThreadStatus& status,
@@ -69,8 +64,17 @@ OwnedEvent describe_thread(uint32_t thread, rt_occasion occasion, const ThreadSt
 
 char thread_state(uint32_t thread) { return read_status(thread).state; }
 
-StackSampler::StackSampler(Post post)
-    : post_(std::move(post)), only_sleepers_(warns_of_runnable_threads()) {}
+StackSampler::StackSampler(const RecordingProfiles& profiles, Post post)
+    : workqueues_{"+ib-comp", "+ib_", "+iw_", "+rdma"},
+      frames_{"ib_", "rdma", "scsi", "blk", "bio", "dm_", "dio_"},
+      post_(std::move(post)),
+      only_sleepers_(warns_of_runnable_threads()) {
+  for (const RecordingProfile& profile : profiles) {
+    for (const std::string_view queue : profile.workqueues)
+      workqueues_.push_back(fmt::format("+{}", queue));
+    frames_.insert(frames_.end(), profile.frames.begin(), profile.frames.end());
+  }
+}
 
 Duration StackSampler::watch(uint32_t thread) {
   if (sleeps_.size() > 4096) sleeps_.clear();
@@ -116,7 +120,7 @@ void StackSampler::sample_blocked_workers(rt_occasion occasion) {
     for (const Path& task : list_directory(process / "task")) {
       const uint32_t thread = parse_number<uint32_t>(task.filename().string()).value_or(0);
       const ThreadStatus status = read_status(thread);
-      if (status.state != 'D' && !is_busy_worker(status)) continue;
+      if (status.state != 'D' && !mentions(status.name, workqueues_)) continue;
       threads.push_back(thread);
       if (only_sleepers_) watch(thread);
     }
@@ -126,9 +130,7 @@ void StackSampler::sample_blocked_workers(rt_occasion occasion) {
   for (const uint32_t thread : threads) {
     const ThreadStatus status = read_status(thread);
     const std::string frames = read_frames(thread);
-    if (!is_busy_worker(status) &&
-        !mentions(frames, "ib_ rdma rxe siw nvme srp iser scsi blk bio dm_ dio_"))
-      continue;
+    if (!mentions(status.name, workqueues_) && !mentions(frames, frames_)) continue;
     post_(describe_thread(thread, occasion, status, frames));
     if (--room == 0) return;
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "loader/probes/accounting.h"
+#include "loader/recording_profile.h"
 
 namespace rdmatrace {
 
@@ -14,7 +15,7 @@ namespace rdmatrace {
 // version tells of it. On those kernels only threads that have lain still for a while are read.
 class StackSampler {
  public:
-  explicit StackSampler(Post post);
+  StackSampler(const RecordingProfiles& profiles, Post post);
 
   void sample(uint32_t thread, rt_occasion occasion);
   // Threads that are blocked in RDMA or storage code, and workers that are busy with it.
@@ -30,6 +31,8 @@ class StackSampler {
   Duration watch(uint32_t thread);
   std::string read_frames(uint32_t thread);
 
+  std::vector<std::string> workqueues_;
+  std::vector<std::string> frames_;
   Post post_;
   bool only_sleepers_;
   std::map<uint32_t, Sleep> sleeps_;
