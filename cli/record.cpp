@@ -267,6 +267,8 @@ int record(const RecordOptions& options) {
                       "write it elsewhere with -o; a fault there would stall or damage its own "
                       "trace"));
   }
+  // Now, while no probe is armed and a signal still ends us.
+  const Fd pipe = wait_for_reader(options.output);
   // Batches of events come and go by the megabyte; keep their memory, not remap it.
   mallopt(M_MMAP_THRESHOLD, 16 << 20);  // NOLINT(*-mt-unsafe): no thread yet
   mallopt(M_TRIM_THRESHOLD, 32 << 20);  // NOLINT(*-mt-unsafe)

@@ -2,6 +2,7 @@
 #include "loader/output/trace_file.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -131,6 +132,15 @@ void check_output_path(const std::string& path) {
     fail_to_write(path, errno);
   }
   if (!is_stream(path)) refuse_busy_trace(path);
+}
+
+Fd wait_for_reader(const std::string& path) {
+  std::error_code ignored;
+  if (path != "-" && !std::filesystem::is_fifo(path, ignored)) return Fd();
+  Fd fd = create_output(path);
+  pollfd writable{fd.get(), POLLOUT, 0};
+  poll(&writable, 1, -1);
+  return fd;
 }
 
 TraceFile::TraceFile(const std::string& path) : TraceFile(path, create_output(path)) {}

@@ -18,6 +18,8 @@ class DiskFull : public Error {
 bool is_stream(const std::string& path);
 // Throws if a trace cannot be made at `path`. Changes nothing.
 void check_output_path(const std::string& path);
+// If `path` is a pipe, waits until it has a reader and room. Keep the result while it is in use.
+Fd wait_for_reader(const std::string& path);
 
 // A trace on its way to a file or a stream. It takes whole chunks, and numbers them itself.
 class TraceFile {

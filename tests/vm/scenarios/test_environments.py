@@ -126,3 +126,13 @@ def test_stalled_stderr_stops_nothing(guest):
 
     assert stalled_recorder(guest, "duration", "--duration 2s").wait().status == 0
     assert analyze(guest.out / "duration.bin").dump()[-1]["reason"] == "duration"
+
+
+def test_waiting_for_the_reader_of_a_trace_can_be_interrupted(guest):
+    guest.run("rm -f /tmp/pipe && mkfifo /tmp/pipe")
+    recorder = guest.start("exec rdmatrace record -o /tmp/pipe -- true")
+    guest.run(f"until grep -q fifo_open /proc/{recorder.pid}/stack; do sleep 0.1; done")
+    recorder.signal("TERM")
+    assert recorder.wait().status == 143
+    guest.run("cat /tmp/pipe >piped.bin & rdmatrace record -o /tmp/pipe -- true && wait")
+    assert analyze(guest.out / "piped.bin").dump()[-1]["reason"] == "command-ended"
