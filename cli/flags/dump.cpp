@@ -8,7 +8,7 @@ namespace {
 void parse_qp(const std::string& text, DumpOptions& options) {
   const size_t slash = text.rfind('/');
   if (slash == 0 || !CLI::detail::lexical_cast(text.substr(slash + 1), options.qp_num.emplace()))
-    throw Error("'" + text + "' names no QP", "write it like --qp 17 or --qp mlx5_0/17");
+    throw Error("--qp '" + text + "' names no QP", "write it like --qp 17 or --qp mlx5_0/17");
   if (slash != std::string::npos) options.qp_device = text.substr(0, slash);
 }
 
