@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "base/strings.h"
 #include "cli/doctor.h"
+#include "cli/recording/profiles.h"
 #include "loader/kernel/survey.h"
 #include "tests/unit/support/expect.h"
 #include "tests/unit/support/folder.h"
@@ -67,7 +68,9 @@ class Doctor : public testing::Test {
   }
 
   void remove(const std::string& name) { std::filesystem::remove(root_.path() / name); }
-  Survey survey() const { return survey_machine(root_.path(), "1.2.3", page_size_); }
+  Survey survey() const {
+    return survey_machine(recording_profiles(), root_.path(), "1.2.3", page_size_);
+  }
   Json json() const { return Json::parse(doctor_json(survey())); }
 
   // The verdict, then each requirement that is not simply met.
@@ -107,7 +110,8 @@ TEST_F(Doctor, TellsAUserFromAContainersRoot) {
   EXPECT_EQ(complaints(), "blocked; obstacle privileges: run it with sudo; `analyze` needs none");
   EXPECT_EQ(forecast("slow-teardown"), "runs ");
   const std::string confined =
-      "blocked; obstacle privileges: record on the host, or in a privileged container";
+      "blocked; obstacle privileges: record on the host, or in a container with --privileged "
+      "--pid=host --userns=host --network=host -v /lib/modules:/lib/modules:ro";
   set_user(0, "00000000a80425fb");
   EXPECT_EQ(complaints(), confined);
   set_user(0, "000001ffffffffff");
@@ -217,6 +221,22 @@ TEST_F(Doctor, ReleasedKeysOfDevicesAndKnownFaultsKeepTheirTypes) {
         "/known_faults/0/detail", "/known_faults/0/fix"}) {
     EXPECT_TRUE(answer.at(Json::json_pointer(key)).is_string()) << key;
   }
+}
+
+TEST_F(Doctor, RefusesAPidNamespaceAsRecordDoes) {
+  const auto enter = [&](const std::string& name, const std::string& id) {
+    remove("proc/self/ns/" + name);
+    root_.link("proc/self/ns/" + name, id);
+  };
+  const auto refusal = [&] { return error_of([&] { check_kernel(root_.path()); }); };
+  for (const char* name : {"pid", "pid_for_children"}) enter(name, "pid:[4026531836]");
+  for (const char* name : {"time", "time_for_children"}) enter(name, "time:[4026532200]");
+  EXPECT_EQ(complaints() + refusal(), "ready");
+  enter("time", "time:[4026531834]");
+  EXPECT_EQ(complaints(), "blocked; obstacle namespaces: give unshare --fork");
+  for (const char* name : {"pid", "pid_for_children"}) enter(name, "pid:[4026532201]");
+  EXPECT_TRUE(contains(complaints(), "--pid=host")) << complaints();
+  EXPECT_TRUE(contains(refusal(), "--pid=host")) << refusal();
 }
 
 }  // namespace

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "analyzers/analysis.h"
 #include "base/strings.h"
-#include "reports/comparison_report.h"
 #include "reports/perfetto/perfetto_timeline.h"
+#include "reports/text/comparison_text.h"
 #include "tests/unit/support/comparing.h"
 #include "tests/unit/support/expect.h"
 #include "tests/unit/support/nonsense.h"
+#include "tests/unit/support/program.h"
 #include "tests/unit/support/text.h"
 #include "tests/unit/support/traces.h"
 
@@ -29,6 +30,17 @@ TEST(Export, SurvivesNonsense) {
   writer.flush();
   EXPECT_TRUE(contains(bytes, "Tasks"));
   EXPECT_FALSE(contains(bytes, "\033]0;title"));
+}
+
+TEST_F(CliProgram, ExportTellsStdinFromAFileOfThatName) {
+  folder_.write("stdin", read_file(healthy_).value());
+  const Path before = std::filesystem::current_path();
+  std::filesystem::current_path(folder_.path());
+  const int status = run({"export", "stdin", "-", "-o", "both"}, faulty_);
+  std::filesystem::current_path(before);
+  EXPECT_EQ(status, 0) << err_;
+  EXPECT_EQ(list_directory(folder_.path() / "both"),
+            (std::vector{folder_.path() / "both/stdin", folder_.path() / "both/stdin.bin"}));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "analyzers/analysis.h"
 #include "base/strings.h"
+#include "cli/recording/profiles.h"
 #include "loader/sources/driver_resources.h"
 #include "rdma/constants.h"
 #include "tests/unit/support/analysis.h"
@@ -91,7 +92,7 @@ TEST(AnalyzersMrPool, TheCxgb4RowWhoseFailRoseIsNamed) {
     Story story;
     const auto read_table = [&](int failures, rt_occasion occasion) {
       root.write("sys/kernel/debug/iw_cxgb4/0000:02:00.4/stats", cxgb4_stats(failures));
-      post_driver_resources(root.path(), occasion,
+      post_driver_resources(recording_profiles(), root.path(), occasion,
                             [&](OwnedEvent row) { story.add(std::move(row)); });
     };
     story.device("cxgb4_0", false);

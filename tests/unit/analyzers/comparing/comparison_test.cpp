@@ -2,7 +2,8 @@
 // The cases that no recording has. tests/export has those that some do.
 #include "analyzers/comparing/comparison.h"
 #include "base/json.h"
-#include "reports/comparison_report.h"
+#include "reports/json/comparison_json.h"
+#include "reports/text/comparison_text.h"
 #include "tests/unit/support/comparing.h"
 #include "tests/unit/support/expect.h"
 #include "tests/unit/support/story.h"

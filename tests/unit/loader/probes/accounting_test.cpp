@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include <fmt/format.h>
+
 #include "loader/probes/accounting.h"
 #include "tests/unit/support/expect.h"
 #include "traces/events/names.h"
@@ -17,10 +19,11 @@ class LoaderAccount : public testing::Test {
 
   std::string settle(bool final = false) {
     std::string said;
+    reading_.before = reading_.after;
     account_.settle(reading_, now_ + 1s, final, [&](const OwnedEvent& event) {
       if (const auto* loss = event.view().as<event::Loss>()) {
         EXPECT_EQ(to_hook(loss->probe), Hook::drain_qp);
-        EXPECT_EQ(to_time(loss->since_ns), now_);
+        since_ = to_time(loss->since_ns);
         said += name_of(Meaning::loss_cause, loss->cause) + "=" + std::to_string(loss->count) + " ";
       } else if (const auto* hits = event.view().as<event::Hits>()) {
         said += "calls=" + std::to_string(hits->calls) +
@@ -32,6 +35,7 @@ class LoaderAccount : public testing::Test {
   }
 
   Time now_ = 1s;
+  Time since_{};  // of the last loss
   HookAccount account_{Hook::drain_qp, 1};
   HookAccount::Reading reading_{};
 };
@@ -43,6 +47,7 @@ TEST_F(LoaderAccount, EachLossIsReportedOnce) {
   reading_.profile[0].missed += 3;
   reading_.profile[1].missed += 4;
   EXPECT_EQ(settle(), "ring-full=1 map-full=2 recursion=3 missed-return=4 ");
+  EXPECT_EQ(since_, 2s);
   EXPECT_EQ(settle(true), "");
 }
 
@@ -54,6 +59,7 @@ TEST_F(LoaderAccount, ASkippedProgramMustShowInTwoReadings) {
   reading_.profile[0].hits += 2;
   EXPECT_EQ(settle(), "");
   EXPECT_EQ(settle(), "recursion=2 ");
+  EXPECT_EQ(since_, 3s) << "the skips came between the readings at 3 s and at 4 s";
   EXPECT_EQ(settle(), "");
 }
 
@@ -70,6 +76,24 @@ TEST_F(LoaderAccount, TotalsAreGivenOnSuppressionAndAtTheEnd) {
   EXPECT_EQ(settle(), "calls=10 suppressed=4");
   EXPECT_EQ(settle(), "");
   EXPECT_EQ(settle(true), "calls=10 suppressed=4");
+}
+
+TEST(LoaderSkips, TheRangeReachesBackToTheLastReadingThatExcludesThem) {
+  SkipCounter counter;
+  const auto settle = [&](int64_t least, int64_t most, Time now) {
+    const SkipCounter::Skips skips = counter.settle({least, most}, now);
+    return skips.count == 0 ? "" : fmt::format("{} since {}", skips.count, skips.since / 1s);
+  };
+  counter.start({0, 0}, 1s);
+  EXPECT_EQ(settle(0, 0, 2s), "");
+  // Under load, one skip hides between the bounds.
+  EXPECT_EQ(settle(-5, 6, 3s), "");
+  EXPECT_EQ(settle(-3, 4, 4s), "");
+  EXPECT_EQ(settle(1, 1, 5s), "");
+  EXPECT_EQ(settle(3, 3, 6s), "1 since 2");
+  EXPECT_EQ(settle(3, 3, 7s), "2 since 5");
+  EXPECT_EQ(settle(4, 4, 8s), "");
+  EXPECT_EQ(settle(4, 4, 9s), "1 since 7");
 }
 
 }  // namespace

@@ -78,5 +78,20 @@ TEST(TracesLimits, ChunksThatNoRecorderWritesAreRefused) {
   EXPECT_TRUE(contains(refusal_of(trace, {}), "chunks that overlap"));
 }
 
+TEST(TracesLimits, EveryKindOfObjectCountsOnceAndOnlyItsOwnDeathFreesIt) {
+  Builder<event::Device> device;
+  device->device = 1;
+  Builder<event::NvmeCtrl> controller;
+  controller->ctrl = 2;
+  Builder<event::Gone> stranger;
+  stranger->kind = RT_OBJECT_MR;
+  stranger->object = 9;
+  Builder<event::Mr> mr;
+  mr->mr = 3;
+  const std::string trace = write_trace({device, controller, device, controller, stranger, mr});
+  EXPECT_EQ(refusal_of(trace, {.live_objects = 3}), "");
+  EXPECT_TRUE(contains(refusal_of(trace, {.live_objects = 2}), "more than 2 live objects"));
+}
+
 }  // namespace
 }  // namespace rdmatrace::test

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "cli/support.h"
+#include "base/quantities.h"
 #include "base/strings.h"
 #include "tests/unit/support/expect.h"
-#include "tests/unit/support/program.h"
 
 namespace rdmatrace::test {
 namespace {
 
-TEST(CliUnits, Durations) {
+TEST(Quantities, Durations) {
   EXPECT_EQ(parse_duration("30"), 30s);
   EXPECT_EQ(parse_duration("250us"), 250us);
   EXPECT_EQ(parse_duration("500ms"), 500ms);
@@ -19,7 +18,7 @@ TEST(CliUnits, Durations) {
   }
 }
 
-TEST(CliUnits, Sizes) {
+TEST(Quantities, Sizes) {
   EXPECT_EQ(parse_size("4096"), 4096U);
   EXPECT_EQ(parse_size("64k"), 65536U);
   EXPECT_EQ(parse_size("1.5M"), 3U << 19);
@@ -27,11 +26,6 @@ TEST(CliUnits, Sizes) {
   for (const char* text : {"", "M", "-1", "1MB", "99999999999G"}) {
     EXPECT_TRUE(contains(error_of([&] { parse_size(text); }), "is not a size")) << text;
   }
-}
-
-TEST_F(CliProgram, AReportThatCannotBeWrittenIsAFailure) {
-  expect_refusal({"analyze", healthy_}, "cannot write to stdout", "/dev/full");
-  expect_refusal({"dump", healthy_}, "cannot write to stdout", "/dev/full");
 }
 
 }  // namespace
