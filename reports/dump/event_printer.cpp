@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "base/json.h"
 #include "rdma/constants.h"
 #include "traces/events/names.h"
 
@@ -64,7 +64,7 @@ EventPrinter::EventPrinter(bool json, std::string file, Duration shift)
 
 std::string EventPrinter::quote(std::string_view text) const {
   if (needs_no_quotes(text)) return json_ ? fmt::format("\"{}\"", text) : std::string(text);
-  return nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+  return Json(text).dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
 std::string EventPrinter::key(std::string_view name) const {
