@@ -52,7 +52,8 @@ def browser():
         for flag in ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
                      "--disable-background-networking", "--disable-component-update",
                      "--disable-sync", "--disable-dev-shm-usage", "--window-size=1280,1000",
-                     "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={profile}"]:
+                     "--force-device-scale-factor=1", "--host-resolver-rules=MAP * ~NOTFOUND",
+                     f"--user-data-dir={profile}"]:
             options.add_argument(flag)
         if os.geteuid() == 0:
             options.add_argument("--no-sandbox")

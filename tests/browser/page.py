@@ -4,6 +4,7 @@
 import json
 import re
 
+import pytest
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 
@@ -70,6 +71,19 @@ class Page:
         """From and to, in seconds, of the first timeline."""
         return tuple(map(float, re.findall(r"-?[\d.]+", self.texts(".range")[0])))
 
+    def in_view(self, element):
+        """Whether a reader sees its middle: that is in the window, and nothing lies over it."""
+        return self.run("""
+            const {x, y, width, height} = arguments[0].getBoundingClientRect();
+            const seen = document.elementsFromPoint(x + width / 2, y + height / 2);
+            return seen.includes(arguments[0]) &&
+                (arguments[0].contains(seen[0]) || seen[0].matches('.band'));""", element)
+
+    def about(self, seconds):
+        """As near as a reader can tell on the first timeline, whatever its width and its zoom."""
+        begin, end = self.view()
+        return pytest.approx(seconds, abs=(end - begin) / 100)
+
     def marked(self):
         """From and to, in seconds, of the band on the first timeline, by where it is drawn."""
         band, plot = (self.run("return arguments[0].getBoundingClientRect().toJSON()", self.one(s))
@@ -83,10 +97,20 @@ class Page:
         return self.all(f'.title[title="{title}"] + canvas')[index]
 
     def point(self, canvas, seconds, down=0):
-        """Actions that start with the pointer on that time of a row."""
+        """Actions that start with the pointer on that time, `down` heights below a row's middle."""
         begin, end = self.view()
-        x = ((seconds - begin) / (end - begin) - 0.5) * self.reveal(canvas).size["width"]
-        return self.act().move_to_element_with_offset(canvas, round(x), down)
+        return self.point_at_share(canvas, (seconds - begin) / (end - begin), down)
+
+    def point_at_share(self, canvas, across, down=0):
+        size = self.reveal(canvas).size
+        return self.act().move_to_element_with_offset(
+            canvas, round(across * size["width"]) - size["width"] // 2,
+            round(down * size["height"]))
+
+    def drag(self, canvas, seconds, by_seconds):
+        begin, end = self.view()
+        x = round(by_seconds / (end - begin) * canvas.size["width"])
+        self.perform(self.point(canvas, seconds).click_and_hold().move_by_offset(x, 0).release())
 
     def double_click(self, actions):
         """Where the actions leave the pointer. Selenium's own would depend on the time it takes."""
@@ -118,6 +142,15 @@ class Page:
               counts.set(x, (counts.get(x) ?? 0) + 1);
             }
             return [...counts];""", canvas, colour))
+
+    def bars(self, canvas, colour):
+        """Each stretch of that colour: its middle as a share of the width, and its height."""
+        width = canvas.get_property("width")
+        heights = {round(x * width): count for x, count in self.columns(canvas, colour).items()}
+        firsts = sorted(x for x in heights if x - 1 not in heights)
+        lasts = sorted(x for x in heights if x + 1 not in heights)
+        return [((first + last) // 2 / width, max(heights[x] for x in range(first, last + 1)))
+                for first, last in zip(firsts, lasts)]
 
     def painted(self, canvas, colour):
         """The times, in seconds, of the columns of a row that show that colour."""

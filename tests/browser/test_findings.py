@@ -44,7 +44,7 @@ def test_known_findings_do_not_count_and_tests_lead_to_their_time(open_page, mak
     [test] = page.report["tests"]
     assert "mr-pool-failure (known)" in page.text("#tests tbody")
     page.click("#tests button")
-    assert page.marked()[0] == pytest.approx(test["start_seconds"], abs=0.01)
+    assert page.marked()[0] == page.about(test["start_seconds"])
 
 
 def test_cut_off_trace_says_so(open_page, sample, tmp_path):
@@ -62,14 +62,18 @@ def test_picture_puts_the_bytes_at_their_addresses(open_page, sample, name, mean
     system_page = facts["system_page_size"]
     starts = [int(text.rpartition(" ")[2], 16) for text in page.texts(".pages text")
               if "system page" in text]
-    frames = [bracket.rect for bracket in page.all(".pages .bracket")]
+
+    def boxes(selector):
+        """In the picture's own units, which no font or window changes."""
+        return page.run("return arguments[0].map(shape => shape.getBBox())"
+                        ".map(({x, width}) => ({x, width}))", page.all(selector))
 
     def drawn(look):
-        box = page.one(f".pages rect.{look}").rect
-        start, frame = max((pair for pair in zip(starts, frames) if pair[1]["x"] < box["x"] + 2),
-                           key=lambda pair: pair[1]["x"])
-        per_pixel = system_page / frame["width"]
-        return start + round((box["x"] - frame["x"]) * per_pixel), box["width"] * per_pixel
+        box = boxes(f".pages rect.{look}")[0]
+        [(start, frame)] = [pair for pair in zip(starts, boxes(".pages .bracket"))
+                            if 0 < box["x"] + box["width"] / 2 - pair[1]["x"] < pair[1]["width"]]
+        per_unit = system_page / frame["width"]
+        return start + round((box["x"] - frame["x"]) * per_unit), box["width"] * per_unit
 
     for look, key in ("meant", meant), ("wrong", "address_used"):
         address, length = drawn(look)

@@ -12,20 +12,21 @@ def test_clicking_a_finding_shows_its_reset_queue_by_queue(open_page, sample, py
     page = open_page(sample("slow-teardown.keep-alive"))
     [reset] = page.report["resets"]
     begin, total, phases = reset["start_seconds"], reset["seconds"], reset["phases"]
+    page.reveal(page.one(".finding h3"))
+    assert not page.in_view(page.row("queue 12"))
     page.click(".finding h3")
-    assert page.marked() == pytest.approx((begin, begin + total), abs=0.1)
-    assert page.run("return Math.abs(arguments[0].getBoundingClientRect().top)",
-                    page.one(".frame")) < 2
+    assert page.marked() == page.about((begin, begin + total))
+    assert all(page.in_view(page.row(title)) for title in ("seconds", "nvme0", "queue 12"))
     if pytestconfig.option.picture:
         page.one(".frame").screenshot(str(pytestconfig.option.picture))
 
     lanes = page.texts(".group:has(.title[title=nvme0]) .lane .title")
     assert lanes == ["admin"] + [f"queue {qid}" for qid in range(1, reset["queues"] + 1)]
     second, last = (page.painted(page.row(f"queue {qid}"), "destroy") for qid in (2, 24))
-    assert second[-1] - second[0] == pytest.approx(0.5, abs=0.1)
+    assert second[-1] - second[0] == page.about(0.5)
     assert last[0] - second[0] == pytest.approx(22 / 25 * phases["qp_destroy"], rel=0.05)
     waiting = page.painted(page.row("nvme0"), "command")
-    assert waiting[-1] - waiting[0] == pytest.approx(phases["property_set"], abs=0.2)
+    assert waiting[-1] - waiting[0] == page.about(phases["property_set"])
 
     tooltip = page.tooltip(page.point(page.row("queue 2"), second[0] + 0.25))
     assert "ib_destroy_qp_user" in tooltip and "in fault_destroy_qp" in tooltip
@@ -38,17 +39,15 @@ def test_zooming_and_panning(open_page, sample):
     page = open_page(sample("healthy-nvme"))
     whole = page.view()
     assert whole == pytest.approx((0, page.report["traces"][0]["seconds"]), abs=1e-5)
-    pixel = whole[1] / page.row("nvme0").size["width"]
 
-    page.perform(page.point(page.row("seconds"), whole[1] / 4).click_and_hold()
-                 .move_by_offset(200, 0).release())
+    second_quarter = page.about((whole[1] / 4, whole[1] / 2))
+    page.drag(page.row("seconds"), whole[1] / 4, whole[1] / 4)
     begin, end = page.view()
-    assert (begin, end) == pytest.approx((whole[1] / 4, whole[1] / 4 + 200 * pixel), abs=3 * pixel)
+    assert (begin, end) == second_quarter
 
-    page.perform(page.point(page.row("nvme0"), (begin + end) / 2).click_and_hold()
-                 .move_by_offset(-100, 0).release())
-    moved = 100 * pixel * (end - begin) / whole[1]
-    assert page.view() == pytest.approx((begin + moved, end + moved), abs=pixel)
+    moved = (end - begin) / 10
+    page.drag(page.row("nvme0"), (begin + end) / 2, -moved)
+    assert page.view() == page.about((begin + moved, end + moved))
 
     def length_after(actions):
         page.perform(actions)
@@ -63,7 +62,7 @@ def test_zooming_and_panning(open_page, sample):
 
     reset = page.report["resets"][0]
     middle = reset["start_seconds"] + reset["seconds"] / 2
-    page.double_click(page.point(page.row("nvme0"), middle, -10))
+    page.double_click(page.point(page.row("nvme0"), middle, -1 / 4))
     assert page.view()[1] - page.view()[0] == pytest.approx(reset["seconds"], rel=0.2)
 
 
@@ -103,7 +102,7 @@ def test_arrows_step_through_the_repeats_of_a_finding(open_page, sample):
     page.click('[aria-label="Next repeat"]')
     shown = [min(starts, key=lambda start: abs(start - time)) for time in (first, page.marked()[0])]
     assert shown[0] != shown[1]
-    assert [first, page.marked()[0]] == pytest.approx(shown, abs=0.002)
+    assert [first, page.marked()[0]] == page.about(shown)
 
 
 def test_chart_leads_to_each_reset(open_page, sample):
@@ -112,17 +111,14 @@ def test_chart_leads_to_each_reset(open_page, sample):
     assert page.text(".resets h3").startswith(f"{len(resets)} resets of nvme0")
     assert "live MRs went from" in page.text(".remarks")
     chart = page.reveal(page.one(".resets canvas"))
-    heights = sorted(page.columns(chart, "connect").items())
-    columns = [pair for pair, before in zip(heights, [(-1, 0)] + heights)
-               if (pair[0] - before[0]) * chart.size["width"] > 5]
-    scale = columns[0][1] / resets[0]["phases"]["reconnect"]
-    assert [height for _, height in columns] == pytest.approx(
-        [reset["phases"]["reconnect"] * scale for reset in resets], abs=4)
+    places, heights = zip(*page.bars(chart, "connect"))
+    seconds = [reset["phases"]["reconnect"] for reset in resets]
+    assert [height / max(heights) for height in heights] == pytest.approx(
+        [one / max(seconds) for one in seconds], abs=0.05)
 
-    x = round((columns[3][0] - 0.5) * chart.size["width"]) + 3
-    page.perform(page.act().move_to_element_with_offset(chart, x, 0).click())
+    page.perform(page.point_at_share(chart, places[3]).click())
     begin = resets[3]["start_seconds"]
-    assert page.marked() == pytest.approx((begin, begin + resets[3]["seconds"]), abs=0.002)
+    assert page.marked() == page.about((begin, begin + resets[3]["seconds"]))
 
 
 def repeat_to_size(data, count, queues, slow):
@@ -163,13 +159,10 @@ def test_work_of_drawing_does_not_grow_with_1000_resets_of_40_queues(open_page, 
 
     # The one slow reset still shows among more resets than pixels, and leads to its time.
     chart = page.reveal(page.one(".resets canvas"))
-    [x] = page.columns(chart, "backing")
-    offset = round(x * chart.size["width"]) - chart.size["width"] // 2
-    pointer = page.act().move_to_element_with_offset(chart, offset, 0)
-    assert page.tooltip(pointer).startswith("Reset 777 ")
+    [(place, _)] = page.bars(chart, "backing")
+    assert page.tooltip(page.point_at_share(chart, place)).startswith("Reset 777 ")
     page.perform(page.act().click())
     round_, index = divmod(776, len(page.report["resets"]))
     begin = page.report["resets"][index]["start_seconds"]
-    assert page.marked()[0] == pytest.approx(
-        begin + round_ * page.report["traces"][0]["seconds"], abs=0.01)
+    assert page.marked()[0] == page.about(begin + round_ * page.report["traces"][0]["seconds"])
     assert page.columns(lane, "connect")
