@@ -88,7 +88,7 @@ def complaints(sources: Sources) -> Iterator[str]:
             if reason := wrong_library(path, target) or wrong_arrow(path, target):
                 yield f"{path}:{line}: includes {target}: {reason}"
 
-    for folder, count in Counter(map(os.path.dirname, sources)).items():
+    for folder, count in Counter(os.path.dirname(path) for path in sources).items():
         if count > MAX_FILES_IN_FOLDER:
             yield (f"{folder}/ has {count} source files, and may have {MAX_FILES_IN_FOLDER}: "
                    "split it by job")
