@@ -4,54 +4,49 @@
 #include <algorithm>
 
 #include "analyzers/checks/registry.h"
-#include "analyzers/from_log/log_checks.h"
 #include "analyzers/relating/folding.h"
 #include "analyzers/relating/other_logs.h"
 #include "analyzers/runs/test_report.h"
-#include "traces/events/names.h"
+#include "analyzers/summary.h"
 
 namespace rdmatrace {
 namespace {
 
-TraceSummary summarize(const std::string& name, const Model& model) {
-  TraceSummary summary{name, model.recording.machine()};
-  summary.log_only = model.recording.is_log();
-  summary.notes = log_notes(model);
-  summary.span = model.span();
-  summary.events = model.events;
-  summary.end = model.recording.end();
-  summary.cuts = model.recording.cuts();
-  summary.ended = model.recording.end().has_value();
-  for (const auto& [what, loss] : model.recording.losses()) {
-    summary.losses[name_of(Meaning::loss_cause, what.second)] += loss.count;
+// The resets that only lines of the log tell of, where those have both ends to within a second.
+std::vector<Timing> logged_resets(const Model& model) {
+  std::vector<Timing> timings;
+  if (!model.recording.is_log() && !model.recording.trace_end()) return timings;
+  for (const Episode& episode : find_episodes(model.log.all())) {
+    const std::optional<LoggedTeardown> teardown = logged_teardown(episode);
+    if (!teardown || !teardown->total || teardown->total->error > std::chrono::seconds(1) ||
+        !teardown->is_reset || teardown->start->beside_probes)
+      continue;
+    Timing& timing = timings.emplace_back(Timing{"reset", episode.subject});
+    timing.born = teardown->start->time;
+    timing.start = timing.born - model.start;
+    timing.total = teardown->total->time;
+    timing.queues = episode.queues.value_or(0);
+    timing.failed = teardown->failed;
+    for (const LoggedTeardown::Part& part : teardown->parts)
+      timing.phases.emplace_back(part.phase, part.time);
+    timing.phases.emplace_back("unassigned", Duration());
   }
-  for (const DevicePtr& device : model.objects.all_devices()) {
-    const std::string scope = "device/" + device->name;
-    TraceSummary::DeviceLine line{device->name, "", model.recording.setting(scope, "fw_ver")};
-    if (const auto op = device->ops.find(Hook::op_post_recv); op != device->ops.end()) {
-      line.driver = model.recording.symbol(op->second.symbol).module;
-    }
-    if (line.driver.empty() || line.driver == "vmlinux")
-      line.driver = model.recording.setting(scope, "driver");
-    if (std::find(summary.devices.begin(), summary.devices.end(), line) == summary.devices.end()) {
-      summary.devices.push_back(std::move(line));
-    }
-  }
-  return summary;
+  return timings;
 }
 
-std::optional<LogChecks> log_checks_of(const Model& model) {
-  if (!model.recording.is_log() && !model.recording.trace_end()) return std::nullopt;
-  return LogChecks(model);
+// What came after the cut is unknown, and so are the losses of the last second before it.
+void end_checks_at_cut(Report& report) {
+  const auto cut = std::find_if(report.traces.begin(), report.traces.end(),
+                                [](const TraceSummary& trace) { return trace.is_cut_off(); });
+  for (CheckResult& check : report.checks) {
+    if (cut == report.traces.end() || check.status != CheckResult::Status::clean) continue;
+    check.status = CheckResult::Status::not_checked;
+    check.reason = (report.traces.size() > 1 ? cut->file + ": " : "") + "the trace is cut off";
+    check.clean_up_to_cut = true;
+  }
 }
 
 }  // namespace
-
-uint64_t TraceSummary::lost() const {
-  uint64_t sum = 0;
-  for (const auto& [cause, count] : losses) sum += count;
-  return sum;
-}
 
 TraceAnalysis::TraceAnalysis(std::string name, const CheckOptions& options)
     : name_(std::move(name)) {
@@ -105,24 +100,22 @@ Report Analysis::verdicts() const {
   const std::vector<Clock> aligned = clocks();
   std::vector<Finding> findings;
   std::map<std::string, std::string> doubts;
-  std::vector<std::optional<LogChecks>> logs;
+
   for (size_t trace = 0; trace < traces_.size(); ++trace) {
     const TraceAnalysis& analysis = traces_[trace];
     report.traces.push_back(summarize(analysis.name_, analysis.model_));
     report.traces.back().clock = aligned[trace];
     report.traces.back().unlisted_operations = analysis.unlisted_;
     const std::vector<Side> sides = sides_of(trace, aligned);
-    const auto& log = logs.emplace_back(log_checks_of(analysis.model_));
+    const LogReading log = read_log(analysis.model_);
     for (size_t i = 0; i < analysis.checks_.size(); ++i) {
       const std::string kind(all_checks()[i].kind);
-      Conclusion conclusion(kind, options_, sides);
-      if (log) log->conclude(kind, conclusion);
-      // An oops is read alike in a log and in a trace.
-      if (!analysis.model_.recording.is_log() || kind == "kernel-oops")
-        analysis.checks_[i]->conclude(conclusion);
-      if (!conclusion.doubt().empty())
-        doubts.try_emplace(kind, sides.front().label + conclusion.doubt());
-      for (Finding& finding : conclusion.findings()) {
+      Conclusion conclusion(kind, options_, sides, log);
+      analysis.checks_[i]->conclude(conclusion);
+      std::vector<Finding> found = conclusion.take_findings();
+      if (const std::string reason = conclusion.reason_not_checked(); !reason.empty())
+        doubts.try_emplace(kind, sides.front().label + reason);
+      for (Finding& finding : found) {
         finding.trace = trace;
         if (!finding.as_consequence.empty() || traces_.size() > 1) {
           finding.as_consequence =
@@ -140,9 +133,13 @@ Report Analysis::verdicts() const {
   fold_across_logs(findings);
   sort_by_test(findings, all, options_);
   std::set<std::string> found_kinds;
+  std::map<std::string, std::set<std::string>> seen_under;
   for (Finding& finding : fold_repeats(std::move(findings))) {
+    for (const std::string& kind : finding.consequence_kinds) {
+      if (!finding.recovered && kind != finding.kind) seen_under[kind].insert(finding.kind);
+    }
     if (!options_.selects(finding.kind)) continue;
-    if (logs[finding.trace]) logs[finding.trace]->complete(finding);
+    complete_from_log(finding);
     if (!finding.recovered) found_kinds.insert(finding.kind);
     (finding.recovered ? report.recovered
      : finding.known   ? report.known
@@ -158,7 +155,7 @@ Report Analysis::verdicts() const {
                              found           ? Status::found
                              : doubt.empty() ? Status::clean
                                              : Status::not_checked,
-                             doubt});
+                             doubt, false, seen_under[kind]});
   }
   return report;
 }
@@ -172,13 +169,12 @@ Report Analysis::report() const {
     insist_on_test(runs, options_.test);
   }
   Report report = verdicts();
+  end_checks_at_cut(report);
   report.test = options_.test;
   const std::vector<Clock> aligned = clocks();
   for (size_t trace = 0; trace < traces_.size(); ++trace) {
     std::deque<Timing> timings = traces_[trace].timings_;
-    if (const auto log = log_checks_of(traces_[trace].model_)) {
-      for (Timing& reset : log->resets()) timings.push_back(std::move(reset));
-    }
+    for (Timing& reset : logged_resets(traces_[trace].model_)) timings.push_back(std::move(reset));
     for (Timing& timing : timings) {
       timing.trace = trace;
       if (!is_selected(timing, all, aligned, options_)) continue;

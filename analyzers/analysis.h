@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "analyzers/findings/conclusion.h"
+#include "analyzers/relating/alignment.h"
 #include "analyzers/report.h"
 
 namespace rdmatrace {

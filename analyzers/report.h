@@ -19,9 +19,26 @@ struct TraceSummary {
     bool operator==(const DeviceLine&) const = default;
   };
 
+  // Who used RDMA.
+  struct Active {
+    struct User {
+      Owner owner;
+      uint64_t qps;
+    };
+
+    bool known = false;  // the probes that would show it were in place
+    std::vector<std::string> devices;
+    std::vector<User> consumers;
+    std::vector<std::string> sessions;
+    uint64_t qps = 0;
+    uint64_t sends = 0;
+    uint64_t receives = 0;
+  };
+
   std::string file;
   Recording::Machine machine;
   std::vector<DeviceLine> devices;
+  Active active = {};
   Duration span{};
   uint64_t events = 0;
   std::map<std::string, uint64_t> losses;  // by cause; 0 where the number is unknown
@@ -34,6 +51,7 @@ struct TraceSummary {
   std::vector<std::string> notes;  // sentences on the log that it is, or on the console added to it
 
   uint64_t lost() const;
+  bool is_cut_off() const { return !log_only && (!ended || end->reason == RT_END_DISK_FULL); }
   bool damaged() const { return losses.contains("damaged-file"); }
 };
 
@@ -42,6 +60,10 @@ struct CheckResult {
   std::string kind;
   Status status;
   std::string reason;
+  // It is not checked, but only because a trace stops short: up to there it is clean.
+  bool clean_up_to_cut = false;
+  // The kinds of the findings that have it among their consequences.
+  std::set<std::string> seen_under = {};
 };
 
 struct TestRow {

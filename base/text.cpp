@@ -61,6 +61,12 @@ std::string errno_name(int64_t result) {
   return known ? std::string(names[-result]) : std::to_string(result);
 }
 
+std::string nth_name(std::string_view names, uint64_t first, uint64_t value) {
+  const auto list = split(names, "|");
+  return std::string(value >= first && value - first < list.size() ? list[value - first]
+                                                                   : "unknown");
+}
+
 std::string hex(uint64_t value) { return fmt::format("{:#x}", value); }
 
 std::string ip_text(std::span<const uint8_t, 16> address) {

@@ -26,6 +26,8 @@ std::string errno_text(int result);
 
 // "ENOMEM" for -12; the number for anything that is no errno.
 std::string errno_name(int64_t result);
+// The names are separated by '|', and the first is that of `first`. "unknown" for any other value.
+std::string nth_name(std::string_view names, uint64_t first, uint64_t value);
 std::string hex(uint64_t value);
 std::string ip_text(std::span<const uint8_t, 16> address);
 // Plain ASCII: every other byte as \xNN, so that a trace cannot drive a terminal.

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # One BPF object per kernel module, since each is relocated against that module's own types.
-set(modules vmlinux ib_core driver rdma_rxe rdma_cm nvme_core nvme_fabrics nvme_rdma nvmet
+set(modules vmlinux ib_core driver rdma_rxe siw rdma_cm nvme_core nvme_fabrics nvme_rdma nvmet
     nvmet_rdma ib_srp scsi_transport_srp scsi_mod)
 
 include(BpfObjects)

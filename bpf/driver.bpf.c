@@ -103,6 +103,14 @@ static __always_inline void note_invalidation(struct qp_number qp, __u32 key,
   if (history) add_key_step(history, qp.qp_num, key, action);
 }
 
+static __always_inline void note_signaled(struct qp_io* io, __u64 wr_id) {
+  __sync_fetch_and_add(&io->signaled_sends, 1);
+  if (io->next_send - io->last_timed < RECENT_SENDS) return;
+  io->last_timed = io->next_send;
+  io->timed_wr_id = wr_id;
+  io->timed_post_ns = bpf_ktime_get_ns();
+}
+
 // These two return whether another request follows.
 __noinline int note_send(__u64 qp_address, __u64 wr_address, __u64 frame) {
   struct ib_qp* qp = (struct ib_qp*)qp_address;
@@ -111,7 +119,7 @@ __noinline int note_send(__u64 qp_address, __u64 wr_address, __u64 frame) {
   struct qp_io* io = find_qp_io(qp);
   if (io) {
     io->sends[io->next_send++ % RECENT_SENDS] = work;
-    if (wr->send_flags & IB_SEND_SIGNALED) __sync_fetch_and_add(&io->signaled_sends, 1);
+    if (wr->send_flags & IB_SEND_SIGNALED) note_signaled(io, work.wr_id);
   }
   if (work.opcode == IB_WR_REG_MR)
     note_registration(identify(qp, io), READ((struct ib_reg_wr*)wr_address, mr), &work);
@@ -248,6 +256,7 @@ __noinline int note_completion(__u64 wc_address, __u64 frame) {
   if (io) {
     __sync_fetch_and_add(received ? &io->recv_completions : &io->send_completions, 1);
     if (work.key) io->last_invalidated = work.key;
+    if (!received && wc->wr_id == io->timed_wr_id) io->good_post_ns = io->timed_post_ns;
   }
   if (!config.io) return 0;
   work.wr_id = wc->wr_id;

@@ -158,7 +158,7 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
 // An attribute holds a value only if `mask` names it.
 #define RT_FIELDS_modify_qp(F) F(u64, qp, address) F(u32, mask, qp_mask) F(u32, state, qp_state) \
   F(u32, dest_qp_num, qp_num) F(u32, access, access) F(u8, retry_cnt, number) \
-  F(u8, rnr_retry, number) F(u8, timeout, number)
+  F(u8, rnr_retry, number) F(u8, timeout, number) F(bytes16, dest_gid, ip)
 #define RT_FIELDS_transition(F) F(u64, qp, address) F(u32, from, qp_state) F(u32, to, qp_state) \
   F(u32, qp_type, qp_type) F(u32, mask, qp_mask)
 #define RT_FIELDS_reg_mr(F) F(u64, pd, address) F(u64, iova, address) F(u64, length, number) \
@@ -208,13 +208,16 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
   RT_KEY_HOLDER(F)
 #define RT_FIELDS_invalidate(F) F(u64, qp, address) F(u32, key, key) F(s32, result, error) \
   RT_KEY_HOLDER(F)
+// The driver gives a QP up, over an error or because it was told to.
+#define RT_FIELDS_qp_dropped(F) F(u64, qp, address)
 #define RT_FIELDS_cq_full(F) F(u64, cq, address) F(u64, qp, address) F(u32, capacity, number)
 // What the device's ops have seen of a QP. `whole` says that counting began at its creation.
+// A send that was posted at `good_post_ns` has completed without an error.
 #define RT_FIELDS_qp_counts(F) F(u64, qp, address) F(u64, signaled_sends, number) \
   F(u64, send_completions, number) F(u64, recvs, number) F(u64, recv_completions, number) \
   F(u32, flushes, number) F(u32, errors, number) F(u32, post_failures, number) \
   F(s32, last_post, error) F(u32, last_invalidated, key) F(u32, whole, boolean) \
-  F(u32, occasion, occasion)
+  F(u32, occasion, occasion) F(u64, good_post_ns, number)
 // The `_cq` counts are this QP's entries that nobody has polled; a CQ for both is the send CQ.
 #define RT_FIELDS_rxe_queues(F) F(u64, qp, address) F(u32, state, qp_state) \
   F(u32, dest_qp_num, qp_num) F(u32, sq_size, number) F(u32, sq_used, number) \
@@ -243,7 +246,7 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
   E(47, completion, Completion) E(48, pool_empty, PoolEmpty) E(49, key_step, KeyStep) \
   E(50, nak, Nak) E(51, invalidate, Invalidate) E(52, cq_full, CqFull) E(53, qp_counts, QpCounts) \
   E(54, rxe_queues, RxeQueues) E(55, command_timeout, CommandTimeout) \
-  E(56, test_result, TestResult) E(57, cut, Cut)
+  E(56, test_result, TestResult) E(57, cut, Cut) E(58, qp_dropped, QpDropped)
 
 #define RT_DECLARE_FIELD(type, name, meaning) rt_##type name;
 #define RT_DECLARE_EVENT(id, name, Name) \

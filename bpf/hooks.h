@@ -113,7 +113,10 @@ enum rt_hook_option {
   H(86, scsi_remove_host, scsi_mod, RT_ANY_CLONE, "scsi_remove_host") \
   \
   H(87, rxe_qp_error, rdma_rxe, 0, "rxe_qp_error") \
-  H(88, scsi_release_host, scsi_mod, RT_ANY_CLONE, "scsi_host_dev_release")
+  H(88, scsi_release_host, scsi_mod, RT_ANY_CLONE, "scsi_host_dev_release") \
+  H(89, cm_bind, rdma_cm, 0, "rdma_bind_addr") \
+  H(90, cm_listen, rdma_cm, 0, "rdma_listen") \
+  H(91, siw_drop, siw, 0, "siw_qp_cm_drop")
 
 #define RT_DECLARE_HOOK(id, name, module, options, symbols) RT_HOOK_##name = (id),
 enum rt_hook { RT_HOOK_NONE, RT_HOOKS(RT_DECLARE_HOOK) RT_HOOK_COUNT };

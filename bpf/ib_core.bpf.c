@@ -134,6 +134,7 @@ ENTER(modify_qp) {
     e->retry_cnt = READ(attr, retry_cnt);
     e->rnr_retry = READ(attr, rnr_retry);
     e->timeout = READ(attr, timeout);
+    if (mask & IB_QP_AV) bpf_core_read(e->dest_gid, sizeof(e->dest_gid), &attr->ah_attr.grh.dgid);
   }
   if (!(mask & IB_QP_STATE) || state != IB_QPS_RESET) return;
   send_qp_counts(p, qp, RT_AT_RESET);
@@ -158,7 +159,15 @@ RETURNS_BOOL(check_transition)
 OBJECT_CALL(drain_qp, RETURNS_VOID)
 OBJECT_CALL(drain_sq, RETURNS_VOID)
 OBJECT_CALL(drain_rq, RETURNS_VOID)
-OBJECT_CALL(destroy_qp, RETURNS_INT)
+
+// A process need not move its QP to ERR first, which would show the state that it was in.
+ENTER(destroy_qp) {
+  struct ib_qp* qp = ARG(1, struct ib_qp*);
+  SEND_ENTRY(call) { e->object = (__u64)qp; }
+  if (owner_pid(&qp->res)) finish_with_queues(p, qp, RT_AT_DESTROY);
+}
+RETURNS_INT(destroy_qp)
+
 OBJECT_CALL(free_cq, RETURNS_VOID)
 
 // Arguments: QP, occasion.

@@ -3,7 +3,6 @@
 #include "bpf/probe.h"
 
 // clang-format off
-struct work_struct { void* func; } KERNEL_TYPE;
 struct Scsi_Host { unsigned int host_no; } KERNEL_TYPE;
 struct srp_rport { void* lld_data; } KERNEL_TYPE;
 struct srp_target_port {

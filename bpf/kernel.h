@@ -12,6 +12,7 @@
 enum { EBUSY = 16, MAX_ERRNO = 4095 };
 
 struct list_head { struct list_head* next; } KERNEL_TYPE;
+struct work_struct { void* func; } KERNEL_TYPE;
 struct vm_struct { unsigned long size; } KERNEL_TYPE;
 struct task_struct {
   void* stack;
@@ -61,7 +62,7 @@ struct ib_cq {
 } KERNEL_TYPE;
 enum ib_qp_type { IB_QPT_RC = 2 };
 enum ib_qp_state { IB_QPS_RESET = 0 };
-enum { IB_QP_STATE = 1 };
+enum { IB_QP_STATE = 1, IB_QP_AV = 1 << 7 };
 struct ib_qp {
   struct ib_device* device;
   struct ib_pd* pd;
@@ -87,7 +88,11 @@ struct ib_mr {
 
 struct ib_qp_cap { __u32 max_send_wr, max_recv_wr, max_rdma_ctxs; } KERNEL_TYPE;
 struct ib_qp_init_attr { struct ib_qp_cap cap; enum ib_qp_type qp_type; } KERNEL_TYPE;
+union ib_gid { __u8 raw[16]; } KERNEL_TYPE;
+struct ib_global_route { union ib_gid dgid; } KERNEL_TYPE;
+struct rdma_ah_attr { struct ib_global_route grh; } KERNEL_TYPE;
 struct ib_qp_attr {
+  struct rdma_ah_attr ah_attr;
   enum ib_qp_state qp_state;
   __u32 dest_qp_num;
   int qp_access_flags;

@@ -11,7 +11,6 @@ struct nvmf_ctrl_options {
   unsigned long queue_size;
   unsigned int nr_io_queues, nr_write_queues, nr_poll_queues, kato;
 } KERNEL_TYPE;
-struct work_struct { void* func; } KERNEL_TYPE;
 struct delayed_work { struct work_struct work; } KERNEL_TYPE;
 struct nvme_ctrl {
   enum nvme_ctrl_state state;

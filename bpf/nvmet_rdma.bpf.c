@@ -3,7 +3,6 @@
 #include "bpf/probe.h"
 
 // clang-format off
-struct work_struct { void* func; } KERNEL_TYPE;
 struct nvmet_subsys { char* subsysnqn; } KERNEL_TYPE;
 struct nvmet_ctrl { struct nvmet_subsys* subsys; __u16 cntlid; __u32 kato; } KERNEL_TYPE;
 struct nvmet_sq { struct nvmet_ctrl* ctrl; } KERNEL_TYPE;

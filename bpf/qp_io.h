@@ -25,6 +25,9 @@ struct qp_io {
   __s32 last_post;
   __u32 last_invalidated;
   __u32 whole;
+  // One send in a while is timed: its good completion shows that the QP had no error before.
+  __u64 timed_wr_id, timed_post_ns, good_post_ns;
+  __u32 last_timed;
   // An error completion names only its wr_id; the rest must come from the post.
   struct work last_recv;
   __u32 next_send;
@@ -74,6 +77,7 @@ static __always_inline void send_qp_counts(struct probe* p, struct ib_qp* qp, __
     e->last_post = io->last_post;
     e->last_invalidated = io->last_invalidated;
     e->whole = io->whole;
+    e->good_post_ns = io->good_post_ns;
     e->occasion = occasion;
   }
 }

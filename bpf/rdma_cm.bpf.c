@@ -81,6 +81,19 @@ ENTER(cm_resolve_addr) {
 }
 RETURNS_INT(cm_resolve_addr)
 
+ENTER(cm_bind) {
+  SEND_ENTRY(cm_call) {
+    describe(e, ID, NULL, 0);
+    e->local_port = read_address(e->local, ARG(2, void*));
+  }
+}
+RETURNS_INT(cm_bind)
+
+ENTER(cm_listen) {
+  SEND_ENTRY(cm_call) { describe(e, ID, NULL, 0); }
+}
+RETURNS_INT(cm_listen)
+
 static __always_inline void send_handshake(struct probe* p) {
   struct rdma_conn_param* param = ARG(2, struct rdma_conn_param*);
   SEND_ENTRY(cm_call) { describe(e, ID, READ(param, private_data), READ(param, private_data_len)); }

@@ -3,6 +3,7 @@
 
 #include "analyzers/analysis.h"
 #include "analyzers/findings/phrases.h"
+#include "drivers/rxe/rxe.h"
 
 namespace rdmatrace {
 namespace {
@@ -23,7 +24,7 @@ std::vector<CheckResult> rehearse(const Survey& survey, bool with_rxe, bool doub
   }
   if (with_rxe) {
     Builder<event::Device> device;
-    device->driver_id = kernel::kDriverRxe;
+    device->driver_id = rxe::driver().id;
     model.push(device.view());
   }
   return analysis.verdicts().checks;

@@ -22,9 +22,14 @@ std::shared_ptr<const Baseline> read_baseline(const std::string& path) {
 
 void insist_on_checks(const Report& report, const CheckOptions& options) {
   const auto ran = [](const CheckResult& check) {
-    return check.status != CheckResult::Status::not_checked;
+    return check.status != CheckResult::Status::not_checked || check.clean_up_to_cut;
   };
   for (const CheckResult& check : report.checks) {
+    if (check.clean_up_to_cut && options.require.contains(check.kind)) {
+      throw Error(
+          fmt::format("the required check {} holds only in part: {}", check.kind, check.reason),
+          "get the whole file, or record again");
+    }
     if (!ran(check) && options.require.contains(check.kind)) {
       throw Error(fmt::format("the required check {} could not run: {}", check.kind, check.reason),
                   "docs/findings.md says what each check needs");

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "logs/log.h"
+#include "traces/events/event.h"
 
 namespace rdmatrace {
 

@@ -27,13 +27,13 @@ std::string_view without_remark(std::string_view text) {
 }
 
 // A line may also stand behind a prompt, a label, or the file name that grep prints.
-std::optional<Prefix> find_prefix(std::string_view line) {
+std::optional<Prefix> find_prefix(std::string_view line, const Wordings& wordings) {
   if (std::optional<Prefix> prefix = parse_prefix(line)) return prefix;
   const size_t bracket = line.find('[');
   if (bracket == std::string_view::npos) return std::nullopt;
   std::optional<Prefix> prefix = parse_prefix(line.substr(bracket));
   if (!prefix || prefix->clock == LogClock::none) return std::nullopt;
-  const Resemblance like = resemblance(without_remark(prefix->text));
+  const Resemblance like = wordings.resemblance(without_remark(prefix->text));
   if (like.kind == Message::Kind::other && !like.unfinished) return std::nullopt;
   const std::string_view label = trim(line.substr(0, bracket));
   if (label.ends_with(':') && !contains(label, " ") && label[0] > '9')
@@ -41,7 +41,7 @@ std::optional<Prefix> find_prefix(std::string_view line) {
   return prefix;
 }
 
-// "target:", "=== host ===", "Here is the client log:", "# dmesg | grep nvme"
+// "target:", "=== host ===", "Here is the client log:", "# dmesg | grep rdma"
 bool is_heading(std::string_view line) {
   static const auto sides = split("host target client server initiator machine node", " ");
   std::string lower(trim(line));
@@ -71,7 +71,8 @@ bool is_aside(std::string_view line) {
 // The lines between two empty ones.
 class Block {
  public:
-  explicit Block(std::span<const Piece> pieces) : pieces_(pieces) {
+  Block(std::span<const Piece> pieces, const Wordings& wordings)
+      : pieces_(pieces), wordings_(wordings) {
     const bool stamped = std::any_of(pieces.begin(), pieces.end(),
                                      [](const Piece& piece) { return piece.prefix.has_value(); });
     for (const Piece& piece : pieces) {
@@ -124,13 +125,13 @@ class Block {
                          joined.text[joined.text.size() - 2] != ' ';
     if (!joined.text.empty() && !in_word) joined.text += ' ';
     joined.text += without_remark(pieces_[joined.end++].line.text);
-    joined.like = resemblance(joined.text);
+    joined.like = wordings_.resemblance(joined.text);
   }
 
   // Takes further pieces for as long as they may complete a wording, and keeps the best.
   Joined complete(size_t at, bool look_ahead) const {
     Joined best{std::string(without_remark(pieces_[at].text())), at + 1, {}};
-    best.like = resemblance(best.text);
+    best.like = wordings_.resemblance(best.text);
     for (Joined longer = best; (longer.like.unfinished || longer.text.empty()) &&
                                longer.end - at < kMostPieces && is_bare(longer.end) &&
                                !is_aside(pieces_[longer.end].line.text) &&
@@ -163,7 +164,7 @@ class Block {
       while (is_full(joined.end - 1) && is_bare(joined.end) && joined.text.size() < kMaxLogLine)
         joined.text += pieces_[joined.end++].line.text;
       joined.text = std::string(without_remark(joined.text));
-      joined.like = resemblance(joined.text);
+      joined.like = wordings_.resemblance(joined.text);
       return joined;
     }
     Joined joined = complete(at, true);
@@ -196,7 +197,7 @@ class Block {
       reading.weight += joined.like.weight;
       if (prefix.escaped) {
         joined.text = std::string(trim(unescape(joined.text)));
-        joined.like = resemblance(joined.text);
+        joined.like = wordings_.resemblance(joined.text);
       }
       reading.entries.push_back({prefix, std::move(joined.text), joined.like.kind, piece.line.depth,
                                  std::exchange(reading.after_heading, false)});
@@ -205,18 +206,19 @@ class Block {
   }
 
   std::span<const Piece> pieces_;
+  const Wordings& wordings_;
   size_t width_ = 0;
   bool wrapped_ = false;
 };
 
 }  // namespace
 
-std::vector<Entry> find_entries(std::string_view text) {
+std::vector<Entry> find_entries(std::string_view text, const Wordings& wordings) {
   std::vector<Entry> entries;
   std::vector<Piece> pieces;
   bool after_heading = false;
   const auto end_block = [&] {
-    Block(pieces).add_entries(entries, after_heading);
+    Block(pieces, wordings).add_entries(entries, after_heading);
     pieces.clear();
   };
   for (const std::string_view whole : lines_of(text)) {
@@ -225,7 +227,7 @@ std::vector<Entry> find_entries(std::string_view text) {
       end_block();
       continue;
     }
-    pieces.push_back({line, find_prefix(line.text)});
+    pieces.push_back({line, find_prefix(line.text, wordings)});
     // Enough to tell the width; a whole file of pieces would take too much memory.
     constexpr size_t kLongBlock = 4096;
     if (pieces.size() > kLongBlock && pieces.back().prefix) {

@@ -18,6 +18,6 @@ struct Entry {
 };
 
 // Every line with a prefix, and of the others those that we know.
-std::vector<Entry> find_entries(std::string_view text);
+std::vector<Entry> find_entries(std::string_view text, const Wordings& wordings);
 
 }  // namespace rdmatrace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "logs/log.h"
+#include "traces/events/event.h"
 
 namespace rdmatrace {
 

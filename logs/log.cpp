@@ -161,17 +161,18 @@ std::string TextLog::release() const {
     if (line.kind != Message::Kind::release) continue;
     Message message;
     message.text = line.text;
-    recognize(message);
+    Wordings().recognize(message);
     const std::string words = message.value("release");
     return words.substr(words.rfind(' ') + 1);
   }
   return "";
 }
 
-std::vector<TextLog> read_logs(std::string_view bytes, const std::string& name) {
+std::vector<TextLog> read_logs(std::string_view bytes, const std::string& name,
+                               const Wordings& wordings) {
   const std::string text =
       is_gzip(bytes) ? plain_text(gunzip(bytes, name), name) : plain_text(bytes, name);
-  std::vector<Entry> entries = find_entries(text);
+  std::vector<Entry> entries = find_entries(text, wordings);
   put_oldest_first(entries);
   drop_requoted(entries);
   Separator separator;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzers/model/kernel_messages.h"
+#include "logs/wording.h"
 
 namespace rdmatrace {
 
@@ -34,6 +34,7 @@ struct TextLog {
 
 // The logs in any bytes, in their order; none if there is no kernel line. Throws an Error, which
 // has `name` in it, only for a damaged gzip file and past the limits here and in text.h.
-std::vector<TextLog> read_logs(std::string_view bytes, const std::string& name);
+std::vector<TextLog> read_logs(std::string_view bytes, const std::string& name,
+                               const Wordings& wordings);
 
 }  // namespace rdmatrace

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "traces/events/test_marker.h"
 
 namespace rdmatrace {
 namespace {
@@ -270,7 +271,7 @@ bool kernel_tag(Cursor& c) {
 
 // What a program writes to /dev/kmsg comes under some name of its own, or under none.
 bool blktests_tag(Cursor& c) {
-  const size_t at = c.rest.substr(0, 200).find(" run blktests ");
+  const size_t at = c.rest.substr(0, 200).find(" " + std::string(kTestMarkerStart));
   const auto words = split(c.rest.substr(0, at == std::string_view::npos ? 0 : at), " ");
   if (words.empty() || words.size() > 2 || (!c.dated && !words.back().ends_with(':'))) return false;
   if (!words[0].ends_with(':')) c.prefix.host = words[0];

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "analyzers/model/kernel_messages.h"
+#include "logs/wording.h"
 
 namespace rdmatrace {
 

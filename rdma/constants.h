@@ -14,6 +14,8 @@ enum Errno : int {
   kEinval = -22,
   kEnospc = -28,
   kEopnotsupp = -95,
+  kEaddrinuse = -98,
+  kEaddrnotavail = -99,
   kEconnreset = -104,
   kEtimedout = -110,
   kEconnrefused = -111,
@@ -76,9 +78,13 @@ enum CmEvent : uint32_t {
   kDeviceRemoval = 11,
 };
 
-enum CtrlState : uint32_t { kNew, kLive, kResetting, kConnecting, kDeleting };
+enum RejectReason : int {
+  kNoListener = 8,
+  kStaleConnection = 10,
+  kCmRedirect = 24,
+  kPortRedirect = 25
+};
 
-constexpr uint32_t kDriverRxe = 14;
 constexpr uint32_t kNodeIwarp = 4;
 constexpr uint32_t kNakAccess = 0x62;
 

@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "analyzers/checks/registry.h"
-#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
 #include "rdma/transition_rules.h"
 
@@ -12,35 +12,34 @@ namespace {
 
 class BadQpTransition : public Check {
  public:
-  explicit BadQpTransition(Model& model) {
+  explicit BadQpTransition(Model& model) : refusals_(model, explain) {
     model.feed.on_return({Hook::modify_qp}, [this](Call& call) {
       const auto* args = call.args<event::ModifyQp>();
       if (args == nullptr || !call.qp) return;
       if (call.result == 0) return note_success(*call.qp, *args, call.end);
+      call.failure_told = true;
       // Its own move to ERR does not count as the request to go down.
-      refusals_.add({*args, call.result, call.qp, call.qp->life, call.qp->state,
-                     call.transition.has_value(), call.transition_allowed,
-                     call.qp->device->removal.has_value()});
+      const Scene scene{call.begin, call.qp, call.qp->life, call.qp->device->removal.has_value()};
+      refusals_.add({scene, call.result, *args, call.qp->state, call.transition.has_value(),
+                     call.transition_allowed});
     });
   }
 
   void conclude(Conclusion& conclusion) const override {
     conclusion.needs({Hook::modify_qp, Hook::object_add});
-    for (const Refusal& refusal : conclusion.all_of(refusals_)) {
-      if (!refusal.retried) explain(conclusion, refusal);
-    }
+    refusals_.conclude(conclusion);
+    for (const Scene& scene : conclusion.only_logged(Message::Kind::modify_failed))
+      explain(conclusion, {scene, static_cast<int>(scene.line->number("result"))});
   }
 
  private:
   struct Refusal {
-    event::ModifyQp request;
-    int error;
-    QpPtr qp;
-    QpLifePtr life;
-    std::optional<uint32_t> from;
-    bool table_asked;
-    bool table_allows;
-    bool device_going;
+    Scene scene;
+    int error;  // 0 if unknown
+    std::optional<event::ModifyQp> request = {};
+    std::optional<uint32_t> from = {};
+    bool table_asked = false;
+    bool table_allows = false;
     bool retried = false;
   };
 
@@ -48,17 +47,34 @@ class BadQpTransition : public Check {
   void note_success(const Qp& qp, const event::ModifyQp& request, Time now) {
     auto& kept = refusals_.kept();
     for (auto refusal = kept.rbegin();
-         refusal != kept.rend() && now - time_of(refusal->request) < std::chrono::seconds(10);
+         refusal != kept.rend() && now - refusal->scene.time < std::chrono::seconds(10);
          ++refusal) {
-      refusal->retried |=
-          refusal->qp.get() == &qp && refusal->table_allows && refusal->error != kernel::kEinval &&
-          refusal->request.mask == request.mask && refusal->request.state == request.state;
+      refusal->retried |= refusal->scene.qp.get() == &qp && refusal->table_allows &&
+                          refusal->error != kernel::kEinval &&
+                          refusal->request->mask == request.mask &&
+                          refusal->request->state == request.state;
     }
   }
 
   static void explain(Conclusion& conclusion, const Refusal& refusal) {
-    const event::ModifyQp& request = refusal.request;
-    const Qp& qp = *refusal.qp;
+    const Scene& scene = refusal.scene;
+    Finding& finding = conclusion.add(fmt::format("a modify of {} was refused{}", place_text(scene),
+                                                  with_result(scene, refusal.error)),
+                                      scene);
+    finding.recovered |= refusal.retried;
+    if (refusal.request) {
+      explain_request(finding, refusal);
+    } else {
+      describe_line(finding, scene);
+      finding.say("The log names neither the states nor the attributes.");
+      finding.advice = "check the attribute mask, and the state that the QP was in.";
+    }
+    conclusion.quote_log(finding);
+  }
+
+  static void explain_request(Finding& finding, const Refusal& refusal) {
+    const event::ModifyQp& request = *refusal.request;
+    const Qp& qp = *refusal.scene.qp;
     const auto to = (request.mask & kernel::kAttrState) != 0
                         ? std::optional<uint32_t>(request.state)
                         : refusal.from;
@@ -66,37 +82,30 @@ class BadQpTransition : public Check {
       return state ? name_of(Meaning::qp_state, *state) : "unknown";
     };
     const std::string move = state_text(refusal.from) + " to " + state_text(to);
-    const Time time = time_of(request);
-    Finding& finding = conclusion.add(fmt::format("{} could not go from {}", qp_text(qp), move),
-                                      time, time, origin_of(qp));
+    finding.title = fmt::format("{} could not go from {}", qp_text(qp), move);
     finding.signature =
         fmt::format("{} {} {} {}", qp.owner.name, move, request.mask, refusal.error);
     // A move to ERR is somebody cleaning up after an earlier failure.
     if (to == kernel::kErr) finding.depth = Depth::first_error;
-    finding.recovered = refusal.device_going;
-    link_to(finding, qp, *refusal.life);
-    finding.facts = {{"from", state_text(refusal.from)},
-                     {"to", state_text(to)},
-                     {"errno", errno_name(refusal.error)},
-                     {"attributes", bit_names(Meaning::qp_mask, request.mask)},
-                     {"qp_type", name_of(Meaning::qp_type, qp.type)}};
-    add_qp_facts(finding.facts, qp);
+    finding.facts.update({{"from", state_text(refusal.from)},
+                          {"to", state_text(to)},
+                          {"errno", errno_name(refusal.error)},
+                          {"attributes", bit_names(Meaning::qp_mask, request.mask)},
+                          {"qp_type", name_of(Meaning::qp_type, qp.type)}});
     finding.say(fmt::format("The modify, with {}, returned {}.",
                             fmt::join(bit_names(Meaning::qp_mask, request.mask), ", "),
                             errno_text(refusal.error)));
+
     // iWARP has states of its own.
     const bool by_table = refusal.from && to &&
                           (refusal.table_asked ? !refusal.table_allows : !qp.device->is_iwarp());
     const auto rule = by_table ? transition_rule(qp.type, *refusal.from, *to) : std::nullopt;
-    if (!rule || !blame_rule(finding, *rule, request.mask, move)) {
-      finding.say(
-          refusal.table_asked && refusal.table_allows
-              ? "The transition and its set of attributes are valid, so the driver refused a value."
-              : "The trace does not show what the driver or the core objected to.");
-      finding.advice =
-          "check the values against the device's limits, and that the address resolves.";
-    }
-    conclusion.quote_log(finding);
+    if (rule && blame_rule(finding, *rule, request.mask, move)) return;
+    finding.say(
+        refusal.table_asked && refusal.table_allows
+            ? "The transition and its set of attributes are valid, so the driver refused a value."
+            : "The trace does not show what the driver or the core objected to.");
+    finding.advice = "check the values against the device's limits, and that the address resolves.";
   }
 
   static bool blame_rule(Finding& finding, const TransitionRule& rule, uint32_t mask,

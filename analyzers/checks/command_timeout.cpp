@@ -1,24 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // A storage command timed out: how far did it get in RDMA?
 #include "analyzers/checks/registry.h"
-#include "analyzers/findings/backing_devices.h"
-#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
+#include "analyzers/model/plugins.h"
 
 namespace rdmatrace {
 namespace {
 
 using namespace std::chrono_literals;
 
-struct Timeout {
-  event::CommandTimeout command;
-  ControllerPtr controller;
-  QpPtr qp;
-  QpLifePtr life;
-  QpLife at_timeout;  // error recovery empties the queues at once
-  bool taken_down;
-  bool after_removal;          // of a port or a device, in its QP's life
-  std::optional<Time> closed;  // when its connection was
+struct TimedOut : Timeout {
+  Scene scene = {};
+  QpLife at_timeout = {};           // error recovery empties the queues at once
+  bool after_removal = false;       // of a port or a device, in its QP's life
+  std::optional<Time> closed = {};  // when its connection was
 };
 
 struct Progress {
@@ -44,149 +40,190 @@ constexpr Progress kNotReaped{"completed-not-reaped", "completed but not reaped"
                               "look at the host's CQ interrupt and its polling context."};
 constexpr Progress kNothing{"nothing-outstanding", "nothing outstanding in RDMA",
                             "RDMA has finished with this command, or never got it.",
-                            "look above RDMA: at nvme and the block layer."};
+                            "look above RDMA: at the protocol and the block layer."};
 constexpr Progress kSendOpen{
     "send-not-completed", "its send has not completed",
-    "the command was never sent, or its completion was not reaped; only rxe's queues would tell "
-    "which.",
+    "the command was never sent, or its completion was not reaped; only the driver's own queues "
+    "would tell which.",
     "look at the adapter's counters in the trace, and at the host's CQ interrupt."};
 
 constexpr Progress kClosed{
     "connection-closed", "its connection was closed",
-    "the connection had been closed, and nvme left the command to wait for its timeout.",
-    "report it to nvme's maintainers: a controller that is connecting ignores a disconnect."};
+    "the connection had been closed, and the command was left to wait for its timeout.", ""};
 
-const Progress& progress_of(const Timeout& timeout) {
+const Progress& progress_of(const TimedOut& timeout) {
   const auto& queues = timeout.at_timeout.queues;
-  // Error recovery fails a live controller's commands in less time than this.
-  if (timeout.closed && time_of(timeout.command) - *timeout.closed >= 1s &&
-      timeout.command.state == kernel::kConnecting)
+  // Error recovery fails a live session's commands in less time than this.
+  if (timeout.closed && timeout.time - *timeout.closed >= 1s && timeout.while_connecting)
     return kClosed;
-  if (timeout.command.awaited == 0) return kNothing;
+  if (timeout.awaits == Timeout::Awaits::nothing) return kNothing;
   if (queues && queues->in_send_cq + queues->in_recv_cq != 0) return kNotReaped;
-  if (timeout.command.awaited == 1) return kNoReply;
+  if (timeout.awaits == Timeout::Awaits::reply) return kNoReply;
   if (!queues) return kSendOpen;
   // The oldest command times out first, and requests leave in order.
   return queues->sq_used > queues->sq_unsent ? kUnacknowledged : kNeverSent;
 }
 
-std::string command_text(const event::CommandTimeout& command) {
-  constexpr uint32_t kFabrics = 0x7f;
-  static const std::map<uint32_t, std::string> fabrics{{0, "Property Set"},
-                                                       {1, "Connect"},
-                                                       {4, "Property Get"},
-                                                       {5, "Authentication Send"},
-                                                       {6, "Authentication Receive"}};
-  static const std::map<uint32_t, std::string> admin{
-      {2, "Get Log Page"}, {6, "Identify"}, {9, "Set Features"}, {0x18, "Keep Alive"}};
-  static const std::map<uint32_t, std::string> io{
-      {0, "Flush"}, {1, "Write"}, {2, "Read"}, {8, "Write Zeroes"}, {9, "Dataset Management"}};
-  const auto& names = command.opcode == kFabrics ? fabrics : command.qid == 0 ? admin : io;
-  const auto found = names.find(command.opcode == kFabrics ? command.fabrics_type : command.opcode);
-  return found == names.end() ? "command " + hex(command.opcode) : found->second;
+TimedOut logged_timeout(const Scene& scene) {
+  const LogLine& line = *scene.line;
+  const Protocol& protocol = *scene.protocol();
+  const SessionPtr session = line.known_session
+                                 ? line.known_session
+                                 : std::make_shared<Session>(Session{&protocol, 0, line.session});
+  const std::string command = protocol.logged_command == nullptr
+                                  ? "a command"
+                                  : protocol.logged_command(*scene.episode, line);
+  return {{line.time,
+           {&protocol, false, static_cast<uint32_t>(line.number("qid")), session},
+           {0, line.value("module")},
+           command,
+           static_cast<uint32_t>(line.number("tag"))},
+          scene};
 }
 
 class CommandTimeout : public Check {
  public:
-  explicit CommandTimeout(Model& model) : backing_(model.feed) {
-    model.feed.on<event::CommandTimeout>([this, &model](const event::CommandTimeout& e) {
-      const QpPtr qp = model.objects.qp(e.qp);
-      timeouts_.add({e,
-                     model.objects.controller(e.ctrl),
-                     qp,
-                     qp ? qp->life : nullptr,
+  explicit CommandTimeout(Model& model) : timeouts_(model, explain) {
+    model.sessions.timed_out.listen([this, &model](const Timeout& timeout) {
+      const QpPtr& qp = timeout.qp;
+      timeouts_.add({timeout,
+                     scene_at(timeout.time, qp),
                      {},
-                     qp && was_taken_down(*qp, *qp->life, time_of(e)),
                      qp && model.operations.removal_since(qp->born),
                      qp && qp->connection ? qp->connection->taken_down : std::nullopt});
     });
-    // These follow their timeout directly, on its thread.
     model.feed.on<event::QpCounts>([this](const event::QpCounts& e) {
-      if (Timeout* timeout = waiting_for(e)) timeout->at_timeout.counts = e;
+      if (TimedOut* timeout = waiting_for(e)) timeout->at_timeout.counts = e;
     });
-    model.feed.on<event::RxeQueues>([this](const event::RxeQueues& e) {
-      if (Timeout* timeout = waiting_for(e)) timeout->at_timeout.queues = e;
+    model.feed.on<QueueContents>([this](const QueueContents& e) {
+      if (TimedOut* timeout = waiting_for(e)) timeout->at_timeout.queues = e;
     });
   }
 
   void conclude(Conclusion& conclusion) const override {
-    conclusion.needs({Hook::nvme_timeout});
-    for (const Timeout& timeout : conclusion.all_of(timeouts_)) explain(conclusion, timeout);
+    conclusion.needs_of_consumers(Evidence::timeouts, "timeouts");
+    timeouts_.conclude(conclusion);
+    for (const Scene& scene : conclusion.only_logged(Message::Kind::timeout))
+      explain(conclusion, logged_timeout(scene));
+    // No probe sees the target give up.
+    for (const Episode& episode : conclusion.episodes()) {
+      if (const LogLine* line = episode.first({Message::Kind::keep_alive_expired}))
+        explain_expiry(conclusion, scene_at(episode, *line));
+    }
   }
 
  private:
   template <typename E>
-  Timeout* waiting_for(const E& e) {
+  TimedOut* waiting_for(const E& e) {
     auto& kept = timeouts_.kept();
-    if (Event(e.header).hook() != Hook::nvme_timeout || timeouts_.dropped() != 0) return nullptr;
-    const auto found = std::find_if(kept.rbegin(), kept.rend(), [&](const Timeout& timeout) {
-      return timeout.command.qp == e.qp && timeout.command.header.tid == e.header.tid;
+    if (kept.empty() || Event(e.header).hook() == Hook::none || e.occasion != RT_AT_TIMEOUT)
+      return nullptr;
+    const auto found = std::find_if(kept.rbegin(), kept.rend(), [&](const TimedOut& timeout) {
+      return timeout.qp && timeout.qp->address == e.qp && timeout.tid == e.header.tid &&
+             timeout.hook == Event(e.header).hook();
     });
     return found == kept.rend() ? nullptr : &*found;
   }
 
-  void explain(Conclusion& conclusion, const Timeout& timeout) const {
-    const Model& model = conclusion.model();
-    const event::CommandTimeout& command = timeout.command;
-    const Time time = time_of(command);
-    const Progress& progress = progress_of(timeout);
-    const std::string queue = queue_text({false, command.qid, 0, timeout.controller, ""});
+  static void explain(Conclusion& conclusion, const TimedOut& timeout) {
+    const Scene& scene = timeout.scene;
+    const bool has_channel = !scene.is_logged() || scene.line->has("qid");
     Finding& finding = conclusion.add(
-        fmt::format("{} timed out on {}: {}", command_text(command), queue, progress.words), time,
-        time, timeout.qp ? std::optional(origin_of(*timeout.qp)) : std::nullopt);
+        fmt::format("{} timed out on {}", timeout.command,
+                    has_channel ? channel_text(timeout.channel) : scene.line->session),
+        scene);
     finding.depth = Depth::timeout;
-    finding.reach = 2min;
-    finding.signature = progress.verdict;
-    finding.facts = {{"verdict", progress.verdict},
-                     {"command", command_text(command)},
-                     {"queue", command.qid},
-                     {"tag", command.tag},
-                     {"outstanding", outstanding_facts(timeout.at_timeout)}};
-    finding.links.push_back(consumer_link({0, "nvme_rdma"}));
-    if (timeout.qp) {
-      add_qp_facts(finding.facts, *timeout.qp);
-      link_to(finding, *timeout.qp, *timeout.life);
-    }
-    if (const std::string text = outstanding_text(timeout.at_timeout); !text.empty()) {
-      finding.say(
-          fmt::format("At that moment, on QP {}, {}.", timeout.qp ? timeout.qp->qp_num : 0, text));
-    }
-    if (&progress == &kClosed) {
-      finding.facts["closed_seconds_before"] = seconds(time - *timeout.closed);
-      finding.say(
-          fmt::format("The connection was closed {} before.", time_text(time - *timeout.closed)));
-    }
-    finding.blame(std::string(progress.cause));
-    finding.advice = progress.advice;
-    if (timeout.controller) {
-      const Controller& controller = *timeout.controller;
-      const std::string subsystem(text_of(controller.facts.subsystem));
-      link_to(finding, controller);
-      finding.links.push_back(subsystem_link(subsystem));
-      if (&progress == &kNoReply) blame_backing_device(finding, subsystem, time);
-      // A command that was under way when its connection was taken away gets no reply.
-      const bool asked = (timeout.taken_down && &progress != &kClosed) || timeout.after_removal;
-      finding.recovered = asked && (controller.last_live > time || controller.deleted);
-    }
-    for (const auto& stack : model.watchdog.workers_between(time, time + 1s)) {
-      if (&progress != &kNotReaped || !stack->has_function("ib_cq_poll_work")) continue;
-      show_stack(finding, fmt::format("The CQ worker {} is busy:", stack->task), *stack);
+    finding.count = scene.count();
+    finding.facts["command"] = timeout.command;
+    if (has_channel)
+      finding.facts.update({{"queue", timeout.channel.number}, {"tag", timeout.tag}});
+    if (timeout.awaits) {
+      explain_progress(conclusion, finding, timeout);
+    } else {
+      finding.signature = "logged";
+      finding.say("A log does not tell whether the command was sent, or whether a reply came.");
+      finding.advice = "look at the target's log for the same time, and at its backing device.";
     }
     conclusion.quote_log(finding);
   }
 
-  void blame_backing_device(Finding& finding, const std::string& subsystem, Time time) const {
-    auto devices = backing_.suspects(subsystem, time, time + 1s);
-    std::erase_if(devices, [](const BackingDevice& device) { return !device.holds_io(); });
-    if (devices.empty()) return;
-    finding.facts["backing_device"] = devices.front().path;
-    finding.blame(fmt::format("the target waits for its backing device {}.", backing_text(devices)),
-                  false);
-    finding.advice = "look at the backing device; RDMA has done its part.";
+  static void explain_progress(const Conclusion& conclusion, Finding& finding,
+                               const TimedOut& timeout) {
+    const Time time = timeout.time;
+    const Progress& progress = progress_of(timeout);
+    finding.title += fmt::format(": {}", progress.words);
+    finding.reach = 2min;
+    finding.signature = progress.verdict;
+    finding.facts.update(
+        {{"verdict", progress.verdict}, {"outstanding", outstanding_facts(timeout.at_timeout)}});
+    finding.links.push_back(consumer_link(timeout.owner));
+    if (const std::string text = outstanding_text(timeout.at_timeout); !text.empty()) {
+      finding.say(
+          fmt::format("At that moment, on QP {}, {}.", timeout.qp ? timeout.qp->qp_num : 0, text));
+    }
+    finding.advice = progress.advice;
+    if (&progress == &kClosed) {
+      finding.facts["closed_seconds_before"] = seconds(time - *timeout.closed);
+      finding.say(
+          fmt::format("The connection was closed {} before.", time_text(time - *timeout.closed)));
+      finding.advice = timeout.channel.protocol->remedies.ignored_disconnect;
+    }
+    finding.blame(std::string(progress.cause));
+
+    finding.recovered = false;
+    if (const SessionPtr& session = timeout.channel.session) {
+      link_to(finding, *session);
+      finding.links.push_back(service_link(session->service));
+      if (&progress == &kNoReply) look_at_target(conclusion, finding, timeout);
+      // A command that was under way when its connection was taken away gets no reply.
+      const bool asked =
+          (timeout.scene.in_teardown && &progress != &kClosed) || timeout.after_removal;
+      finding.recovered = asked && (session->last_live > time || session->deleted);
+    }
+    if (&progress != &kNotReaped) return;
+    for (const auto& stack : conclusion.model().watchdog.workers_between(time, time + 1s)) {
+      if (stack->has_function("ib_cq_poll_work"))
+        show_stack(finding, fmt::format("The CQ worker {} is busy:", stack->task), *stack);
+    }
   }
 
-  BackingDevices backing_;
-  Incidents<Timeout> timeouts_;
+  static void look_at_target(const Conclusion& conclusion, Finding& finding,
+                             const TimedOut& timeout) {
+    const std::string& service = timeout.channel.session->service;
+    const BackingDevices& backing = conclusion.model().backing;
+    const auto devices = backing.holding_io(service, timeout.time, timeout.time + 1s);
+    if (!devices.empty()) {
+      finding.facts["backing_device"] = devices.front().path;
+      finding.blame(
+          fmt::format("the target waits for its backing device {}.", backing_text(devices)), false);
+      finding.advice = "look at the backing device; RDMA has done its part.";
+    } else if (backing.serves(service)) {
+      finding.advice =
+          "look at the network, and at what the target did with the command. No backing device was "
+          "seen to hold a request.";
+    } else if (conclusion.sees_peer(timeout.qp ? timeout.qp->connection.get() : nullptr)) {
+      finding.advice = "look at the target and its backing device.";
+    }
+  }
+
+  static void explain_expiry(Conclusion& conclusion, const Scene& scene) {
+    const LogLine& line = *scene.line;
+    Finding& finding = conclusion.add(
+        fmt::format("the target dropped {} {}: its keep-alive of {} s had expired",
+                    scene.protocol()->session_noun, line.value("peer_id"), line.value("seconds")),
+        scene);
+    finding.severity = Severity::warning;
+    finding.depth = Depth::aftermath;
+    finding.signature = "keep-alive";
+    finding.facts.update({{"command", "Keep Alive"},
+                          {"cntlid", line.number("peer_id")},
+                          {"keep_alive_seconds", line.number("seconds")}});
+    finding.say("The host died, was cut off, or was busy with a slow teardown of its queues.");
+    finding.advice = line.known_session ? "look at the network between the host and the target."
+                                        : "analyze the host's log together with this one.";
+  }
+
+  Incidents<TimedOut> timeouts_;
 };
 
 }  // namespace

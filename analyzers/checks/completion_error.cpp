@@ -1,25 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The first real error completion of a QP. The flushes that follow are only counted.
 #include "analyzers/checks/registry.h"
-#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
+#include "analyzers/model/plugins.h"
+#include "rdma/completion_status.h"
 
 namespace rdmatrace {
 namespace {
 
 struct FirstError {
-  event::Completion completion;
-  QpPtr qp;
-  QpLifePtr life;
-  QpPtr peer;  // if it is on this machine, and still there
-  QpLifePtr peer_life;
-  std::optional<uint32_t> peer_state;
-  std::vector<event::KeyStep> steps;
-  bool taken_down;
+  Scene scene;
+  std::optional<uint32_t> status = {};  // a TERMINATE has none
+  std::string opcode = {};              // empty if unknown
+  // Only a probe shows the rest.
+  std::optional<event::Completion> completion = {};
+  QpPtr peer = {};  // if it is on this machine, and still there
+  QpLifePtr peer_life = {};
+  std::optional<uint32_t> peer_state = {};
+  std::vector<event::KeyStep> steps = {};
 };
 
-bool is_answer_of_peer(uint32_t status) {
-  return status >= kernel::kRemoteInvalidRequest && status <= kernel::kRnrRetriesExceeded;
+FirstError logged_error(const Scene& scene) {
+  if (scene.line->kind == Message::Kind::terminate) return {scene};
+  return {scene, static_cast<uint32_t>(scene.line->number("status")), scene.line->value("opcode")};
+}
+
+std::string title_of(const FirstError& error) {
+  if (!error.status) {
+    const LogLine& line = *error.scene.line;
+    return "the iWARP peer ended the connection over " +
+           terminate_text(line.number("layer"), line.number("type"), line.number("code"));
+  }
+  return fmt::format("{} failed with {} on {}", error.opcode.empty() ? "a request" : error.opcode,
+                     name_of(Meaning::wc_status, *error.status), place_text(error.scene));
 }
 
 // No teardown brings these about.
@@ -31,157 +45,196 @@ bool is_own_fault(const event::Completion& e) {
 // An iWARP device answers an error by closing the connection, and the news of that can overtake the
 // completion. So where both ends are in view, somebody must have asked for the teardown.
 bool teardown_is_to_blame(const FirstError& error) {
-  const ConnectionPtr& connection = error.qp->connection;
-  if (!connection || !error.qp->device->is_iwarp() || connection->on_request ||
-      error.qp->device->removal)
+  const ConnectionPtr& connection = error.scene.qp->connection;
+  if (!connection || !error.scene.qp->device->is_iwarp() || connection->on_request ||
+      error.scene.qp->device->removal)
     return true;
-  return !is_own_fault(error.completion) && !connection->paired &&
+  return !is_own_fault(*error.completion) && !connection->paired &&
          connection->local.ip != connection->remote.ip;
 }
 
 class CompletionError : public Check {
  public:
-  explicit CompletionError(Model& model) {
+  explicit CompletionError(Model& model) : errors_(model, explain) {
     model.feed.on<event::Completion>([this, &model](const event::Completion& e) {
       const QpPtr qp = e.status == kernel::kSuccess || e.status == kernel::kFlush
                            ? nullptr
                            : model.objects.qp(e.qp);
       if (!qp || qp->life->first_error->header.time != e.header.time) return;
-      FirstError error{e, qp, qp->life, model.objects.peer_of(*qp)};
+      const std::string opcode = e.side == RT_SIDE_RECV ? "RECV"
+                                 : e.opcode == RT_OPCODE_UNKNOWN
+                                     ? ""
+                                     : name_of(Meaning::wr_opcode, e.opcode);
+      FirstError error{scene_at(time_of(e), qp), e.status, opcode, e, Objects::peer_of(*qp)};
       if (error.peer) {
         error.peer_life = error.peer->life;
         error.peer_state = error.peer->state;
       }
       error.steps = model.keys.recent_steps();
-      error.taken_down = was_taken_down(*qp, *qp->life, time_of(e));
       errors_.add(std::move(error));
     });
   }
 
   void conclude(Conclusion& conclusion) const override {
-    conclusion.needs({Hook::op_poll_cq, Hook::object_add});
-    for (const DevicePtr& device : conclusion.model().objects.all_devices()) {
-      if (device->used && device->is_rxe()) conclusion.needs({Hook::rxe_qp_error});
-      if (!device->used_by_processes) continue;
-      if (device->is_rxe()) {
-        conclusion.needs({Hook::rxe_cq_post});
-      } else {
-        conclusion.cannot_tell("a process used " + device->name +
-                               ", and only rxe shows a process's completions");
-      }
+    const auto cleared = [&](QpHealth::Whose whose) {
+      return by_qp_health(conclusion.model(), whose, QpHealth::Error::any);
+    };
+    conclusion.needs({Hook::op_poll_cq}, cleared(QpHealth::Whose::kernel));
+    conclusion.needs({Hook::object_add});
+    conclusion.uses(Evidence::hidden_errors, cleared(QpHealth::Whose::any));
+    conclusion.needs_for_processes(Evidence::process_completions, "completions",
+                                   cleared(QpHealth::Whose::processes));
+    errors_.conclude(conclusion);
+    for (const Episode& episode : conclusion.episodes()) {
+      explain_broken(conclusion, episode);
+      read_episode(conclusion, episode);
     }
-    for (const FirstError& error : conclusion.all_of(errors_)) explain(conclusion, error);
   }
 
  private:
+  static void read_episode(Conclusion& conclusion, const Episode& episode) {
+    constexpr size_t kMaxStatuses = 6;
+    std::set<std::string> statuses;
+    bool added = false;
+    for (const LogLine* line : episode.lines) {
+      if (!is_any(*line, {Message::Kind::completion, Message::Kind::terminate}) ||
+          !is_trouble(*line) || statuses.size() == kMaxStatuses ||
+          !statuses.insert(line->value("status")).second || conclusion.is_told(*line))
+        continue;
+      const FirstError error = logged_error(scene_at(episode, *line));
+      if (std::exchange(added, true)) {
+        conclusion.at(conclusion.size() - 1).consequences.push_back(title_of(error));
+      } else {
+        explain(conclusion, error);
+      }
+    }
+  }
+
+  // Flushes are the only sign of a QP that failed silently, or whose peer hung up.
+  static void explain_broken(Conclusion& conclusion, const Episode& episode) {
+    const LogLine* recovery = episode.first({Message::Kind::recovery});
+    if (recovery == nullptr || episode.first_trouble() != nullptr || conclusion.is_told(*recovery))
+      return;
+    Finding& finding = conclusion.add(fmt::format("the connection of {} broke", episode.subject),
+                                      scene_at(episode, *recovery));
+    finding.severity = Severity::warning;
+    finding.signature = "broke";
+    finding.recovered |= episode.end == Episode::End::removed;
+    if (recovery->beside_probes) finding.depth = Depth::aftermath;
+    finding.say(fmt::format("No line names a first error, and none says that the {} came back.",
+                            scene_at(episode, *recovery).protocol()->session_noun));
+    finding.advice = "analyze the target's log together with this one: it may have hung up.";
+  }
+
   static void explain(Conclusion& conclusion, const FirstError& error) {
-    const event::Completion& e = error.completion;
-    const Qp& qp = *error.qp;
-    const Time time = time_of(e);
-    const std::string status = name_of(Meaning::wc_status, e.status);
-    const std::string opcode =
-        e.side == RT_SIDE_RECV ? "RECV" : name_of(Meaning::wr_opcode, e.opcode);
-    const std::string what = opcode == "unknown" ? "a request" : opcode;
-    Finding& finding =
-        conclusion.add(fmt::format("{} failed with {} on {}", what, status, qp_text(qp)), time,
-                       time, origin_of(qp));
-    finding.signature = fmt::format("{} {} {}", qp.owner.name, opcode, status);
-    finding.depth = is_answer_of_peer(e.status) ? Depth::answer_of_peer : Depth::first_error;
+    const Scene& scene = error.scene;
+    Finding& finding = conclusion.add(title_of(error), scene);
+    finding.depth = !error.status || is_answer_of_peer(*error.status) ? Depth::answer_of_peer
+                                                                      : Depth::first_error;
+    if (error.status) finding.facts["status"] = name_of(Meaning::wc_status, *error.status);
+    if (error.completion) {
+      describe_completion(conclusion, finding, error);
+    } else {
+      describe_logged(finding, error);
+    }
+    if (error.status) explain_status(conclusion, finding, error);
+    if (scene.qp) add_flushes(finding, *scene.qp, *scene.life);
+    conclusion.quote_log(finding);
+  }
+
+  static void describe_completion(const Conclusion& conclusion, Finding& finding,
+                                  const FirstError& error) {
+    const event::Completion& e = *error.completion;
+    const Scene& scene = error.scene;
+    const std::string opcode = error.opcode.empty() ? "unknown" : error.opcode;
+    finding.signature = fmt::format("{} {} {}", scene.qp->owner.name, opcode,
+                                    name_of(Meaning::wc_status, e.status));
     finding.reach = std::chrono::minutes(1);
-    finding.recovered = error.taken_down && teardown_is_to_blame(error);
+    finding.recovered = scene.in_teardown && teardown_is_to_blame(error);
     // Then any earlier trouble is the likelier cause.
-    if (error.taken_down && !is_own_fault(e)) finding.depth = Depth::aftermath;
-    link_to(finding, qp, *error.life);
-    finding.facts = {{"status", status},
-                     {"opcode", opcode},
-                     {"length", e.side == RT_SIDE_UNKNOWN ? Value() : Value(e.length)},
-                     {"vendor_err", hex(e.vendor_err)},
-                     {"wr_id", hex(e.wr_id)},
-                     {"flushes", error.life->counts ? error.life->counts->flushes : 0}};
-    add_qp_facts(finding.facts, qp);
+    if (scene.in_teardown && !is_own_fault(e)) finding.depth = Depth::aftermath;
+    finding.facts.update({{"opcode", opcode},
+                          {"length", e.side == RT_SIDE_UNKNOWN ? Value() : Value(e.length)},
+                          {"vendor_err", hex(e.vendor_err)},
+                          {"wr_id", hex(e.wr_id)},
+                          {"flushes", scene.life->counts ? scene.life->counts->flushes : 0}});
     if (e.key != 0) finding.facts["key"] = hex(e.key);
     finding.say(fmt::format("Work request {}{}{}; vendor code {}.", hex(e.wr_id),
                             e.side == RT_SIDE_UNKNOWN ? "" : ", " + counted(e.length, "byte"),
                             e.key == 0 ? "" : ", key " + hex(e.key), hex(e.vendor_err)));
     show_key_steps(finding, conclusion.model(), error.steps);
-    explain_status(finding, error);
-    add_flushes(finding, qp, *error.life);
-    conclusion.quote_log(finding);
   }
 
-  static void explain_status(Finding& finding, const FirstError& error) {
-    const event::Completion& e = error.completion;
-    const auto tell = [&](std::string_view meaning, std::string cause, std::string advice) {
-      finding.facts["meaning"] = meaning;
-      finding.blame(std::move(cause));
-      finding.advice = std::move(advice);
-    };
+  static void describe_logged(Finding& finding, const FirstError& error) {
+    const LogLine& line = *error.scene.line;
+    if (error.scene.follows_trouble()) finding.depth = Depth::aftermath;
+    if (!error.status) {
+      finding.facts["terminate"] = {line.number("layer"), line.number("type"), line.number("code")};
+      finding.advice = "check the keys, ranges and receives of the requests that were last sent.";
+      return;
+    }
+    finding.signature = "logged " + name_of(Meaning::wc_status, *error.status);
+    for (const char* name : {"opcode", "vendor_err"}) {
+      if (line.has(name)) finding.facts[name] = line.value(name);
+    }
+  }
+
+  static void explain_status(const Conclusion& conclusion, Finding& finding,
+                             const FirstError& error) {
+    const std::optional<event::Completion>& e = error.completion;
+    if (e && e->side == RT_SIDE_RECV && explain_short_receive(finding, error)) return;
+    if (e && e->side == RT_SIDE_SEND &&
+        (e->opcode == kernel::kRegMr || e->opcode == kernel::kLocalInv)) {
+      finding.facts["meaning"] = "registration-failed";
+      finding.blame("the device refused the key, or the MR was not in the state for it.");
+      finding.advice =
+          "check that each registration follows an invalidation, and changes only the key's low "
+          "byte.";
+      return;
+    }
+    const StatusMeaning* meaning = meaning_of_status(*error.status);
+    // The probe has ruled out what that one may mean.
+if (meaning == nullptr || (e && e->status == kernel::kLocalQpOperation)) {
+      finding.advice =
+          "look up the vendor code with the adapter's maker, and check the request against the QP's limits.";
+      return;
+    }
+    finding.facts["meaning"] = meaning->name;
+    finding.blame(cause_text(*meaning, error) + ".");
+    finding.advice = meaning->advice;
+    if (*error.status == kernel::kRetriesExceeded && error.peer_state) {
+      finding.details.insert(
+          finding.details.end() - 1,
+          {Detail::Style::fact, fmt::format("The peer's QP {} was in {}.", error.peer->qp_num,
+                                            name_of(Meaning::qp_state, *error.peer_state))});
+    }
+    if (*error.status == kernel::kRemoteAccess && !error.peer && !conclusion.sees_peer(nullptr))
+      finding.advice = fmt::format("record the peer too; on {} its trace says which.", fmt::join(drivers_with(Evidence::refused_keys), " and "));
+  }
+
+  static std::string cause_text(const StatusMeaning& meaning, const FirstError& error) {
+    const QpLifePtr& life = error.scene.life;
     const auto setting = [](std::string_view name, std::optional<uint8_t> value) {
       return value ? fmt::format(" ({} is {})", name, *value) : "";
     };
-    if (e.side == RT_SIDE_RECV && explain_short_receive(finding, error)) return;
-    if (e.side == RT_SIDE_SEND && (e.opcode == kernel::kRegMr || e.opcode == kernel::kLocalInv)) {
-      return tell("registration-failed",
-                  "the device refused the key, or the MR was not in the state for it.",
-                  "check that each registration follows an invalidation, and changes only the "
-                  "key's low byte.");
-    }
-    switch (e.status) {
-      case kernel::kRnrRetriesExceeded:
-        return tell("receiver-not-ready",
-                    "the peer had no receive posted, and the retries ran out" +
-                        setting("rnr_retry", error.life->rnr_retry) + ".",
-                    "post receives before the peer sends, or set rnr_retry to 7 (no limit).");
-      case kernel::kRetriesExceeded:
-        if (error.peer_state)
-          finding.say(fmt::format("The peer's QP {} was in {}.", error.peer->qp_num,
-                                  name_of(Meaning::qp_state, *error.peer_state)));
-        return tell(
-            "retries-exceeded",
-            fmt::format("the peer's QP {} never answered, and the retries ran out{}.",
-                        error.life->dest_qp_num, setting("retry_cnt", error.life->retry_count)),
-            "check that the peer's QP still exists and is in RTR or RTS, then the network.");
-      case kernel::kRemoteAccess:
-        return tell("remote-access", "the peer refused the key, its rights or the range.",
-                    "record the peer too; on rxe its trace says which.");
-      case kernel::kRemoteInvalidRequest:
-        return tell("remote-invalid-request",
-                    "the peer refused the request: too long for its receive, or an operation that "
-                    "its QP does not allow.",
-                    "check the peer's receive sizes and its QP's access flags.");
-      case kernel::kRemoteOperation:
-        return tell(
-            "remote-operation",
-            "the peer could not carry out the request, as when its own receive has a bad lkey.",
-            "look at the peer's completions.");
-      case kernel::kLocalProtection:
-        return tell("local-protection",
-                    "a local buffer is not covered by its lkey, or lacks the right.",
-                    "check each SGE's address, length and lkey, and the MR's PD.");
-      case kernel::kLocalLength:
-        return tell("local-length",
-                    "the message is longer than the QP, the port or the receive allows.",
-                    "check the lengths on both sides.");
-      case kernel::kBindError:
-        return tell("bind-failed", "a memory window could not be bound.",
-                    "check the MR's MW_BIND right and the window's range.");
-      default:
-        finding.advice =
-            "look up the vendor code with the adapter's maker, and check the request against the "
-            "QP's limits.";
-    }
+    if (life && *error.status == kernel::kRnrRetriesExceeded)
+      return std::string(meaning.cause) + setting("rnr_retry", life->rnr_retry);
+    if (life && *error.status == kernel::kRetriesExceeded && life->dest_qp_num != 0)
+      return fmt::format("the peer's QP {} never answered, and the retries ran out{}",
+                         life->dest_qp_num, setting("retry_cnt", life->retry_count));
+    return std::string(meaning.cause);
   }
 
-  // rxe calls this a QP operation error, and other devices a length error.
+  // Some devices call this a QP operation error, and others a length error.
   static bool explain_short_receive(Finding& finding, const FirstError& error) {
-    const event::Completion& e = error.completion;
+    const event::Completion& e = *error.completion;
     std::optional<uint32_t> message;
     if (error.peer_life && error.peer_life->first_error &&
         error.peer_life->first_error->side == RT_SIDE_SEND) {
       message = error.peer_life->first_error->length;
     }
     const bool exact = message.has_value();
-    if (!exact && error.life->nak) message = error.life->nak->payload;
+    if (!exact && error.scene.life->nak) message = error.scene.life->nak->payload;
     const bool longer = message && *message > e.length;
     if (e.status != kernel::kLocalLength && !(e.status == kernel::kLocalQpOperation && longer))
       return false;

@@ -1,57 +1,121 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // A completion was dropped because its CQ was full.
 #include "analyzers/checks/registry.h"
-#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
 
 namespace rdmatrace {
 namespace {
 
+// A card frees a request's place only when its completion is polled, and the kernel's consumers
+// are written for that. So a CQ of theirs with room for the queues of all its QPs cannot overflow.
+class CqRoom {
+ public:
+  explicit CqRoom(Model& model) {
+    model.feed.on<event::Qp>([this, &model](const event::Qp& e) {
+      const QpPtr qp = model.objects.qp(e.qp);
+      if (qp->type <= kernel::kGsi || shares_.contains(qp.get())) return;
+      crowded_ |= qp->owner.pid != 0;
+      if (qp->created_with)
+        return add(*qp, qp->created_with->max_send_wr, qp->created_with->max_recv_wr);
+      unsized_.insert(qp.get());
+    });
+    model.feed.on<QueueContents>([this, &model](const QueueContents& e) {
+      const QpPtr qp = model.objects.qp(e.qp);
+      if (qp && unsized_.erase(qp.get()) != 0) add(*qp, e.sq_size, e.rq_size);
+    });
+    model.objects.on_qp_death([this](const QpPtr& qp) { remove(*qp); });
+    model.feed.on_gap([this](const event::Cut&) {
+      crowded_ |= !std::exchange(unsized_, {}).empty();
+      shares_.clear();
+      demand_.clear();
+    });
+  }
+
+  bool was_always_enough() const { return !crowded_ && unsized_.empty(); }
+
+ private:
+  void add(const Qp& qp, uint64_t sends, uint64_t receives) {
+    shares_[&qp] = {sends, receives};
+    for (const auto& [cq, share] :
+         {std::pair(qp.send_cq, sends), std::pair(qp.recv_cq, receives)}) {
+      crowded_ |= !cq || (demand_[cq.get()] += share) > cq->entries;
+    }
+  }
+
+  void remove(const Qp& qp) {
+    crowded_ |= unsized_.erase(&qp) != 0;
+    const auto shares = shares_.extract(&qp);
+    if (!shares) return;
+    for (const auto& [cq, share] : {std::pair(qp.send_cq, shares.mapped().first),
+                                    std::pair(qp.recv_cq, shares.mapped().second)}) {
+      if (cq && (demand_[cq.get()] -= share) == 0) demand_.erase(cq.get());
+    }
+  }
+
+  std::map<const Qp*, std::pair<uint64_t, uint64_t>> shares_;
+  std::map<const Cq*, uint64_t> demand_;
+  std::set<const Qp*> unsized_;
+  bool crowded_ = false;
+};
+
 class CqOverflow : public Check {
  public:
-  explicit CqOverflow(Model& model) {
+  explicit CqOverflow(Model& model) : room_(model), drops_(model, explain) {
     model.feed.on<event::CqFull>([this, &model](const event::CqFull& e) {
-      const QpPtr qp = model.objects.qp(e.qp);
-      drops_.add({e, model.objects.cq(e.cq), qp, qp ? qp->life : nullptr});
+      Scene scene = scene_at(time_of(e), model.objects.qp(e.qp));
+      scene.in_teardown = false;  // a drain would wait for ever
+      hook_ = Event(e.header).hook();
+      drops_.add({scene, e, model.objects.cq(e.cq)});
     });
   }
 
   void conclude(Conclusion& conclusion) const override {
-    conclusion.needs_only_rxe_used();
-    conclusion.needs({Hook::rxe_cq_post});
-    for (const auto& [e, cq, qp, life] : conclusion.all_of(drops_)) {
-      const Owner owner = cq ? cq->owner : Owner{};
-      Finding& finding = conclusion.add(
-          fmt::format("a CQ of {} was full and dropped a completion", owner_text(owner)),
-          time_of(e), time_of(e), cq ? std::optional(cq->born) : std::nullopt);
-      finding.signature = owner.name;
-      finding.reach = std::chrono::minutes(1);
-      finding.facts = {{"cq", hex(e.cq)}, {"capacity", e.capacity}};
-      finding.say(fmt::format("CQ {} holds {}, and all were unpolled.", hex(e.cq),
-                              counted(e.capacity, "completion")));
-      if (qp) {
-        add_qp_facts(finding.facts, *qp);
-        link_to(finding, *qp, *life);
-        finding.say(fmt::format("The completion was for {}, which will wait for it in vain.",
-                                qp_text(*qp)));
-      }
-      finding.blame("more requests were under way than the CQ has room for.");
-      finding.advice =
-          "size the CQ for the send and receive queues of all its QPs together, or poll it sooner.";
-      conclusion.quote_log(finding);
-    }
-    conclusion.count_unseen(Hook::rxe_cq_post, drops_.dropped());
+    conclusion.needs_of_drivers(Evidence::full_cqs,
+                                [this](Hook) { return room_.was_always_enough(); });
+    drops_.conclude(conclusion);
+    conclusion.count_unseen(hook_);
+    for (const Scene& scene : conclusion.only_logged(Message::Kind::cq_full))
+      explain(conclusion, {scene});
   }
 
  private:
   struct Drop {
-    event::CqFull event;
-    CqPtr cq;
-    QpPtr qp;
-    QpLifePtr life;
+    Scene scene;
+    std::optional<event::CqFull> event = {};
+    CqPtr cq = {};
   };
 
+  static void explain(Conclusion& conclusion, const Drop& drop) {
+    const Scene& scene = drop.scene;
+    const Owner owner = drop.cq ? drop.cq->owner : Owner{};
+    const std::string which =
+        drop.event ? "a CQ of " + owner_text(owner)
+                   : fmt::format("CQ {} on {}", scene.line->value("cq"), place_text(scene));
+    Finding& finding = conclusion.add(which + " was full and dropped a completion", scene);
+    if (const auto& e = drop.event) {
+      finding.signature = owner.name;
+      finding.reach = std::chrono::minutes(1);
+      if (drop.cq) finding.born = finding.spans.emplace_back(drop.cq->born, drop.cq->born).first;
+      finding.facts.update({{"cq", hex(e->cq)}, {"capacity", e->capacity}});
+      finding.say(fmt::format("CQ {} holds {}, and all were unpolled.", hex(e->cq),
+                              counted(e->capacity, "completion")));
+    } else {
+      describe_line(finding, scene);
+      finding.facts["cq_number"] = scene.line->value("cq");
+    }
+    if (scene.qp)
+      finding.say(fmt::format("The completion was for {}, which will wait for it in vain.",
+                              qp_text(*scene.qp)));
+    finding.blame("more requests were under way than the CQ has room for.");
+    finding.advice =
+        "size the CQ for the send and receive queues of all its QPs together, or poll it sooner.";
+    conclusion.quote_log(finding);
+  }
+
+  CqRoom room_;
   Incidents<Drop> drops_;
+  Hook hook_ = Hook::none;
 };
 
 }  // namespace

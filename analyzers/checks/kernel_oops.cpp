@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analyzers/checks/registry.h"
-#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
 #include "base/strings.h"
 
@@ -14,20 +14,22 @@ using namespace std::chrono_literals;
 
 class KernelOops : public Check {
  public:
-  explicit KernelOops(Model& model) : model_(model) {
+  explicit KernelOops(Model& model)
+      : model_(model), reports_(model, std::bind_front(&KernelOops::explain, this)) {
     const std::vector<Hook> hooks = every_hook();
     model.feed.on_entry(hooks, [this](Call& call) { remember(call, false); });
     model.feed.on_return(hooks, [this](Call& call) { remember(call, true); });
-    model.messages.on_message([this](const Message& message) { read(message); });
+    model.log.heard.listen([this](const LogLine& line) { read(line); });
   }
 
   void conclude(Conclusion& conclusion) const override {
     conclusion.needs_log();
-    for (const Oops& oops : conclusion.all_of(reports_)) explain(conclusion, oops);
+    conclusion.reads_log();
+    reports_.conclude(conclusion);
   }
 
  private:
-  struct Step {
+  struct Moment {
     Time time;
     uint32_t tid;
     uint32_t function;
@@ -36,8 +38,8 @@ class KernelOops : public Check {
   };
   struct Oops {
     std::vector<Message> lines;
-    std::vector<Step> open_calls;
-    std::vector<Step> last_steps;
+    std::vector<Moment> open_calls;
+    std::vector<Moment> last_steps;
     bool ended = false;
     std::optional<Time> born = {};  // of what the complaining thread was working on
   };
@@ -50,8 +52,7 @@ class KernelOops : public Check {
   // One report has several first lines ("BUG:", then "Oops:"), and not every kind has a last one.
   void read(const Message& message) {
     constexpr size_t kMaxLines = 150;
-    Oops* open =
-        reports_.kept().empty() || reports_.dropped() != 0 ? nullptr : &reports_.kept().back();
+    Oops* open = reports_.kept().empty() ? nullptr : &reports_.kept().back();
     const bool fatal = message.text.starts_with("Kernel panic");
     if (open != nullptr &&
         ((open->ended && !fatal) || message.time - open->lines.back().time >
@@ -98,6 +99,7 @@ class KernelOops : public Check {
         {"line", first.text}, {"open_calls", Value::array()}, {"last_events", Value::array()}};
     if (model_.recording.is_log()) {
       finding.facts["log_only"] = true;
+      finding.source = Finding::Source::log;
     } else {
       show_calls(finding, oops);
     }
@@ -123,18 +125,20 @@ class KernelOops : public Check {
     const Time trace_end = model_.recording.trace_end().value_or(Time::max());
     const bool later = first.time > trace_end;
     if (later) finding.say("The console has it; the trace ends before.");
-    const auto name = [&](const Step& step) { return model_.recording.symbol(step.function).name; };
+    const auto name = [&](const Moment& step) {
+      return model_.recording.symbol(step.function).name;
+    };
 
     // The thread that complains comes first.
-    std::vector<Step> calls = oops.open_calls;
+    std::vector<Moment> calls = oops.open_calls;
     const auto thread = parse_number<uint32_t>(first.value("thread"));
     std::stable_partition(calls.begin(), calls.end(),
-                          [&](const Step& step) { return step.tid == thread; });
+                          [&](const Moment& step) { return step.tid == thread; });
     calls.resize(std::min<size_t>(calls.size(), 12));
     finding.say(calls.empty() ? "No traced RDMA call was open."
                 : later       ? "Open when the trace ends:"
                               : "Open at that moment:");
-    for (const Step& call : calls) {
+    for (const Moment& call : calls) {
       finding.facts["open_calls"].push_back({{"function", name(call)}, {"tid", call.tid}});
       finding.details.push_back(
           {Detail::Style::frame,
@@ -142,7 +146,7 @@ class KernelOops : public Check {
                        time_text(std::max(std::min(first.time, trace_end) - call.time, 0ns)))});
     }
     if (!oops.last_steps.empty()) finding.say("The last events before it:");
-    for (const Step& step : oops.last_steps) {
+    for (const Moment& step : oops.last_steps) {
       const std::string text =
           step.returned ? fmt::format("{} returned {}", name(step), errno_name(step.result))
                         : name(step) + " was called";
@@ -154,7 +158,7 @@ class KernelOops : public Check {
   }
 
   Model& model_;
-  std::array<Step, 8> steps_{};
+  std::array<Moment, 8> steps_{};
   size_t next_step_ = 0;
   Incidents<Oops> reports_;
 };

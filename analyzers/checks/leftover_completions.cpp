@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // A QP was reset while its flush completions still sat in a CQ.
 #include "analyzers/checks/registry.h"
-#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
+#include "analyzers/model/driver.h"
 
 namespace rdmatrace {
 namespace {
 
 class LeftoverCompletions : public Check {
  public:
-  explicit LeftoverCompletions(Model& model) {
-    model.feed.on<event::RxeQueues>([this, &model](const event::RxeQueues& queues) {
+  explicit LeftoverCompletions(Model& model) : resets_(model, explain) {
+    model.feed.on<QueueContents>([this, &model](const QueueContents& queues) {
       const QpPtr qp = queues.occasion == RT_AT_RESET ? model.objects.qp(queues.qp) : nullptr;
       if (!qp) return;
+      scanned_all_ &= queues.unscanned == 0;
       if (queues.flushes_in_send_cq + queues.flushes_in_recv_cq != 0) {
         resets_.add({queues, qp, qp->life});
       } else if (queues.unscanned != 0 && qp->life->counts && qp->life->counts->flushes != 0) {
@@ -22,22 +24,23 @@ class LeftoverCompletions : public Check {
   }
 
   void conclude(Conclusion& conclusion) const override {
-    conclusion.needs_only_rxe_used();
-    conclusion.needs({Hook::modify_qp, Hook::rxe_cq_post, Hook::object_add});
+    // The scan happens in the modify. Only what it leaves out depends on the count of flushes.
+    conclusion.needs_of_drivers(Evidence::queue_contents, [this](Hook) { return scanned_all_; });
+    conclusion.needs({Hook::modify_qp, Hook::object_add});
     if (unscanned_) conclusion.cannot_tell("a CQ held more entries at a reset than are looked at");
-    for (const Reset& reset : conclusion.all_of(resets_)) explain(conclusion, reset);
+    resets_.conclude(conclusion);
   }
 
  private:
   struct Reset {
-    event::RxeQueues queues;
+    QueueContents queues;
     QpPtr qp;
     QpLifePtr life;
   };
 
   // It has no links: whatever caused the flush, not polling before the reset is a second mistake.
   static void explain(Conclusion& conclusion, const Reset& reset) {
-    const event::RxeQueues& queues = reset.queues;
+    const QueueContents& queues = reset.queues;
     const Qp& qp = *reset.qp;
     const uint64_t flushes = uint64_t{queues.flushes_in_send_cq} + queues.flushes_in_recv_cq;
     Finding& finding = conclusion.add(
@@ -72,13 +75,15 @@ class LeftoverCompletions : public Check {
                                                     : "unknown";
     finding.say("They were flushed by " + why + ".");
     finding.blame(
-        "a reset does not empty rxe's CQs. The next poll will return these flushes, as if the "
-        "reconnected QP had failed.");
+        fmt::format("a reset does not empty {}'s CQs. The next poll will return these flushes, as "
+                    "if the reconnected QP had failed.",
+                    qp.device->driver != nullptr ? qp.device->driver->name : qp.device->name));
     finding.advice = "poll the CQs until every posted request has completed, and reset only then.";
   }
 
   Incidents<Reset> resets_;
   bool unscanned_ = false;
+  bool scanned_all_ = true;
 };
 
 }  // namespace

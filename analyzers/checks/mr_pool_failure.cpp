@@ -3,27 +3,58 @@
 #include <algorithm>
 
 #include "analyzers/checks/registry.h"
-#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
+#include "analyzers/model/plugins.h"
 
 namespace rdmatrace {
 namespace {
 
-struct PoolFailure {
-  Time time;
+// What the probes know of the allocation that failed.
+struct Allocation {
   event::AllocMr request;
-  int error;
-  uint32_t function;  // that fills the pool
+  Owner owner;
+  uint32_t function;  // that fills the pool, or else that allocates
+  bool of_pool;
   uint32_t failed_at;
-  std::optional<uint32_t> size;
-  QpPtr qp;
   Device device;  // as it was before the partial pool was freed
   bool counted;
-  // The pool of the queue's other end, if that is on the same device.
-  uint64_t other_side = 0;
-  ControllerPtr controller;
-  uint32_t queues_wanted = 0;
 };
+
+struct PoolFailure {
+  Scene scene;
+  int error = 0;  // 0 if unknown
+  const Protocol* protocol = nullptr;
+  std::optional<uint64_t> size = {};
+  std::optional<uint64_t> channel = {};  // its number
+  uint64_t channels_wanted = 0;
+  // The pool of the channel's other end, if that is on the same device.
+  uint64_t other_side = 0;
+  SessionPtr session = {};
+  std::optional<Allocation> allocation = {};
+};
+
+// The line that names the pool has no errno; the next one on the same side has.
+int logged_pool_error(const Scene& scene) {
+  const LogLine& failure = *scene.line;
+  for (const LogLine* line : scene.episode->lines) {
+    const bool same_side = line->value("side") == failure.value("side") ||
+                           (line->kind == Message::Kind::connect_failed && failure.has("qid"));
+    if (line->time >= failure.time && same_side && line->number("result") < 0)
+      return static_cast<int>(line->number("result"));
+  }
+  return 0;
+}
+
+PoolFailure logged_pool_failure(const Scene& scene) {
+  const LogLine& line = *scene.line;
+  PoolFailure failure{scene, logged_pool_error(scene), scene.protocol()};
+  if (line.has("size")) failure.size = line.number("size");
+  if (line.has("qid")) failure.channel = line.number("qid");
+  if (const LogLine* creating = scene.episode->first({Message::Kind::creating_queues}))
+    failure.channels_wanted = creating->number("queues");
+  return failure;
+}
 
 struct ResourceRow {
   Time time;
@@ -34,78 +65,109 @@ struct ResourceRow {
 
 enum class PoolCause { limit, memory, parameter, unknown };
 
-// The errno does not tell: rxe's exhaustion is ENOMEM on one kernel and EINVAL on the next.
+// The errno does not tell: one driver's exhaustion is ENOMEM on one kernel and EINVAL on the next.
 PoolCause cause_of(const PoolFailure& failure, const ResourceRow* exhausted) {
-  const event::AllocMr& request = failure.request;
+  if (!failure.allocation)
+    return failure.error == kernel::kEopnotsupp ? PoolCause::parameter : PoolCause::unknown;
+  const Allocation& made = *failure.allocation;
+  const event::AllocMr& request = made.request;
   const bool full =
-      request.max_mr != 0 && failure.device.mrs + failure.device.kernel_pds >= request.max_mr;
+      request.max_mr != 0 && made.device.mrs + made.device.kernel_pds >= request.max_mr;
   if (exhausted != nullptr || full) return PoolCause::limit;
   if (failure.error == kernel::kEopnotsupp || request.max_num_sg > request.max_pages)
     return PoolCause::parameter;
-  if (!failure.counted) return PoolCause::unknown;
+  if (!made.counted) return PoolCause::unknown;
   if (failure.error == kernel::kEnomem) return PoolCause::memory;
   // All MRs of a pool are asked for alike, so parameters that were good once are not the cause.
-  if (failure.failed_at > 1 || failure.error == kernel::kEnospc) return PoolCause::limit;
-  return failure.error == kernel::kEinval ? PoolCause::parameter : PoolCause::unknown;
+  if (made.failed_at > 1 || failure.error == kernel::kEnospc) return PoolCause::limit;
+  return failure.error == kernel::kEinval && made.of_pool ? PoolCause::parameter
+                                                          : PoolCause::unknown;
 }
 
 class MrPoolFailure : public Check {
  public:
-  explicit MrPoolFailure(Model& model) : model_(model) {
+  explicit MrPoolFailure(Model& model)
+      : model_(model), failures_(model, std::bind_front(&MrPoolFailure::explain, this)) {
     model.feed.on_return({Hook::alloc_mr, Hook::alloc_mr_integrity}, [this](Call& call) {
       if (call.result != 0 && call.args<event::AllocMr>() != nullptr) note_failure(call);
     });
     model.feed.on<event::DriverResource>([this](const event::DriverResource& e) {
-      rows_.add({time_of(e), std::string(text_of(e, e.device)), std::string(text_of(e, e.row)), e});
+      constexpr size_t kMaxRows = 8192;
+      if (rows_.size() == kMaxRows) rows_.pop_front();
+      rows_.push_back(
+          {time_of(e), std::string(text_of(e, e.device)), std::string(text_of(e, e.row)), e});
     });
   }
 
   void conclude(Conclusion& conclusion) const override {
     conclusion.needs({Hook::alloc_mr, Hook::mr_pool_init});
-    for (const PoolFailure& failure : conclusion.all_of(failures_)) explain(conclusion, failure);
+    failures_.conclude(conclusion);
+    for (const Scene& scene : conclusion.only_logged(Message::Kind::pool_failed))
+      explain(conclusion, logged_pool_failure(scene));
   }
 
  private:
+  // A consumer that allocates on demand may try again without a pause.
+  bool repeats_last(const Call& call) {
+    if (failures_.kept().empty()) return false;
+    auto& last = failures_.kept().back();
+    if (last.allocation->of_pool || last.allocation->request.pd != call.object() ||
+        last.error != call.result ||
+        call.end - std::max(last.scene.time, last.repeats.last) > std::chrono::seconds(1) ||
+        model_.tests.at(last.scene.time) != model_.tests.at(call.end))
+      return false;
+    last.repeats = {last.repeats.count + 1, call.end};
+    return true;
+  }
+
   void note_failure(Call& call) {
-    // SRP fills its pool by itself.
-    Call* pool = call.within(Hook::mr_pool_init);
-    if (pool == nullptr) pool = call.within(Hook::srp_create_channel);
-    if (pool == nullptr) return;
+    call.failure_told = true;
+    const Call* pool = call.parent;
+    while (pool != nullptr && !step_of(pool->hook).is(Step::fills_mr_pool)) pool = pool->parent;
+    if (pool == nullptr && repeats_last(call)) return;
     const Call* rw = call.within(Hook::rw_init_mrs);
+    const Call& filler = rw != nullptr ? *rw : pool != nullptr ? *pool : call;
     const event::AllocMr& request = *call.args<event::AllocMr>();
     const Device& device = *model_.objects.device(request.device);
+    const auto pd = model_.objects.pd(request.pd);
     const bool gaps = model_.recording.lost_since(Hook::object_add, {}) ||
                       model_.recording.lost_since(Hook::object_del, {});
-    PoolFailure failure{call.end,
-                        request,
-                        call.result,
-                        (rw != nullptr ? rw : pool)->header().function,
-                        pool->mrs_made + 1,
-                        {},
-                        pool->qp,
-                        device,
-                        device.counted && !gaps};
-    if (const auto* args = pool->args<event::MrPool>()) failure.size = args->size;
-    if (failure.qp && failure.qp->queue) note_queue(failure);
+
+    const QpPtr qp = pool != nullptr ? pool->qp : nullptr;
+    PoolFailure failure{{call.end, qp, qp ? qp->life : nullptr}, call.result};
+    failure.allocation = {request,
+                          pd ? pd->owner : Owner{},
+                          filler.header().function,
+                          pool != nullptr,
+                          pool != nullptr ? pool->mrs_made + 1 : 0,
+                          device,
+                          device.counted && !gaps};
+    failure.protocol = pd ? protocol_of_module(pd->owner.name) : nullptr;
+    if (failure.protocol == nullptr && pool != nullptr)
+      failure.protocol = protocol_of_hook(pool->hook);
+    if (const auto* args = pool != nullptr ? pool->args<event::MrPool>() : nullptr)
+      failure.size = args->size;
+    if (qp && qp->channel) note_channel(failure);
     failures_.add(std::move(failure));
     model_.watchdog.request({Lookup::Kind::driver_resources, RT_AT_FAILURE});
   }
 
-  void note_queue(PoolFailure& failure) const {
-    const Qp& qp = *failure.qp;
+  void note_channel(PoolFailure& failure) const {
+    const Qp& qp = *failure.scene.qp;
+    const Channel& channel = *qp.channel;
     const ConnectionPtr peer = qp.connection ? qp.connection->peer.lock() : nullptr;
-    failure.controller = qp.queue->controller;
-    if (peer && peer->queue && peer->queue->controller)
-      failure.controller = peer->queue->controller;
-    if (failure.controller) {
-      const event::NvmeCtrl& facts = failure.controller->facts;
-      failure.queues_wanted = qp.queue->qid == 0 ? facts.io_queues_wanted : facts.io_queues;
-    }
-    // The other side's pools are as large as that of its newest queue of the same kind.
+    failure.protocol = channel.protocol;
+    failure.channel = channel.number;
+    failure.session =
+        peer && peer->channel && peer->channel->session ? peer->channel->session : channel.session;
+    if (failure.session)
+      failure.channels_wanted =
+          channel.number == 0 ? failure.session->channels_wanted : failure.session->channels;
+    // The other side's pools are as large as that of its newest channel of the same kind.
     Time newest{};
     for (const auto& [address, other] : model_.objects.qps()) {
-      const bool alike = other->queue && other->queue->target != qp.queue->target &&
-                         (other->queue->qid == 0) == (qp.queue->qid == 0);
+      const bool alike = other->channel && other->channel->target != channel.target &&
+                         (other->channel->number == 0) == (channel.number == 0);
       if (alike && other->device == qp.device && other->born >= newest) {
         newest = other->born;
         failure.other_side = other->pool_size;
@@ -116,9 +178,9 @@ class MrPoolFailure : public Check {
   // The row whose count of failures rose between the last reading before and the first after.
   const ResourceRow* exhausted_row(const PoolFailure& failure) const {
     std::map<std::string, uint64_t> before;
-    for (const ResourceRow& row : rows_.kept()) {
-      if (row.device != failure.device.name) continue;
-      if (row.time < failure.time) {
+    for (const ResourceRow& row : rows_) {
+      if (!failure.allocation || row.device != failure.allocation->device.name) continue;
+      if (row.time < failure.scene.time) {
         before[row.name] = row.values.fail;
       } else if (const auto last = before.extract(row.name);
                  last && row.values.fail > last.mapped()) {
@@ -128,58 +190,93 @@ class MrPoolFailure : public Check {
     return nullptr;
   }
 
+  static std::string title_of(const PoolFailure& failure) {
+    const Scene& scene = failure.scene;
+    if (!failure.allocation) {
+      const LogLine& line = *scene.line;
+      const SessionPtr named =
+          std::make_shared<Session>(Session{failure.protocol, 0, line.session});
+      const std::string whose = failure.channel
+                                    ? channel_text({failure.protocol, false,
+                                                    static_cast<uint32_t>(*failure.channel), named})
+                                : line.has("owner") ? place_text(scene)
+                                                    : "a target's queue";
+      return fmt::format("the {}MR pool of {} could not be filled",
+                         line.has("integrity") ? "integrity " : "", whose);
+    }
+    const Allocation& made = *failure.allocation;
+    if (!made.of_pool)
+      return fmt::format("{} could not allocate an MR on {}", owner_text(made.owner),
+                         made.device.name);
+    const std::string pool =
+        scene.qp ? "the MR pool of " +
+                       (scene.qp->channel ? channel_text(*scene.qp->channel) : qp_text(*scene.qp))
+        : failure.protocol != nullptr ? fmt::format("{}'s MR pool", failure.protocol->title)
+                                      : "an MR pool";
+    return fmt::format("{} failed at MR {}{}", pool, made.failed_at,
+                       failure.size ? fmt::format(" of {}", *failure.size) : "");
+  }
+
   void explain(Conclusion& conclusion, const PoolFailure& failure) const {
-    const std::string function = model_.recording.symbol(failure.function).name;
-    const std::string whose = !failure.qp ? "SRP's MR pool"
-                              : failure.qp->queue
-                                  ? "the MR pool of " + queue_text(*failure.qp->queue)
-                                  : "the MR pool of " + qp_text(*failure.qp);
-    const std::string of_size = failure.size ? fmt::format(" of {}", *failure.size) : "";
-    Finding& finding =
-        conclusion.add(fmt::format("{} failed at MR {}{}", whose, failure.failed_at, of_size),
-                       failure.time, failure.time);
+    constexpr std::array kCauses{"limit", "memory", "parameter", "unknown"};
+    Finding& finding = conclusion.add(title_of(failure), failure.scene);
     const ResourceRow* row = exhausted_row(failure);
     const PoolCause cause = cause_of(failure, row);
-    constexpr std::array kCauses{"limit", "memory", "parameter", "unknown"};
-    finding.signature =
-        fmt::format("{} {} {}", function, failure.device.name, static_cast<int>(cause));
-    finding.recovered = failure.controller && failure.controller->last_live > failure.time;
-    finding.facts = {{"function", function},
-                     {"device", failure.device.name},
-                     {"failed_at", failure.failed_at},
-                     {"pool_size", failure.size ? Value(*failure.size) : Value()},
-                     {"errno", errno_name(failure.error)},
-                     {"cause", kCauses.at(static_cast<size_t>(cause))},
-                     {"live_mrs", failure.device.mrs},
-                     {"live_mrs_exact", failure.counted},
-                     {"max_mr", failure.request.max_mr},
-                     {"max_num_sg", failure.request.max_num_sg}};
-    if (failure.qp) {
-      add_qp_facts(finding.facts, *failure.qp);
-      link_to(finding, *failure.qp, *failure.qp->life);
-      if (failure.qp->queue) finding.facts["side"] = failure.qp->queue->target ? "target" : "host";
+    finding.facts["cause"] = kCauses.at(static_cast<size_t>(cause));
+    if (failure.error != 0) finding.facts["errno"] = errno_name(failure.error);
+    if (failure.size || failure.allocation)
+      finding.facts["pool_size"] = failure.size ? Value(*failure.size) : Value();
+    if (failure.allocation) {
+      describe_allocation(finding, failure, cause);
+      explain_holders(finding, *failure.allocation);
+      if (row != nullptr) explain_row(finding, *row, failure.allocation->device.driver);
     } else {
-      finding.links.push_back(consumer_link({0, "ib_srp"}));
+      const LogLine& line = *failure.scene.line;
+      finding.signature = fmt::format("logged by {} {}", line.value("side"), failure.error);
+      finding.count = failure.scene.count();
+      if (line.has("function")) finding.facts["function"] = line.value("function");
+      if (failure.error != 0)
+        finding.say(fmt::format("The allocation returned {}.", errno_text(failure.error)));
     }
-    finding.say(fmt::format("In {}, allocating an MR of {} returned {}.", function,
-                            counted(failure.request.max_num_sg, "page"),
-                            errno_text(failure.error)));
-    explain_holders(finding, failure);
-    if (row != nullptr) explain_row(finding, *row);
     explain_cause(finding, failure, cause, row != nullptr);
     if (cause != PoolCause::parameter) explain_demand(finding, failure);
     conclusion.quote_log(finding);
   }
 
-  static void explain_holders(Finding& finding, const PoolFailure& failure) {
-    std::vector<std::pair<Owner, uint64_t>> holders(failure.device.mrs_by_owner.begin(),
-                                                    failure.device.mrs_by_owner.end());
+  void describe_allocation(Finding& finding, const PoolFailure& failure, PoolCause cause) const {
+    const Allocation& made = *failure.allocation;
+    const std::string function = model_.recording.symbol(made.function).name;
+    finding.born = finding.begin;
+    finding.spans.clear();
+    finding.signature = fmt::format("{} {} {}", made.of_pool ? function : made.owner.name,
+                                    made.device.name, static_cast<int>(cause));
+    finding.recovered = failure.session && failure.session->last_live > failure.scene.time;
+    finding.facts.update({{"function", function},
+                          {"device", made.device.name},
+                          {"live_mrs", made.device.mrs},
+                          {"live_mrs_exact", made.counted},
+                          {"max_mr", made.request.max_mr},
+                          {"max_num_sg", made.request.max_num_sg}});
+    if (made.of_pool) finding.facts["failed_at"] = made.failed_at;
+    if (const QpPtr& qp = failure.scene.qp; !qp) {
+      finding.facts["owner"] = made.owner.name;
+      finding.links.push_back(consumer_link(made.owner));
+    } else if (qp->channel) {
+      finding.facts["side"] = qp->channel->target ? "target" : "host";
+    }
+    finding.say(fmt::format("In {}, allocating an MR of {} returned {}.", function,
+                            counted(made.request.max_num_sg, "page"), errno_text(failure.error)));
+  }
+
+  static void explain_holders(Finding& finding, const Allocation& made) {
+    std::vector<std::pair<Owner, uint64_t>> holders(made.device.mrs_by_owner.begin(),
+                                                    made.device.mrs_by_owner.end());
     std::stable_sort(holders.begin(), holders.end(),
                      [](const auto& a, const auto& b) { return a.second > b.second; });
     holders.resize(std::min<size_t>(holders.size(), 8));
-    finding.say(fmt::format("{} had {}{} live; its limit is {}.{}", failure.device.name,
-                            failure.counted ? "" : "at least ", counted(failure.device.mrs, "MR"),
-                            grouped(failure.request.max_mr), holders.empty() ? "" : " Held by:"));
+    finding.say(fmt::format("{} had {}{} live; its limit is {}.{}", made.device.name,
+                            made.counted ? "" : "at least ", counted(made.device.mrs, "MR"),
+                            grouped(made.request.max_mr), holders.empty() ? "" : " Held by:"));
     Value& listed = finding.facts["holders"] = Value::array();
     for (const auto& [owner, mrs] : holders) {
       listed.push_back({{"owner", owner.name}, {"pid", owner.pid}, {"mrs", mrs}});
@@ -192,27 +289,41 @@ class MrPoolFailure : public Check {
     }
   }
 
-  static void explain_row(Finding& finding, const ResourceRow& row) {
+  static void explain_row(Finding& finding, const ResourceRow& row, const Driver* driver) {
     const event::DriverResource& values = row.values;
     finding.facts["driver_resource"] = {{"row", row.name},
                                         {"total", values.total},
                                         {"current", values.current},
                                         {"max", values.max},
                                         {"fail", values.fail}};
-    constexpr uint64_t kTptEntrySize = 32;
+
     finding.say(fmt::format(
         "In the driver's own table, Fail rose for {}: total {}, current {}, max {}, fail {}.{}",
         row.name, grouped(values.total), grouped(values.current), grouped(values.max),
         grouped(values.fail),
-        row.name == "TPTMEM" ? fmt::format(" At {} bytes each, that is room for {}.", kTptEntrySize,
-                                           counted(values.total / kTptEntrySize, "MR"))
-                             : ""));
+        driver != nullptr && driver->resource_remark != nullptr
+            ? driver->resource_remark(row.name, values.total)
+            : ""));
+  }
+
+  static void explain_logged_cause(Finding& finding, const PoolFailure& failure, PoolCause cause) {
+    if (cause == PoolCause::parameter) {
+      finding.advice = "a driver that supports this kind of MR; fewer queues will not help.";
+      return finding.blame("a refused parameter: the device does not support this kind of MR.",
+                           false);
+    }
+    // The same request was granted for the channels before.
+    if (failure.channel > 1 || failure.error == kernel::kEnomem)
+      return finding.blame("the device ran out of MRs, or of the memory for them.", false);
+    finding.say("The log does not tell whether a limit, memory or a parameter is to blame.");
   }
 
   static void explain_cause(Finding& finding, const PoolFailure& failure, PoolCause cause,
                             bool from_table) {
-    const event::AllocMr& request = failure.request;
-    const bool at_limit = failure.device.mrs + failure.device.kernel_pds >= request.max_mr;
+    if (!failure.allocation) return explain_logged_cause(finding, failure, cause);
+    const event::AllocMr& request = failure.allocation->request;
+    const Device& device = failure.allocation->device;
+    const bool at_limit = device.mrs + device.kernel_pds >= request.max_mr;
     switch (cause) {
       case PoolCause::limit:
         if (from_table) return finding.blame("a limit: the adapter ran out of that resource.");
@@ -221,7 +332,7 @@ class MrPoolFailure : public Check {
               "a limit that the device does not advertise: it took the same request before.",
               false);
         }
-        return finding.blame(failure.device.mrs >= request.max_mr
+        return finding.blame(device.mrs >= request.max_mr
                                  ? "a limit: the device has no MR left."
                                  : "a limit: the device has no MR left. Each PD of the kernel "
                                    "holds one that is not listed.");
@@ -250,40 +361,58 @@ class MrPoolFailure : public Check {
     }
   }
 
-  // Queues are set up in turn, both ends of each before the next: all earlier ones did fit.
+  // Channels are set up in turn, both ends of each before the next: all earlier ones did fit.
   static void explain_demand(Finding& finding, const PoolFailure& failure) {
-    if (!failure.qp || !failure.qp->queue || !failure.size) return;
-    const uint32_t qid = failure.qp->queue->qid;
-    const uint32_t fit = qid == 0 ? 0 : qid - 1;
-    finding.facts["queues_that_fit"] = fit;
-    if (qid != 0) {
-      const uint64_t queues = std::max(failure.queues_wanted, qid);
-      const uint64_t total = queues * (*failure.size + failure.other_side);
-      const unsigned sides = failure.other_side == 0 ? 1 : 2;
-      finding.facts["demand"] = {
-          {"queues", queues}, {"depth", *failure.size}, {"sides", sides}, {"mrs", total}};
-      const std::string per_queue =
-          sides == 1 || failure.other_side == *failure.size
-              ? fmt::format("{} MRs x {}", *failure.size, counted(sides, "side"))
-              : fmt::format("({} + {}) MRs for the two sides", *failure.size, failure.other_side);
-      finding.say(fmt::format(
-          "Demand: {}{} x {} = {}; {} would fit.", failure.queues_wanted == 0 ? "at least " : "",
-          counted(queues, "I/O queue"), per_queue, counted(total, "MR"), counted(fit, "queue")));
-    } else {
+    const Remedies remedies = failure.protocol != nullptr ? failure.protocol->remedies : Remedies{};
+    const std::string shallower = with_flag("shallower ones", remedies.shallower_channels);
+    std::string smaller =
+        fmt::format("{} or {}", with_flag("fewer queues", remedies.fewer_channels), shallower);
+    const std::optional<uint64_t> fit =
+        failure.channel ? std::optional(std::max<uint64_t>(*failure.channel, 1) - 1) : std::nullopt;
+    if (!failure.size) {
+      smaller = "fewer channels, or fewer commands at once";
+    } else if (failure.channel == 0) {
       finding.say(fmt::format("Demand: the admin queue alone needs {}, so no I/O queue would fit.",
                               counted(*failure.size, "MR")));
+      smaller = failure.allocation ? "free some MRs on " + failure.allocation->device.name
+                                   : "free some MRs; `rdma resource show` counts them";
+    } else if (failure.channel || failure.channels_wanted != 0) {
+      show_demand(finding, failure, fit);
+      if (fit == 0) smaller = with_flag("shallower queues", remedies.smallest_session);
+      if (fit > 0) {
+        const std::string flag = remedies.fewer_channels.empty()
+                                     ? ""
+                                     : fmt::format("{} {}", remedies.fewer_channels, *fit);
+        smaller = fmt::format("at most {}, or {}", with_flag(counted(*fit, "I/O queue"), flag),
+                              shallower);
+      }
+    } else {
+      finding.say(fmt::format("Demand: {} for each queue.", counted(*failure.size, "MR")));
     }
-    const std::string smaller =
-        fit != 0   ? fmt::format("at most {} (nvme connect -i {}), or shallower ones (-Q)",
-                                 counted(fit, "I/O queue"), fit)
-        : qid != 0 ? "shallower queues (nvme connect -i 1 -Q 16)"
-                   : "free some MRs on " + failure.device.name;
+    if (failure.size && fit) finding.facts["queues_that_fit"] = *fit;
     finding.advice += (finding.advice.empty() ? "" : "; or ") + smaller + ".";
+  }
+
+  static void show_demand(Finding& finding, const PoolFailure& failure,
+                          std::optional<uint64_t> fit) {
+    const uint64_t queues = std::max(failure.channels_wanted, failure.channel.value_or(0));
+    const uint64_t total = queues * (*failure.size + failure.other_side);
+    const unsigned sides = failure.other_side == 0 ? 1 : 2;
+    finding.facts["demand"] = {
+        {"queues", queues}, {"depth", *failure.size}, {"sides", sides}, {"mrs", total}};
+    const std::string per_queue =
+        sides == 1 || failure.other_side == *failure.size
+            ? fmt::format("{} MRs x {}", *failure.size, counted(sides, "side"))
+            : fmt::format("({} + {}) MRs for the two sides", *failure.size, failure.other_side);
+    finding.say(fmt::format("Demand: {}{} x {} = {}{}.",
+                            failure.channels_wanted == 0 ? "at least " : "",
+                            counted(queues, "I/O queue"), per_queue, counted(total, "MR"),
+                            fit ? fmt::format("; {} would fit", counted(*fit, "queue")) : ""));
   }
 
   Model& model_;
   Incidents<PoolFailure> failures_;
-  Incidents<ResourceRow> rows_;
+  std::deque<ResourceRow> rows_;
 };
 
 }  // namespace

@@ -25,7 +25,8 @@ namespace rdmatrace {
   C("completion-error", completion_error) \
   C("leftover-completions", leftover_completions) \
   C("cq-overflow", cq_overflow) \
-  C("kernel-oops", kernel_oops)
+  C("kernel-oops", kernel_oops) \
+  C("unexplained-error", unexplained_error)
 // clang-format on
 
 #define RT_DECLARE_CHECK(kind, name) \

@@ -18,7 +18,7 @@ struct CheckEntry {
 
 std::span<const CheckEntry> all_checks();
 
-// Ends the file of a check in checks/.
+// Ends the file of a check.
 #define RT_DEFINE_CHECK(name, Class)                                              \
   std::unique_ptr<Check> make_##name(Model& model, const CheckOptions& options) { \
     return make_check<Class>(model, options);                                     \

@@ -11,7 +11,7 @@ class RemoteAccessDenied : public Check {
   using Why = KeyRefusal::Why;
 
  public:
-  explicit RemoteAccessDenied(Model& model) {
+  explicit RemoteAccessDenied(Model& model) : refusals_(model, explain) {
     on_key_refusal(model, [this](KeyRefusal refusal) {
       unexplained_ |= refusal.why >= Why::forgotten;
       if (!refusal.is_stale() && refusal.why < Why::forgotten) refusals_.add(std::move(refusal));
@@ -19,19 +19,21 @@ class RemoteAccessDenied : public Check {
   }
 
   void conclude(Conclusion& conclusion) const override {
-    conclusion.needs_only_rxe_used();
-    conclusion.needs({Hook::rxe_ack, Hook::object_add});
+    needs_refused_keys(conclusion);
     if (unexplained_)
-      conclusion.cannot_tell("rxe refused an access for a reason that the trace does not show");
-    for (const KeyRefusal& refusal : conclusion.all_of(refusals_)) {
-      if (refusal.why == Why::rights) explain_rights(conclusion, refusal);
-      if (refusal.why == Why::bounds) explain_bounds(conclusion, refusal);
-      if (refusal.why == Why::pd) explain_pd(conclusion, refusal);
-      if (refusal.why == Why::unknown_key) explain_unknown(conclusion, refusal);
-    }
+      conclusion.cannot_tell(
+          "a driver refused an access for a reason that the trace does not show");
+    refusals_.conclude(conclusion);
   }
 
  private:
+  static void explain(Conclusion& conclusion, const KeyRefusal& refusal) {
+    if (refusal.why == Why::rights) explain_rights(conclusion, refusal);
+    if (refusal.why == Why::bounds) explain_bounds(conclusion, refusal);
+    if (refusal.why == Why::pd) explain_pd(conclusion, refusal);
+    if (refusal.why == Why::unknown_key) explain_unknown(conclusion, refusal);
+  }
+
   static Finding& add_for_live_key(Conclusion& conclusion, const KeyRefusal& refusal,
                                    const std::string& problem, std::string_view reason) {
     const event::Nak& nak = refusal.nak;

@@ -6,8 +6,9 @@
 #include <set>
 
 #include "analyzers/checks/registry.h"
-#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
+#include "analyzers/model/plugins.h"
 
 namespace rdmatrace {
 namespace {
@@ -27,9 +28,27 @@ struct Leak {
   bool final = false;
 };
 
+// Each of these sets a session's channels up anew.
+std::vector<Hook> loop_hooks() {
+  using Kind = Operation::Kind;
+  std::vector<Hook> hooks;
+  for (const Protocol* protocol : all_protocols()) {
+    for (const OperationRoot& root : protocol->operations) {
+      if (root.kind == Kind::connect || root.kind == Kind::reset || root.kind == Kind::reconnect ||
+          root.kind == Kind::rebuild)
+        hooks.push_back(root.hook);
+    }
+  }
+  return hooks;
+}
+
 class ResourceLeak : public Check {
  public:
-  explicit ResourceLeak(Model& model) : model_(model) {
+  explicit ResourceLeak(Model& model)
+      : model_(model), leaks_(model, [this](Conclusion& conclusion, const Leak& leak) {
+          std::set<const Resource*> reported;
+          explain(conclusion, leak, reported);
+        }) {
     model.feed.on<event::Module>([this](const event::Module& e) {
       const Owner module{0, std::string(text_of(e.name))};
       if (e.change != RT_MODULE_UNLOADED) return;
@@ -40,13 +59,13 @@ class ResourceLeak : public Check {
       note("device-removed", "the device " + device->name, true,
            [&](const Resource& object) { return object.device == device; });
     });
-    model.objects.on_controller_death([this](const ControllerPtr& controller) {
+    model.sessions.closed.listen([this](const SessionPtr& session) {
       std::set<const Resource*> left;
       for (const auto& [address, qp] : model_.objects.qps()) {
-        if (qp->queue && qp->queue->controller == controller) left.insert(qp.get());
+        if (qp->channel && qp->channel->session == session) left.insert(qp.get());
       }
       if (left.empty()) return;
-      note("controller-deleted", controller->name, false,
+      note("controller-deleted", session->name, false,
            [&](const Resource& object) { return left.contains(&object); });
     });
     model.objects.on_qp_death([this](const QpPtr& qp) {
@@ -57,13 +76,11 @@ class ResourceLeak : public Check {
       });
     });
     model.feed.on_gap([this](const event::Cut&) { loops_.clear(); });
-    model.feed.on_entry(
-        {Hook::nvme_create, Hook::nvme_reset, Hook::nvme_reconnect, Hook::srp_reconnect},
-        [this](Call& call) {
-          constexpr size_t kMaxLoops = 65536;
-          if (loops_.size() == kMaxLoops) loops_.pop_front();
-          loops_.push_back(call.begin);
-        });
+    model.feed.on_entry(loop_hooks(), [this](Call& call) {
+      constexpr size_t kMaxLoops = 65536;
+      if (loops_.size() == kMaxLoops) loops_.pop_front();
+      loops_.push_back(call.begin);
+    });
   }
 
   void conclude(Conclusion& conclusion) const override {
@@ -71,7 +88,8 @@ class ResourceLeak : public Check {
     // A lost death would look just like a leak.
     if (!conclusion.doubt().empty()) return;
     std::set<const Resource*> reported;
-    for (const Leak& leak : conclusion.all_of(leaks_)) explain(conclusion, leak, reported);
+    leaks_.conclude(conclusion,
+                    [&](Conclusion&, const Leak& leak) { explain(conclusion, leak, reported); });
     for (const Leak& leak : growth()) explain(conclusion, leak, reported);
   }
 
@@ -144,12 +162,13 @@ class ResourceLeak : public Check {
     return leaks;
   }
 
-  // An MR outside the core's pools, as SRP has them, may serve any older connected QP of its PD.
+  // An MR outside the core's pools, as some protocols have them, may serve any older connected QP
+  // of its PD.
   bool serving_pd(const std::set<const Resource*>& serving, Address pd, Time born) const {
     return std::any_of(
         model_.objects.qps().begin(), model_.objects.qps().end(), [&](const auto& entry) {
           const Qp& qp = *entry.second;
-          return qp.pd == pd && serving.contains(&qp) && qp.born <= born && !qp.queue;
+          return qp.pd == pd && serving.contains(&qp) && qp.born <= born && !qp.channel;
         });
   }
 

@@ -12,55 +12,68 @@ class StaleRkey : public Check {
   using Why = KeyRefusal::Why;
 
  public:
-  explicit StaleRkey(Model& model) {
+  explicit StaleRkey(Model& model)
+      : refusals_(model, explain_refusal),
+        invalidations_(model, explain_invalidation),
+        mismatches_(model, explain_mismatch) {
     on_key_refusal(model, [this](KeyRefusal refusal) {
       forgotten_ |= refusal.why == Why::forgotten;
       if (refusal.is_stale()) refusals_.add(std::move(refusal));
     });
     model.feed.on<event::Invalidate>([this, &model](const event::Invalidate& e) {
       const QpPtr qp = model.objects.qp(e.qp);
-      if (qp) invalidations_.add({e, qp, qp->life, model.keys.recent_steps()});
+      if (qp) invalidations_.add({scene_at(time_of(e), qp), e.key, e, model.keys.recent_steps()});
     });
     model.feed.on<event::KeyStep>([this](const event::KeyStep& step) { locate_mismatch(step); });
-    model.messages.on_message([this, &model](const Message& message) {
-      if (message.kind == Message::Kind::bogus_invalidation) note_mismatch(model, message);
+    model.log.heard.listen([this, &model](const LogLine& line) {
+      if (line.kind == Message::Kind::bogus_invalidation && line.beside_probes)
+        note_mismatch(model, line);
     });
   }
 
   void conclude(Conclusion& conclusion) const override {
-    conclusion.needs_only_rxe_used();
-    conclusion.needs({Hook::rxe_ack, Hook::rxe_invalidate_mr, Hook::object_add, Hook::object_del});
+    needs_refused_keys(conclusion);
+    conclusion.needs_of_drivers(
+        Evidence::failed_invalidations,
+        by_qp_health(conclusion.model(), QpHealth::Whose::any, QpHealth::Error::of_key));
+    conclusion.needs({Hook::object_del});
     if (forgotten_) conclusion.cannot_tell("a refused key is older than the history that is kept");
-    for (const KeyRefusal& refusal : conclusion.all_of(refusals_)) explain(conclusion, refusal);
-    for (const Invalidation& invalidation : conclusion.all_of(invalidations_))
-      explain(conclusion, invalidation);
-    for (const Mismatch& mismatch : conclusion.all_of(mismatches_)) explain(conclusion, mismatch);
+    refusals_.conclude(conclusion);
+    invalidations_.conclude(conclusion);
+    mismatches_.conclude(conclusion);
+    for (const Scene& scene : conclusion.only_logged(Message::Kind::invalidation_failed))
+      explain_invalidation(conclusion, {scene, key_in(*scene.line)});
+    for (const Scene& scene : conclusion.only_logged(Message::Kind::bogus_invalidation))
+      explain_mismatch(conclusion, {scene, scene.line->session, key_in(*scene.line)});
   }
 
  private:
   struct Invalidation {
-    event::Invalidate event;
-    QpPtr qp;
-    QpLifePtr life;
-    std::vector<event::KeyStep> steps;
+    Scene scene;
+    uint32_t key;
+    std::optional<event::Invalidate> event = {};
+    std::vector<event::KeyStep> steps = {};
   };
+
   struct Mismatch {
-    Time time;
-    std::string controller;
+    Scene scene;
+    std::string session;
     uint32_t expected;
     std::vector<QpPtr> candidates = {};
     QpPtr qp = {};
   };
 
-  // nvme logs only the key that it expected. That key's history tells on which QP.
-  void note_mismatch(Model& model, const Message& message) {
-    const std::string key = message.value("key");
-    Mismatch mismatch{
-        message.time, message.value("controller"),
-        parse_number<uint32_t>(std::string_view(key).substr(key.starts_with("0x") ? 2 : 0), 16)
-            .value_or(0)};
+  static uint32_t key_in(const LogLine& line) {
+    const std::string key = line.value("key");
+    return parse_number<uint32_t>(std::string_view(key).substr(key.starts_with("0x") ? 2 : 0), 16)
+        .value_or(0);
+  }
+
+  // The host logs only the key that it expected. That key's history tells on which QP.
+  void note_mismatch(Model& model, const LogLine& line) {
+    Mismatch mismatch{{line.time}, line.session, key_in(line)};
     for (const auto& [address, qp] : model.objects.qps()) {
-      if (qp->queue && qp->queue->controller && qp->queue->controller->name == mismatch.controller)
+      if (qp->channel && line.known_session && qp->channel->session == line.known_session)
         mismatch.candidates.push_back(qp);
     }
     if (!mismatch.candidates.empty()) {
@@ -84,7 +97,7 @@ class StaleRkey : public Check {
     }
   }
 
-  static void explain(Conclusion& conclusion, const KeyRefusal& refusal) {
+  static void explain_refusal(Conclusion& conclusion, const KeyRefusal& refusal) {
     struct Words {
       std::string_view reason;
       std::string_view what;
@@ -154,46 +167,54 @@ class StaleRkey : public Check {
         "one goes.";
   }
 
-  static void explain(Conclusion& conclusion, const Invalidation& invalidation) {
-    const event::Invalidate& e = invalidation.event;
-    const Qp& qp = *invalidation.qp;
-    Finding& finding =
-        conclusion.add(fmt::format("invalidating key {} failed on {}", hex(e.key), qp_text(qp)),
-                       time_of(e), time_of(e), origin_of(qp));
-    finding.signature = "invalidation " + qp.owner.name;
-    finding.recovered = was_taken_down(qp, *invalidation.life, time_of(e));
-    link_to(finding, qp, *invalidation.life);
-    finding.facts = {{"reason", "invalidation-failed"},
-                     {"rkey", hex(e.key)},
-                     {"current_rkey", e.holder == RT_HOLDER_NONE ? Value() : Value(hex(e.mr_rkey))},
-                     {"errno", errno_name(e.result)}};
-    add_qp_facts(finding.facts, qp);
+  static void explain_invalidation(Conclusion& conclusion, const Invalidation& invalidation) {
+    const Scene& scene = invalidation.scene;
+    const std::string key = hex(invalidation.key);
+    Finding& finding = conclusion.add(
+        scene.qp ? fmt::format("invalidating key {} failed on {}", key, qp_text(*scene.qp))
+                 : fmt::format("{} could not invalidate key {}", scene.line->source, key),
+        scene);
+    finding.facts.update({{"reason", "invalidation-failed"}, {"rkey", key}});
+    finding.advice = "invalidate with the key of the MR's latest registration, and only once.";
+    if (!invalidation.event) {
+      describe_line(finding, scene);
+      finding.signature = "logged invalidation";
+      return finding.blame("no MR has that key, or it has none any more.");
+    }
+    const event::Invalidate& e = *invalidation.event;
+    finding.signature = "invalidation " + scene.qp->owner.name;
+    finding.facts.update(
+        {{"current_rkey", e.holder == RT_HOLDER_NONE ? Value() : Value(hex(e.mr_rkey))},
+         {"errno", errno_name(e.result)}});
     show_key_steps(finding, conclusion.model(), invalidation.steps);
     finding.blame(
         e.holder == RT_HOLDER_NONE ? "no MR has that key's index."
         : e.mr_rkey != e.key
-            ? fmt::format("the request names key {}, but the MR's key is {}.", hex(e.key),
-                          hex(e.mr_rkey))
+            ? fmt::format("the request names key {}, but the MR's key is {}.", key, hex(e.mr_rkey))
             : "the MR is not one that can be invalidated: it is a user MR, or has windows bound.");
-    finding.advice = "invalidate with the key of the MR's latest registration.";
-    add_flushes(finding, qp, *invalidation.life);
+    add_flushes(finding, *scene.qp, *scene.life);
     conclusion.quote_log(finding);
   }
 
-  static void explain(Conclusion& conclusion, const Mismatch& mismatch) {
+  static void explain_mismatch(Conclusion& conclusion, const Mismatch& mismatch) {
+    const Scene& scene = mismatch.scene;
     Finding& finding = conclusion.add(fmt::format("the target invalidated another key than {}'s {}",
-                                                  mismatch.controller, hex(mismatch.expected)),
-                                      mismatch.time, mismatch.time);
+                                                  mismatch.session, hex(mismatch.expected)),
+                                      scene);
     finding.signature = "mismatch";
-    finding.facts = {{"reason", "invalidation-mismatch"},
-                     {"controller", mismatch.controller},
-                     {"current_rkey", hex(mismatch.expected)}};
-    if (!mismatch.candidates.empty()) link_to(finding, *mismatch.candidates[0]->queue->controller);
+    finding.facts.update({{"reason", "invalidation-mismatch"},
+                          {"controller", mismatch.session},
+                          {"current_rkey", hex(mismatch.expected)}});
+    if (scene.is_logged()) {
+      describe_line(finding, scene);
+      finding.facts["rkey"] = hex(mismatch.expected);
+    }
+    if (!mismatch.candidates.empty()) link_to(finding, *mismatch.candidates[0]->channel->session);
     if (mismatch.qp) {
       link_to(finding, *mismatch.qp, *mismatch.qp->life);
       add_qp_facts(finding.facts, *mismatch.qp);
       const auto& counts = mismatch.qp->life->counts;
-      if (counts && time_of(*counts) >= mismatch.time && counts->last_invalidated != 0) {
+      if (counts && time_of(*counts) >= scene.time && counts->last_invalidated != 0) {
         finding.facts["rkey"] = hex(counts->last_invalidated);
         finding.say(fmt::format(
             "The command had key {}. The last key that a reply invalidated on {} is {}.",

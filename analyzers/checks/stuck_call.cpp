@@ -1,27 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // A call was entered and is known not to have returned.
 #include "analyzers/checks/registry.h"
-#include "analyzers/findings/backing_devices.h"
-#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
+#include "analyzers/model/hung_tasks.h"
+#include "analyzers/model/plugins.h"
 #include "base/strings.h"
 
 namespace rdmatrace {
 namespace {
 
-// Longer than the connection manager's retries and nvme's admin timeout.
+// Longer than the connection manager's retries and the timeout of a login.
 constexpr Duration kPatienceWithPeer = std::chrono::seconds(90);
-
-// A peer that is gone makes these wait, until a timeout of their own ends them.
-bool awaits_peer(const Call& call) {
-  return call.hook == Hook::nvme_alloc_queue || call.hook == Hook::nvme_connect_admin ||
-         call.hook == Hook::nvme_connect_io || call.hook == Hook::srp_login ||
-         call.hook == Hook::srp_resolve;
-}
 
 class StuckCall : public Check {
  public:
-  explicit StuckCall(Model& model) : backing_(model.feed) {
+  explicit StuckCall(Model& model) : hung_(model) {
     model.watchdog.on_stack(
         [this, &model](const StackPtr& stack) { follow_old_call(model, stack); });
     model.feed.on_entry(every_hook(), [this](Call& call) {
@@ -39,12 +33,21 @@ class StuckCall : public Check {
   }
 
   void conclude(Conclusion& conclusion) const override {
-    conclusion.needs(
-        {Hook::destroy_qp, Hook::drain_qp, Hook::modify_qp, Hook::dereg_mr, Hook::nvme_reset});
+    conclusion.needs({Hook::destroy_qp, Hook::drain_qp, Hook::modify_qp, Hook::dereg_mr});
+    conclusion.uses(Evidence::teardowns);
     for (const auto& [context, calls] : conclusion.model().feed.threads())
       look_at(conclusion, calls);
     for (const auto& [thread, call] : old_calls_) {
       if (call.last->time - call.since >= conclusion.options().slow * 5) explain(conclusion, call);
+    }
+    conclusion.reads_log();
+    std::set<int64_t> told;
+    for (size_t i = 0; i < conclusion.size(); ++i)
+      told.insert(conclusion.at(i).facts["tid"].integer());
+    for (const HungTask& task : hung_.all()) {
+      const bool ended = task.has_returned(conclusion.model().feed);
+      if (!task.line.beside_probes || ended || !told.contains(task.stack.thread))
+        explain(conclusion, task, ended);
     }
   }
 
@@ -66,9 +69,10 @@ class StuckCall : public Check {
         old_calls_.erase(known);
       }
     } else if (stack->occasion == RT_AT_START && !model.feed.threads().contains(stack->thread)) {
-      for (const Hook hook :
-           {Hook::drain_qp, Hook::drain_sq, Hook::drain_rq, Hook::modify_qp, Hook::dereg_mr,
-            Hook::destroy_qp, Hook::cm_destroy_id, Hook::nvmet_wait_io}) {
+      std::vector<Hook> hooks = hooks_that_are(Step::awaits_commands);
+      hooks.insert(hooks.begin(), {Hook::drain_qp, Hook::drain_sq, Hook::drain_rq, Hook::modify_qp,
+                                   Hook::dereg_mr, Hook::destroy_qp, Hook::cm_destroy_id});
+      for (const Hook hook : hooks) {
         const Recording::Probe* probe = model.recording.probe(hook);
         const std::string name = probe == nullptr ? "" : model.recording.symbol(probe->symbol).name;
         if (stack->has_function(name))
@@ -89,20 +93,47 @@ class StuckCall : public Check {
     finding.advice = "record from before the teardown starts, to see the QP and the driver's part.";
   }
 
-  static void describe_thread(Finding& finding, const std::string& function, Duration age,
-                              const Stack& stack) {
+  static void explain(Conclusion& conclusion, const HungTask& task, bool ended) {
+    const std::string function = task.rdma_function();
+    if (function.empty()) return;
+    Episode episode;
+    episode.add(task.line);
+    const std::chrono::seconds age(task.line.number("seconds"));
+    Finding& finding =
+        conclusion.add(fmt::format("{} {} after more than {} s", function,
+                                   ended ? "returned only" : "has not returned", age.count()),
+                       scene_at(episode, task.line));
+    finding.signature = function;
+    finding.weight = age.count();
+    finding.recovered = ended;
+    // Most such tasks wait for a call that the probes have seen.
+    if (task.line.beside_probes) finding.depth = Depth::aftermath;
+    add_thread_facts(finding, function, age.count(), task.stack);
+    show_stack(finding, task.line.value("task") + " was blocked in:", task.stack);
+    if (!ended) finding.say("The log does not tell whether it returned later.");
+    finding.advice =
+        "look at what it waits for; `echo w >/proc/sysrq-trigger` logs the other blocked tasks.";
+  }
+
+  static void add_thread_facts(Finding& finding, const std::string& function, const Value& age,
+                               const Stack& stack) {
     finding.facts.update({{"function", function},
-                          {"seconds", seconds(age)},
+                          {"seconds", age},
                           {"tid", stack.thread},
                           {"task", stack.task},
                           {"asleep_in", sleeping_place(stack)},
                           {"stack", stack.frames}});
+  }
+
+  static void describe_thread(Finding& finding, const std::string& function, Duration age,
+                              const Stack& stack) {
+    add_thread_facts(finding, function, seconds(age), stack);
     show_stack(finding, fmt::format("{} (tid {}) is still inside:", stack.task, stack.thread),
                stack);
   }
 
   // An entry without a return proves nothing, since returns can be missed. The stack decides.
-  void look_at(Conclusion& conclusion, const Feed::Calls& calls) const {
+  static void look_at(Conclusion& conclusion, const Feed::Calls& calls) {
     const Model& model = conclusion.model();
     const Duration limit = conclusion.options().slow * 5;
     const Call* call = &calls.back();
@@ -114,7 +145,8 @@ class StuckCall : public Check {
       return;
     const bool confirmed = call->stack && call->stack->time - call->begin >= limit &&
                            !model.recording.lost_since(call->hook, call->stack->time);
-    if (confirmed && awaits_peer(*call) && call->stack->time - call->begin < kPatienceWithPeer) {
+    if (confirmed && step_of(call->hook).is(Step::awaits_peer) &&
+        call->stack->time - call->begin < kPatienceWithPeer) {
       conclusion.cannot_tell(fmt::format("{} was still waiting for its peer, within its timeout",
                                          model.recording.symbol(call->header().function).name));
     } else if (confirmed) {
@@ -127,7 +159,7 @@ class StuckCall : public Check {
     }
   }
 
-  void explain(Conclusion& conclusion, const Call& inner) const {
+  static void explain(Conclusion& conclusion, const Call& inner) {
     const Model& model = conclusion.model();
     const auto name = [&](const Call& call) {
       return model.recording.symbol(call.header().function).name;
@@ -151,7 +183,7 @@ class StuckCall : public Check {
     finding.signature = name(call);
     if (call.operation) finding.born = std::min(finding.born, call.operation->objects_born);
     // The host's reset comes before the target's queues.
-    finding.weight = call.operation && call.operation->controller ? 1 : 0;
+    finding.weight = call.operation && call.operation->session ? 1 : 0;
 
     if (call.qp) {
       add_qp_facts(finding.facts, *call.qp);
@@ -162,8 +194,8 @@ class StuckCall : public Check {
       finding.say(fmt::format("It was called for {}.", hex(call.object())));
     }
     if (call.operation && call.operation->kind != Operation::Kind::qp_teardown) {
-      finding.facts["operation"] = kind_name(call.operation->kind);
-      if (call.operation->controller) link_to(finding, *call.operation->controller);
+      finding.facts["operation"] = call.operation->name;
+      if (call.operation->session) link_to(finding, *call.operation->session);
       if (!call.operation->subject.empty())
         finding.say(fmt::format("It holds up the {}.", operation_text(*call.operation)));
     }
@@ -186,8 +218,13 @@ class StuckCall : public Check {
     } else if (call.hook == Hook::drain_qp || call.hook == Hook::drain_sq ||
                call.hook == Hook::drain_rq) {
       explain_drain(finding, model, call);
-    } else if (call.hook == Hook::nvmet_wait_io) {
-      backing_.explain_wait(finding, call.queue ? call.queue->subsystem : "", "still had to wait");
+    } else if (step_of(call.hook).is(Step::awaits_commands)) {
+      const std::string service = call.channel ? call.channel->service : "";
+      // With nothing to wait for, it is a fault of its own, whatever ended the connection.
+      if (explain_wait_for_commands(finding, model, service, "still had to wait")) {
+        finding.depth = Depth::aftermath;
+        finding.links.push_back(service_link(service));
+      }
     } else {
       // Most such calls wait for another party, whose trouble is then the cause.
       finding.depth = Depth::aftermath;
@@ -219,7 +256,7 @@ class StuckCall : public Check {
             : "look at what holds up the CQ worker.";
   }
 
-  BackingDevices backing_;
+  HungTasks hung_;
   std::map<uint32_t, OldCall> old_calls_;
 };
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analyzers/findings/phrases.h"
+#include "analyzers/model/plugins.h"
 
 namespace rdmatrace {
 namespace {
@@ -23,30 +24,31 @@ std::string test_name_at(const Model& model, Time time) {
 
 CallResults::CallResults(Model& model, const CallResults* good) : model_(model), good_(good) {
   std::vector<Hook> hooks = every_hook();
-  // These two answer yes or no, and no is routine. What is loaded, and when, is up to the test.
-  for (const Hook hook : {Hook::nvme_state, Hook::check_transition, Hook::module_init})
-    std::erase(hooks, hook);
+  // No is a routine answer. What is loaded, and when, is up to the test.
+  std::erase_if(hooks, [](Hook hook) {
+    return step_of(hook).is(Step::answers_yes_or_no) || hook == Hook::module_init;
+  });
   model.feed.on_return(hooks, [this](const Call& call) {
     add({call.hook, outermost_hook(call)}, call.begin, call.result,
-        [&] { return describe(call.header().function, call.parent, call.qp, call.queue); });
+        [&] { return describe(call.header().function, call.parent, call.qp, call.channel); });
   });
   model.feed.on<event::Post>([this, &model](const event::Post& post) {
     if (post.result == 0) return;
     const Call* caller = model.feed.current();
     add({Event(post.header).hook(), Hook::none}, time_of(post), post.result, [&] {
       return describe(post.header.function, caller, model.objects.qp(post.qp),
-                      caller == nullptr ? nullptr : caller->queue);
+                      caller == nullptr ? nullptr : caller->channel);
     });
   });
 }
 
 CallDifference CallResults::describe(uint32_t function, const Call* caller, const QpPtr& qp,
-                                     const NvmeQueuePtr& queue) const {
+                                     const ChannelPtr& channel) const {
   CallDifference call;
   call.function = model_.recording.symbol(function).name;
   for (; caller != nullptr; caller = caller->parent)
     call.callers.push_back(model_.recording.symbol(caller->header().function).name);
-  call.subject = queue ? queue_text(*queue) : qp ? qp_text(*qp) : "";
+  call.subject = channel ? channel_text(*channel) : qp ? qp_text(*qp) : "";
   call.at = model_.span();
   return call;
 }

@@ -67,7 +67,7 @@ class CallResults {
   std::map<int, uint64_t> results_at(const Scope& scope, Site site) const;
   bool watches(Hook hook) const;
   CallDifference describe(uint32_t function, const Call* caller, const QpPtr& qp,
-                          const NvmeQueuePtr& queue) const;
+                          const ChannelPtr& channel) const;
 
   const Model& model_;
   const CallResults* good_;

@@ -111,7 +111,7 @@ void MachineTraits::compare_modules(const MachineTraits& bad, Differences& diffe
   if (!rebuilt.good.empty()) differences.push_back(std::move(rebuilt));
 }
 
-// Devices are paired by name, and the rest in order: rxe0 in one run may be siw0 in the other.
+// Devices are paired by name, and the rest in order: each run may have another driver.
 void MachineTraits::compare_devices(const MachineTraits& bad, Differences& differences) const {
   const auto only_good = keys_missing_from(bad.devices_, devices_);
   const auto only_bad = keys_missing_from(devices_, bad.devices_);

@@ -12,7 +12,7 @@
 namespace rdmatrace {
 
 struct TraitDifference {
-  std::string scope;  // "system", "modules", "device rxe0", "nvme", ...
+  std::string scope;  // "system", "modules", "device NAME", a protocol, ...
   std::string key;
   // Every value that it had.
   std::vector<std::string> good;

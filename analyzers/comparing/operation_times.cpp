@@ -60,14 +60,15 @@ OperationTimes::OperationTimes(Model& model) {
     // One that failed has not done the same work.
     if (timing.failed) return;
     // A new controller learns its number of queues on the way.
-    if (operation->kind == Operation::Kind::connect && operation->controller)
-      timing.queues = operation->controller->facts.io_queues;
-    auto& timings = by_kind_and_test_[operation->kind][test_name_at(model, operation->begin)];
+    if (operation->kind == Operation::Kind::connect && operation->session)
+      timing.queues = operation->session->channels;
+    auto& timings = by_kind_and_test_[{operation->kind, operation->name}]
+                                     [test_name_at(model, operation->begin)];
     if (timings.size() < kMaxPerTest) timings.push_back(std::move(timing));
   });
 }
 
-OperationTimes::ByQueues OperationTimes::select(Operation::Kind kind,
+OperationTimes::ByQueues OperationTimes::select(const Sort& kind,
                                                 const std::set<std::string>& tests) const {
   ByQueues selected;
   if (!by_kind_and_test_.contains(kind)) return selected;

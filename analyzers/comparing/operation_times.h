@@ -42,11 +42,12 @@ class OperationTimes {
                                       const std::set<std::string>& tests) const;
 
  private:
+  using Sort = std::pair<Operation::Kind, std::string_view>;
   using ByQueues = std::map<uint32_t, std::vector<const Timing*>>;
 
-  ByQueues select(Operation::Kind kind, const std::set<std::string>& tests) const;
+  ByQueues select(const Sort& kind, const std::set<std::string>& tests) const;
 
-  std::map<Operation::Kind, std::map<std::string, std::vector<Timing>>> by_kind_and_test_;
+  std::map<Sort, std::map<std::string, std::vector<Timing>>> by_kind_and_test_;
 };
 
 }  // namespace rdmatrace

@@ -3,90 +3,66 @@
 
 #include <algorithm>
 
+#include "analyzers/findings/phrases.h"
 #include "base/strings.h"
-#include "traces/events/names.h"
 
 namespace rdmatrace {
+namespace {
 
 using namespace std::chrono_literals;
 
-void Conclusion::cannot_tell(std::string reason) {
-  if (doubt_.empty()) doubt_ = std::move(reason);
+// Lines of the same moment may be about somebody else.
+bool concerns(const Finding& finding, const LogLine& line, bool own_trace) {
+  const Value& facts = finding.facts;
+  if (line.has("qp") && facts.contains("qp_num"))
+    return own_trace && line.number("qp") == facts["qp_num"].integer();
+  if (line.has("cq")) return finding.kind == "cq-overflow";
+  if (own_trace && facts["pid"].integer() != 0)
+    return line.kind == Message::Kind::call_failed && !line.has("module");
+  return !own_trace || line.session.empty() || finding.link_of(Link::To::session) == nullptr ||
+         !facts.contains("controller") || line.session == facts["controller"].text();
 }
 
-void Conclusion::needs(std::initializer_list<Hook> hooks) {
-  for (const Hook hook : hooks) {
-    if (is_driver_op(hook)) {
-      needs_driver_op(hook);
-    } else {
-      needs_probe(hook);
-    }
-    for (const auto& [what, loss] : model().recording.losses()) {
-      const auto& [lost_hook, cause] = what;
-      if ((lost_hook == hook || lost_hook == Hook::none) && cause != RT_LOSS_LOG_OVERRUN &&
-          matters(what)) {
-        cannot_tell("events were lost: " + name_of(Meaning::loss_cause, cause));
-      }
-    }
-  }
+bool is_about(const Finding& finding, const LogLine& line) {
+  const auto has_link = [&](Link link) {
+    return std::find(finding.links.begin(), finding.links.end(), link) != finding.links.end();
+  };
+  if (line.life && finding.link_of(Link::To::qp) != nullptr)
+    return has_link({Link::To::qp, line.life->serial});
+  if (line.known_session && finding.link_of(Link::To::session) != nullptr)
+    return has_link({Link::To::session, line.known_session->serial});
+  // A module's line is never about a process.
+  return !line.has("module") || finding.facts["pid"].integer() == 0;
 }
 
-bool Conclusion::matters(const std::pair<Hook, uint32_t>& loss) const {
-  const std::vector<TestRun>& runs = model().tests.all();
-  return options_.test.empty() || runs.empty() ||
-         std::any_of(runs.begin(), runs.end(), [&](const TestRun& run) {
-           return run.losses.contains(loss) && run.matches(options_.test);
-         });
+}  // namespace
+
+LogReading read_log(const Model& model) {
+  const std::deque<LogLine>& lines = model.log.all();
+  const auto names_it = [](const LogLine& line) {
+    return line.of_rdma || contains(line.text, "rdma");
+  };
+  return {find_episodes(lines),
+          !model.recording.is_log() || std::any_of(lines.begin(), lines.end(), names_it)};
 }
 
-// Without its module a function cannot have run, so nothing was missed.
-void Conclusion::needs_probe(Hook hook) {
-  const Recording::Probe* probe = model().recording.probe(hook);
-  if (probe == nullptr) {
-    cannot_tell(fmt::format("recorded without the probe {}", hook_info(hook).name));
-  } else if (probe->state == RT_PROBE_UNAVAILABLE) {
-    cannot_tell(probe->reason);
-  } else if (probe->state == RT_PROBE_NO_MODULE && hook_info(hook).module == "ib_core") {
-    cannot_tell("this kernel has no ib_core");
-  }
+Conclusion::Conclusion(std::string kind, const CheckOptions& options, std::vector<Side> sides,
+                       const LogReading& log)
+    : Coverage(sides.front().model, options),
+      kind_(std::move(kind)),
+      options_(options),
+      sides_(std::move(sides)),
+      log_(log) {
+  if (model().recording.unkept().contains(kind_))
+    cannot_tell("--max-size left no room for a finding");
 }
 
-void Conclusion::needs_driver_op(Hook hook) {
-  needs_probe(Hook::device_add);
-  for (const DevicePtr& device : model().objects.all_devices()) {
-    const auto op = device->ops.find(hook);
-    if (device->used && (op == device->ops.end() || !op->second.armed)) {
-      cannot_tell(fmt::format("{}'s {} was not traced throughout", device->name,
-                              hook_info(hook).name.substr(3)));
-    }
-  }
-}
-
-void Conclusion::needs_log() {
-  for (const auto& [what, loss] : model().recording.losses()) {
-    if (what.first == Hook::none && what.second != RT_LOSS_PROBES_OFF && matters(what)) {
-      cannot_tell("log lines were lost: " + name_of(Meaning::loss_cause, what.second));
-    }
-  }
-}
-
-void Conclusion::needs_rxe() {
-  const auto& devices = model().objects.all_devices();
-  if (std::none_of(devices.begin(), devices.end(),
-                   [](const DevicePtr& d) { return d->is_rxe(); })) {
-    cannot_tell("rxe only");
-  }
-}
-
-void Conclusion::needs_only_rxe_used() {
-  needs_rxe();
-  for (const DevicePtr& device : model().objects.all_devices()) {
-    if (device->used && !device->is_rxe())
-      cannot_tell("rxe only, and " + device->name + " was used");
-  }
+bool Conclusion::sees_peer(const Connection* connection) const {
+  return sides_.size() > 1 || (connection != nullptr && connection->paired);
 }
 
 Finding& Conclusion::add(std::string title, Time begin, Time end, std::optional<Time> born) {
+  fold_last_of_log();
   Finding& finding = findings_.emplace_back();
   finding.kind = kind_;
   finding.signature = title;
@@ -98,81 +74,120 @@ Finding& Conclusion::add(std::string title, Time begin, Time end, std::optional<
   return finding;
 }
 
-void Conclusion::count_unseen(Hook hook, uint64_t dropped) {
-  if (!findings_.empty()) findings_.back().count += dropped + model().recording.suppressed(hook);
-}
-
-namespace {
-
-// Lines of the same moment may be about somebody else.
-bool concerns(const Finding& finding, std::string_view line, bool own_trace) {
-  const Value& facts = finding.facts;
-  if (const size_t at = line.find(" qp#");
-      at != std::string_view::npos && facts.contains("qp_num")) {
-    return own_trace &&
-           line.substr(at + 4).starts_with(std::to_string(facts["qp_num"].integer()) + " ");
+Finding& Conclusion::add(std::string title, const Scene& scene) {
+  Finding& finding = add(std::move(title), scene.time, scene.time,
+                         scene.qp ? std::optional(origin_of(*scene.qp)) : std::nullopt);
+  finding.recovered = scene.in_teardown;
+  if (scene.qp) {
+    link_to(finding, *scene.qp, *scene.life);
+    add_qp_facts(finding.facts, *scene.qp);
   }
-  if (contains(line, " cq#")) return finding.kind == "cq-overflow";
-  if (own_trace && facts["pid"].integer() != 0) return false;
-  const std::string controller = own_trace ? facts["controller"].text() : "";
-  return !line.starts_with("nvme nvme") || !controller.starts_with("nvme") ||
-         line.starts_with("nvme " + controller + ":");
+  if (!scene.is_logged()) return finding;
+  last_is_logged_ = true;
+  describe_from_log(finding, scene, sides_.front().label);
+  if (!log_.names_rdma && scene.line->kind != Message::Kind::hung_task)
+    finding.say("No line says that this is RDMA; other transports log the same.");
+  return finding;
 }
 
-}  // namespace
+// A log can repeat one fault a million times. Past a limit, only what is new stays apart.
+void Conclusion::fold_last_of_log() {
+  constexpr size_t kLimit = 2000;
+  if (!std::exchange(last_is_logged_, false)) return;
+  const Finding& last = findings_.back();
+  const auto [first, added] = first_logged_.try_emplace(
+      {last.signature, last.recovered, model().tests.at(last.begin)}, findings_.size() - 1);
+  if (logged_ < (added ? 2 * kLimit : kLimit)) {
+    ++logged_;
+    return;
+  }
+  if (added) {
+    cannot_tell(fmt::format("the log has more than {} different incidents", kLimit));
+    first_logged_.erase(first);
+  } else {
+    findings_[first->second].count += last.count;
+  }
+  findings_.pop_back();
+}
+
+void Conclusion::count_unseen(Hook hook) {
+  if (!findings_.empty()) findings_.back().count += model().recording.suppressed(hook);
+}
 
 void Conclusion::quote_log(Finding& finding, Duration after) const {
   constexpr unsigned kWarning = 4;
   constexpr int kLinesPerSide = 6;
+  // It has the lines of its episode.
+  if (finding.source != Finding::Source::probes) return;
   for (const Side& side : sides_) {
     const Duration slack = 20ms + side.uncertainty;
     int room = kLinesPerSide;
-    for (const Message* message : side.model.messages.between(
-             finding.begin + side.shift - slack, finding.end + side.shift + slack + after)) {
-      if (message->level > kWarning || message->kind == Message::Kind::oops_end) continue;
-      if (!concerns(finding, message->text, &side == &sides_.front())) continue;
-      if (room-- == 0) break;
-      finding.evidence.push_back(side.label + message->quoted());
+    side.model.log.visit(finding.begin + side.shift - slack,
+                         finding.end + side.shift + slack + after, [&](const LogLine& line) {
+                           if (line.level <= kWarning && line.kind != Message::Kind::oops_end &&
+                               concerns(finding, line, &side == &sides_.front())) {
+                             finding.evidence.push_back(side.label + line.quoted());
+                             --room;
+                           }
+                           return room != 0;
+                         });
+  }
+}
+
+const std::deque<Episode>& Conclusion::episodes() {
+  reads_log_ = true;
+  return log_.episodes;
+}
+
+// A driver logs within the call, and a consumer when its worker gets to it.
+bool Conclusion::is_told(const LogLine& line) {
+  if (!told_) {
+    told_.emplace();
+    for (size_t i = 0; i < findings_.size(); ++i) {
+      if (findings_[i].source == Finding::Source::probes)
+        told_->push_back({findings_[i].begin, findings_[i].end, i});
     }
+    std::sort(told_->begin(), told_->end(),
+              [](const Told& a, const Told& b) { return a.begin < b.begin; });
+    for (size_t i = 1; i < told_->size(); ++i)
+      (*told_)[i].latest_end = std::max((*told_)[i].latest_end, (*told_)[i - 1].latest_end);
   }
-}
-
-void link_to(Finding& finding, const Connection& connection) {
-  if (connection.remote.port != 0)
-    finding.links.push_back({Link::To::connection, connection.identity()});
-  if (connection.queue && connection.queue->controller)
-    link_to(finding, *connection.queue->controller);
-  // Trouble at the target ends in trouble for the host's controller.
-  const ConnectionPtr peer = connection.peer.lock();
-  if (peer && peer->queue && peer->queue->controller) link_to(finding, *peer->queue->controller);
-}
-
-void link_to(Finding& finding, const Controller& controller) {
-  finding.links.push_back({Link::To::controller, controller.serial});
-}
-
-void link_to(Finding& finding, const Qp& qp, const QpLife& life) {
-  finding.links.push_back({Link::To::qp, life.serial});
-  if (life.dest_qp_num != 0) {
-    const auto [low, high] = std::minmax(qp.qp_num, life.dest_qp_num);
-    finding.links.push_back({Link::To::qp_pair, uint64_t{low} << 32 | high});
+  const Time earliest = line.time - 2s;
+  auto told = std::partition_point(told_->begin(), told_->end(),
+                                   [&](const Told& one) { return one.begin <= line.time + 1s; });
+  while (told != told_->begin() && (--told)->latest_end >= earliest) {
+    const Finding& finding = findings_[told->finding];
+    if (finding.end >= earliest && is_about(finding, line)) return true;
   }
-  if (qp.connection) link_to(finding, *qp.connection);
-  if (qp.queue && qp.queue->controller) link_to(finding, *qp.queue->controller);
+  return false;
 }
 
-Link consumer_link(const Owner& owner) {
-  return {Link::To::consumer, std::hash<std::string>()(owner.name) + owner.pid};
+std::vector<Scene> Conclusion::only_logged(Message::Kind kind) {
+  std::vector<Scene> scenes;
+  for (const Episode& episode : episodes()) {
+    const LogLine* line = episode.first({kind});
+    if (line != nullptr && !is_told(*line)) scenes.push_back(scene_at(episode, *line));
+  }
+  return scenes;
 }
 
-Link subsystem_link(std::string_view nqn) {
-  return {Link::To::subsystem, std::hash<std::string_view>()(nqn)};
+bool Conclusion::was_logged(Message::Kind kind, Time time) const {
+  bool found = false;
+  model().log.visit(time - 100ms, time + 1s, [&](const LogLine& line) {
+    found = line.kind == kind;
+    return !found;
+  });
+  return found;
 }
 
-bool was_taken_down(const Qp& qp, const QpLife& life, Time time) {
-  const auto before = [&](const std::optional<Time>& when) { return when && *when <= time; };
-  return before(life.taken_down) || before(qp.device->removal) ||
-         (qp.connection && before(qp.connection->taken_down));
+std::vector<Finding> Conclusion::take_findings() {
+  fold_last_of_log();
+  return std::move(findings_);
+}
+
+std::string Conclusion::reason_not_checked() const {
+  if (!model().recording.is_log()) return doubt();
+  return reads_log_ ? "a log cannot rule it out" : "a log does not show it";
 }
 
 }  // namespace rdmatrace

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #pragma once
 
-#include <fmt/format.h>
-
-#include "analyzers/findings/finding.h"
-#include "analyzers/model/model.h"
-#include "analyzers/options.h"
-#include "analyzers/relating/alignment.h"
+#include "analyzers/findings/coverage.h"
+#include "analyzers/findings/links.h"
+#include "analyzers/findings/scene.h"
 
 namespace rdmatrace {
 
@@ -18,78 +15,70 @@ struct Side {
   Duration uncertainty;
 };
 
-// What a check holds on to until the report is due. Past the limit it only counts.
-template <typename T>
-class Incidents {
- public:
-  static constexpr size_t kLimit = 2000;
-
-  void add(T incident) {
-    if (kept_.size() < kLimit) {
-      kept_.push_back(std::move(incident));
-    } else {
-      ++dropped_;
-    }
-  }
-  const std::deque<T>& kept() const { return kept_; }
-  std::deque<T>& kept() { return kept_; }
-  uint64_t dropped() const { return dropped_; }
-
- private:
-  std::deque<T> kept_;
-  uint64_t dropped_ = 0;
+// A trace's log as the checks read it.
+struct LogReading {
+  std::deque<Episode> episodes = {};
+  bool names_rdma = true;  // else it may be of another transport
 };
 
+LogReading read_log(const Model& model);
+
 // Where one check states its findings on one trace, and what it could not see.
-class Conclusion {
+class Conclusion : public Coverage {
  public:
-  Conclusion(std::string kind, const CheckOptions& options, std::vector<Side> sides)
-      : kind_(std::move(kind)), options_(options), sides_(std::move(sides)) {
-    if (model().recording.unkept().contains(kind_))
-      cannot_tell("--max-size left no room for a finding");
-  }
+  // Our own trace is the first side.
+  Conclusion(std::string kind, const CheckOptions& options, std::vector<Side> sides,
+             const LogReading& log);
 
   const CheckOptions& options() const { return options_; }
   const Model& model() const { return sides_.front().model; }
-  // Our own trace is the first.
   const std::vector<Side>& sides() const { return sides_; }
-
-  // Each of these makes the check "not checked" unless the condition holds.
-  void needs(std::initializer_list<Hook> hooks);
-  void needs_log();
-  void needs_rxe();            // the fault is rxe's alone
-  void needs_only_rxe_used();  // any device can have the fault, but only rxe shows it
-  void cannot_tell(std::string reason);
-  template <typename T>
-  const std::deque<T>& all_of(const Incidents<T>& incidents) {
-    if (incidents.dropped() != 0) {
-      cannot_tell(fmt::format("{} incidents past the first {} were only counted",
-                              incidents.dropped(), Incidents<T>::kLimit));
-    }
-    return incidents.kept();
-  }
+  // The other end is in this trace, or in one that came with it.
+  bool sees_peer(const Connection* connection) const;
 
   // `born`: when the objects were made, which decides the test. The result lasts until the next.
   Finding& add(std::string title, Time begin, Time end, std::optional<Time> born = {});
-  // Adds the repeats that were only counted, by the probe or by the check, to the last finding.
-  void count_unseen(Hook hook, uint64_t dropped);
+  // With the facts, links and quotes of the scene; recovered if that lies in a teardown.
+  Finding& add(std::string title, const Scene& scene);
+  // Adds the repeats that the probe only counted to the last finding.
+  void count_unseen(Hook hook);
   // Quotes the kernel's complaints from around the finding's time.
   void quote_log(Finding& finding, Duration after = std::chrono::milliseconds(500)) const;
 
-  std::vector<Finding>& findings() { return findings_; }
-  const std::string& doubt() const { return doubt_; }
+  // A check reads the log after it has told of what its probes saw. A line that is about one of
+  // those findings is the same incident; any other is one of its own.
+  const std::deque<Episode>& episodes();
+  void reads_log() { reads_log_ = true; }  // in a way of its own
+  bool is_told(const LogLine& line);
+  // Of each episode the first line of that kind, unless it is told.
+  std::vector<Scene> only_logged(Message::Kind kind);
+  bool was_logged(Message::Kind kind, Time time) const;
+  bool names_rdma() const { return log_.names_rdma; }
+
+  size_t size() const { return findings_.size(); }
+  Finding& at(size_t index) { return findings_[index]; }
+  std::vector<Finding> take_findings();
+  std::string reason_not_checked() const;
 
  private:
-  // With --test, only the losses during that test do.
-  bool matters(const std::pair<Hook, uint32_t>& loss) const;
-  void needs_probe(Hook hook);
-  void needs_driver_op(Hook hook);
+  struct Told {
+    Time begin;
+    Time latest_end;  // of this finding and all earlier ones
+    size_t finding;
+  };
+
+  void fold_last_of_log();
 
   std::string kind_;
   const CheckOptions& options_;
   std::vector<Side> sides_;
+  const LogReading& log_;
   std::vector<Finding> findings_;
-  std::string doubt_;
+  bool reads_log_ = false;
+  std::optional<std::vector<Told>> told_;
+  size_t logged_ = 0;
+  bool last_is_logged_ = false;
+  std::map<std::tuple<std::string, bool, std::optional<size_t>>, size_t> first_logged_;
 };
 
 // Subscribes to the model in its constructor.
@@ -99,14 +88,5 @@ class Check {
   // May be called at any time, and again.
   virtual void conclude(Conclusion& conclusion) const = 0;
 };
-
-void link_to(Finding& finding, const Connection& connection);
-void link_to(Finding& finding, const Controller& controller);
-void link_to(Finding& finding, const Qp& qp, const QpLife& life);
-Link consumer_link(const Owner& owner);
-Link subsystem_link(std::string_view nqn);
-
-// Somebody had asked for the QP, its connection or its device to go before that time.
-bool was_taken_down(const Qp& qp, const QpLife& life, Time time);
 
 }  // namespace rdmatrace

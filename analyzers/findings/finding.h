@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,11 +27,12 @@ struct Link {
     // The same in the traces of both ends.
     connection,
     qp_pair,
-    subsystem,
+    service,
     // Within one trace.
     qp,
-    controller,
+    session,
     consumer,
+    episode,  // of its log
   };
   To to;
   uint64_t id;
@@ -38,7 +40,15 @@ struct Link {
 };
 
 // How far from a cause a finding is. It goes under a linked, earlier finding that is nearer.
-enum class Depth { cause, first_error, answer_of_peer, timeout, failed_connect, aftermath };
+enum class Depth {
+  cause,
+  first_error,
+  answer_of_peer,
+  timeout,
+  failed_connect,
+  aftermath,
+  unexplained
+};
 
 // One run of a test.
 struct RunId {
@@ -55,6 +65,11 @@ struct Sighting {
 };
 
 struct Finding {
+  // A finding that rests on probes may quote the log too.
+  enum class Source { probes, log_beside_probes, log };
+  // How it shows when it goes under a cause.
+  enum class AsEffect { consequence, remark, nothing };
+
   std::string kind;
   Severity severity = Severity::error;
   std::string title;
@@ -68,6 +83,8 @@ struct Finding {
   bool recovered = false;
   bool known = false;  // to the baseline
   std::map<RunId, Sighting> runs;
+  std::set<std::string> consequence_kinds;
+  Source source = Source::probes;
 
   // For folding.
   size_t trace = 0;
@@ -86,6 +103,18 @@ struct Finding {
   int64_t weight = 0;                         // the heaviest repeat, or else the first, is shown
   std::string as_consequence;                 // if the title will not do there
 
+  AsEffect as_effect = AsEffect::consequence;
+  bool unplaced = false;  // its objects are unknown, so any finding of that moment may be its cause
+  std::string reset_command;           // that makes it happen again
+  std::vector<std::string> aftermath;  // consequences that are told only if it stays a finding
+
+  // The first of that sort; null if there is none.
+  const Link* link_of(Link::To to) const {
+    for (const Link& link : links) {
+      if (link.to == to) return &link;
+    }
+    return nullptr;
+  }
   void say(std::string text) { details.push_back({Detail::Style::fact, std::move(text)}); }
   void blame(std::string text, bool certain = true) {
     details.push_back(

@@ -89,13 +89,20 @@ void on_key_refusal(Model& model, const std::function<void(KeyRefusal)>& handler
   model.feed.on<event::Nak>([&model, handler](const event::Nak& nak) {
     const QpPtr qp = model.objects.qp(nak.qp);
     if (!qp || nak.syndrome != kernel::kNakAccess) return;
-    KeyRefusal refusal{nak, Why::unexplained, qp, qp->life, model.objects.peer_of(*qp)};
+    KeyRefusal refusal{nak, Why::unexplained, qp, qp->life, Objects::peer_of(*qp)};
     if (refusal.requester) refusal.requester_life = refusal.requester->life;
     refusal.steps = model.keys.recent_steps();
     decode_packet(refusal);
     refusal.why = judge(model, refusal);
     handler(std::move(refusal));
   });
+}
+
+void needs_refused_keys(Conclusion& conclusion) {
+  conclusion.needs_of_drivers(
+      Evidence::refused_keys,
+      by_qp_health(conclusion.model(), QpHealth::Whose::any, QpHealth::Error::of_key));
+  conclusion.needs({Hook::object_add});
 }
 
 Finding& add_refusal(Conclusion& conclusion, const KeyRefusal& refusal, std::string title,

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-// Why rxe refused a remote key. Two checks share this, so that each refusal has exactly one.
+// Why the driver refused a remote key. Two checks share this, so that each refusal has exactly one.
 #pragma once
 
 #include <optional>
 
-#include "analyzers/findings/conclusion.h"
+#include "analyzers/findings/incidents.h"
 
 namespace rdmatrace {
 
@@ -47,6 +47,9 @@ struct KeyRefusal {
 };
 
 void on_key_refusal(Model& model, const std::function<void(KeyRefusal)>& handler);
+
+// Says what both kinds need of the trace.
+void needs_refused_keys(Conclusion& conclusion);
 
 // The finding, with all that both kinds have in common.
 Finding& add_refusal(Conclusion& conclusion, const KeyRefusal& refusal, std::string title,

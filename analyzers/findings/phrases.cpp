@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "analyzers/findings/links.h"
+#include "analyzers/model/plugins.h"
 #include "base/strings.h"
 
 namespace rdmatrace {
@@ -15,40 +17,25 @@ std::string when_text(const Model& model, Time time) {
 
 std::string owner_text(const Owner& owner) {
   if (owner.pid != 0) return fmt::format("{} (pid {})", owner.name, owner.pid);
-  static const std::map<std::string_view, std::string_view> roles{{"nvme_rdma", "NVMe host"},
-                                                                  {"nvmet_rdma", "NVMe target"},
-                                                                  {"ib_srp", "SRP initiator"},
-                                                                  {"ib_srpt", "SRP target"},
-                                                                  {"ib_iser", "iSER initiator"},
-                                                                  {"ib_isert", "iSER target"},
-                                                                  {"rpcrdma", "NFS/RDMA"},
-                                                                  {"rtrs_client", "RTRS client"},
-                                                                  {"rtrs_server", "RTRS server"},
-                                                                  {"rtrs_core", "RTRS"},
-                                                                  {"cifs", "SMB Direct client"},
-                                                                  {"ksmbd", "SMB Direct server"},
-                                                                  {"smbdirect", "SMB Direct"},
-                                                                  {"rds_rdma", "RDS"},
-                                                                  {"smc", "SMC-R"},
-                                                                  {"ib_ipoib", "IPoIB"},
-                                                                  {"9pnet_rdma", "9P"},
-                                                                  {"ko2iblnd", "Lustre"}};
-  const auto role = roles.find(owner.name);
-  if (role != roles.end()) return fmt::format("{} ({})", owner.name, role->second);
+  const std::string_view role = role_of_module(owner.name);
+  if (!role.empty()) return fmt::format("{} ({})", owner.name, role);
   return owner.name.empty() ? "the kernel" : owner.name;
 }
 
-std::string queue_text(const NvmeQueue& queue) {
-  const std::string side = queue.target       ? "target"
-                           : queue.controller ? queue.controller->name
-                                              : "host";
-  return queue.qid == 0 ? side + " admin queue" : fmt::format("{} queue {}", side, queue.qid);
+std::string channel_text(const Channel& channel) {
+  const Protocol& protocol = *channel.protocol;
+  const std::string side = channel.target    ? "target"
+                           : channel.session ? channel.session->name
+                                             : "host";
+  return channel.number == 0 && !protocol.control_channel.empty()
+             ? fmt::format("{} {} {}", side, protocol.control_channel, protocol.channel_noun)
+             : fmt::format("{} {} {}", side, protocol.channel_noun, channel.number);
 }
 
 std::string qp_text(const Qp& qp) {
   const std::string where = fmt::format("QP {} on {}", qp.qp_num, qp.device->name);
-  return qp.queue ? fmt::format("{} ({})", where, queue_text(*qp.queue))
-                  : fmt::format("{} of {}", where, owner_text(qp.owner));
+  return qp.channel ? fmt::format("{} ({})", where, channel_text(*qp.channel))
+                    : fmt::format("{} of {}", where, owner_text(qp.owner));
 }
 
 std::string endpoint_text(const Endpoint& endpoint) {
@@ -58,12 +45,12 @@ std::string endpoint_text(const Endpoint& endpoint) {
 }
 
 std::string operation_text(const Operation& operation) {
-  constexpr std::array<std::string_view, 9> kNouns{"connect",        "reset",     "disconnect",
-                                                   "error recovery", "reconnect", "SRP reconnect",
-                                                   "SRP removal",    "release",   "teardown"};
   const bool lone = operation.kind == Operation::Kind::qp_teardown && operation.qp;
-  return fmt::format("{} of {}", kNouns.at(static_cast<size_t>(operation.kind)),
-                     lone ? qp_text(*operation.qp) : operation.subject);
+  return fmt::format("{} of {}", operation.noun, lone ? qp_text(*operation.qp) : operation.subject);
+}
+
+std::string with_flag(std::string_view advice, std::string_view flag) {
+  return flag.empty() ? std::string(advice) : fmt::format("{} ({})", advice, flag);
 }
 
 void add_qp_facts(Value& facts, const Qp& qp) {
@@ -71,9 +58,9 @@ void add_qp_facts(Value& facts, const Qp& qp) {
   facts["qp_num"] = qp.qp_num;
   facts["owner"] = qp.owner.name;
   facts["pid"] = qp.owner.pid;
-  if (!qp.queue) return;
-  if (qp.queue->controller) facts["controller"] = qp.queue->controller->name;
-  facts["queue"] = qp.queue->qid;
+  if (!qp.channel) return;
+  if (qp.channel->session) facts["controller"] = qp.channel->session->name;
+  facts["queue"] = qp.channel->number;
 }
 
 namespace {
@@ -168,6 +155,45 @@ void show_key_steps(Finding& finding, const Model& model,
         {Detail::Style::frame,
          fmt::format("{:.6f} s  {} {} on QP {}", time, hex(step.key), action, step.qp_num)});
   }
+}
+
+std::string backing_text(const std::vector<BackingDevice>& devices) {
+  std::vector<std::string> names;
+  for (const BackingDevice& device : devices) {
+    const std::string state = device.suspended ? " (suspended)"
+                              : device.in_flight != 0
+                                  ? fmt::format(" ({} in flight)", device.in_flight)
+                                  : "";
+    names.push_back(device.path + state);
+  }
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+// The commands may as well wait for RDMA transfers, or for nothing that will ever come.
+bool explain_wait_for_commands(Finding& finding, const Model& model, const std::string& service,
+                               std::string_view how_long) {
+  const std::vector<BackingDevice> devices =
+      model.backing.holding_io(service, finding.begin, finding.end);
+  if (devices.empty()) {
+    finding.as_consequence =
+        fmt::format("the target {} for a queue's commands before it could release it", how_long);
+    finding.say(model.backing.serves(service)
+                    ? "The target waits for commands that have not finished. No backing device was "
+                      "seen to hold a request."
+                    : "The target waits for commands that have not finished. The trace does not "
+                      "show its backing devices.");
+    finding.advice =
+        "look for commands whose transfer or reply failed, and that the target never gave up.";
+    return false;
+  }
+  const std::string which = backing_text(devices);
+  finding.facts["backing_device"] = devices.front().path;
+  finding.as_consequence = fmt::format(
+      "the target {} for its backing device {} before it could release a queue", how_long, which);
+  finding.blame(fmt::format(
+      "the target waits for commands that its backing device {} has not finished.", which));
+  finding.advice = "look at the backing device.";
+  return true;
 }
 
 void add_flushes(Finding& finding, const Qp& qp, const QpLife& life) {

@@ -15,15 +15,18 @@ std::string when_text(const Model& model, Time time);
 
 // "ib_isert (iSER target)", "ib_write_bw (pid 812)"
 std::string owner_text(const Owner& owner);
-// "nvme0 queue 3", "target queue 3"
-std::string queue_text(const NvmeQueue& queue);
-// "QP 17 on rxe0 (nvme0 queue 3)"
+// "SESSION queue 3", "target queue 3"
+std::string channel_text(const Channel& channel);
+// "QP 17 on DEVICE (SESSION queue 3)"
 std::string qp_text(const Qp& qp);
 std::string endpoint_text(const Endpoint& endpoint);
-// "nvme0's reset", for any operation
+// "reset of SESSION", for any operation
 std::string operation_text(const Operation& operation);
 
-// device, qp_num, owner, pid, and the nvme controller and queue if there is one
+// "fewer queues (FLAG)", or just the advice if there is no flag
+std::string with_flag(std::string_view advice, std::string_view flag);
+
+// device, qp_num, owner, pid, and the session and channel if there is one
 void add_qp_facts(Value& facts, const Qp& qp);
 // What was last known to be outstanding on a QP; empty if nothing is known.
 std::string outstanding_text(const QpLife& life);
@@ -33,6 +36,13 @@ bool nothing_outstanding(const QpLife& life);
 std::string sleeping_place(const Stack& stack);
 void show_stack(Finding& finding, const std::string& heading, const Stack& stack);
 void show_key_steps(Finding& finding, const Model& model, const std::vector<event::KeyStep>& steps);
+// "/dev/dm-0 (suspended)"
+std::string backing_text(const std::vector<BackingDevice>& devices);
+// Explains a target's wait for a channel's commands, which lasted for the finding's time. True if a
+// backing device held them.
+bool explain_wait_for_commands(Finding& finding, const Model& model, const std::string& service,
+                               std::string_view how_long);
+
 // Lists the QP's flushes under the finding.
 void add_flushes(Finding& finding, const Qp& qp, const QpLife& life);
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analyzers/findings/phrases.h"
+#include "analyzers/model/plugins.h"
 #include "analyzers/runs/reset_loops.h"
 
 namespace rdmatrace {
@@ -13,17 +14,53 @@ using namespace std::chrono_literals;
 
 std::string phase_text(std::string_view phase) {
   static const std::map<std::string_view, std::string_view> texts{
-      {"queued", "waiting for a worker"},    {"stop", "stopping the controller"},
-      {"quiesce", "quiescing block queues"}, {"disconnect", "disconnecting"},
-      {"modify", "modifying QPs"},           {"drain", "draining QPs"},
-      {"cancel", "cancelling commands"},     {"mr_pool", "freeing MRs"},
-      {"qp_destroy", "destroying QPs"},      {"cq_destroy", "destroying CQs"},
-      {"remove_disks", "removing disks"},    {"free_queues", "freeing queues"},
-      {"property_set", "Property Set"},      {"disable", "waiting for the controller to stop"},
-      {"unregister", "unregistering"},       {"backing_device", "waiting for the backing device"},
+      {"queued", "waiting for a worker"},
+      {"stop", "stopping the controller"},
+      {"quiesce", "quiescing block queues"},
+      {"disconnect", "disconnecting"},
+      {"modify", "modifying QPs"},
+      {"drain", "draining QPs"},
+      {"cancel", "cancelling commands"},
+      {"mr_pool", "freeing MRs"},
+      {"qp_destroy", "destroying QPs"},
+      {"cq_destroy", "destroying CQs"},
+      {"remove_disks", "removing disks"},
+      {"free_queues", "freeing queues"},
+      {"disable", "waiting for the controller to stop"},
+      {"unregister", "unregistering"},
+      {"backing_device", "waiting for the backing device"},
       {"reconnect", "reconnecting"}};
   const auto found = texts.find(phase);
   return std::string(found == texts.end() ? phase : found->second);
+}
+
+std::string fewer_channels(const Protocol* protocol) {
+  return with_flag("fewer queues", protocol == nullptr ? "" : protocol->remedies.fewer_channels);
+}
+
+// The target's keep-alive may have run out meanwhile. False if that is not why it did not answer.
+bool explain_silence(Finding& finding, const Protocol* protocol, const Silence& silence) {
+  return protocol != nullptr && protocol->explain_silence != nullptr &&
+         protocol->explain_silence(finding, silence);
+}
+
+void blame_farewell(Finding& finding, std::string_view farewell, bool timed_out) {
+  finding.blame(
+      fmt::format(fmt::runtime(timed_out ? "the target did not answer {} before the admin timeout."
+                                         : "the target was slow to answer {}."),
+                  farewell));
+}
+
+void blame_reconnect(Finding& finding) {
+  finding.blame("setting up the queues again is slow; the teardown was not.");
+}
+
+std::string logged_title(const std::string& what, const LoggedTeardown& teardown) {
+  const auto total = teardown.ended ? teardown.total : teardown.down;
+  if (!total || total->at_least() <= 0s) return what + " waited out the admin timeout";
+  if (total->error > 1s || !teardown.ended)
+    return fmt::format("{} took at least {}", what, time_text(total->at_least()));
+  return fmt::format("{} took {}", what, time_text(total->time));
 }
 
 class TeardownStory {
@@ -37,17 +74,17 @@ class TeardownStory {
             fmt::format("{} took {}", operation_text(operation), time_text(operation.duration())),
             operation.begin, *operation.end, operation.objects_born)) {}
 
-  Finding& write(const BackingDevices& backing) {
+  Finding& write() {
     finding_.weight = operation_.duration().count();
     finding_.signature =
         culprit_ != nullptr ? std::string(hook_info(culprit_->hook).name) : "reconnect";
     finding_.reach = 1s;
-    if (operation_.controller) link_to(finding_, *operation_.controller);
+    if (operation_.session) link_to(finding_, *operation_.session);
     if (operation_.qp) link_to(finding_, *operation_.qp, *operation_.qp->life);
     add_facts();
     show_phases();
     if (culprit_ != nullptr) show_sleep();
-    if (!explain_keep_alive()) explain_culprit(backing);
+    if (!explain_keep_alive()) explain_culprit();
     conclusion_.quote_log(finding_, 0s);
     return finding_;
   }
@@ -60,7 +97,7 @@ class TeardownStory {
 
   void add_facts() {
     Value& facts = finding_.facts;
-    facts = {{"operation", kind_name(operation_.kind)},
+    facts = {{"operation", operation_.name},
              {"controller", operation_.subject},
              {"seconds", seconds(operation_.duration())},
              {"queues", operation_.queues},
@@ -106,7 +143,7 @@ class TeardownStory {
     if (operation_.queues > 1) {
       finding_.say(
           fmt::format("{} torn down in turn, {} each:",
-                      counted(operation_.queues, operation_.controller ? "I/O queue" : "channel"),
+                      counted(operation_.queues, operation_.session ? "I/O queue" : "channel"),
                       time_text(median_per_queue(operation_))));
     }
     Duration rest{};
@@ -123,9 +160,9 @@ class TeardownStory {
       if (phase == "unassigned" && rest > 0s)
         finding_.details.push_back({Detail::Style::timed, "shorter phases", rest});
       std::string text = phase_text(phase);
-      if (phase == "property_set" && operation_.disable) {
-        text += fmt::format(" (offset {}) waiting for a reply{}", hex(operation_.disable->offset),
-                            timed_out() ? "; timed out" : "");
+      if (operation_.farewell && is_farewell_phase(phase)) {
+        text = fmt::format("{} ({}) waiting for a reply{}", operation_.farewell->name,
+                           operation_.farewell->argument, timed_out() ? "; timed out" : "");
       }
       finding_.details.push_back({Detail::Style::timed, text, time});
     }
@@ -133,6 +170,13 @@ class TeardownStory {
       if (is_rdma_step(hook) && (&cost == culprit_ || cost.total >= operation_.duration() / 5))
         show_call(cost);
     }
+  }
+
+  bool is_farewell_phase(std::string_view phase) const {
+    return std::any_of(operation_.costs.begin(), operation_.costs.end(), [&](const auto& entry) {
+      const Step& step = step_of(entry.first);
+      return step.is(Step::says_farewell) && step.phase == phase;
+    });
   }
 
   void show_call(const Cost& cost) {
@@ -167,75 +211,55 @@ class TeardownStory {
   }
 
   bool timed_out() const {
-    return operation_.disable && operation_.disable->result != 0 && operation_.command_timed_out;
+    return operation_.farewell && operation_.farewell->result != 0 && operation_.command_timed_out;
   }
 
-  const Message* find_expiry() const {
+  bool target_gave_up() const {
+    bool found = false;
     for (const Side& side : conclusion_.sides()) {
-      for (const Message* message :
-           side.model.messages.between(operation_.begin + side.shift - side.uncertainty,
-                                       *operation_.end + side.shift + side.uncertainty)) {
-        if (message->kind == Message::Kind::keep_alive_expired &&
-            message->value("cntlid") == std::to_string(operation_.cntlid)) {
-          return message;
-        }
-      }
+      side.model.log.visit(operation_.begin + side.shift - side.uncertainty,
+                           *operation_.end + side.shift + side.uncertainty,
+                           [&](const LogLine& line) {
+                             found |= line.kind == Message::Kind::keep_alive_expired &&
+                                      line.number("peer_id") == operation_.peer_id;
+                             return !found;
+                           });
     }
-    return nullptr;
+    return found;
   }
 
-  // The host sends no keep-alive while it tears down. The target looks for traffic once a period,
-  // so it gives up after one to two periods of silence.
   bool explain_keep_alive() {
-    if (!operation_.controller || !operation_.disable || operation_.disable->result == 0)
+    if (!operation_.session || !operation_.farewell || operation_.farewell->result == 0)
       return false;
-    const std::chrono::seconds keep_alive(operation_.controller->facts.keep_alive_s);
-    const Duration silence = operation_.disable->begin - operation_.begin;
-    const bool confirmed = find_expiry() != nullptr;
-    if (keep_alive == 0s || silence < (confirmed ? keep_alive / 2 : Duration(keep_alive)))
-      return false;
-
-    // The last keep-alive may be half a period old when the teardown starts.
-    const Duration per_queue = silence / std::max<uint32_t>(operation_.queues, 1);
-    const int64_t safe_queues = Duration(keep_alive) / 2 / std::max(per_queue, Duration(1));
-    const int64_t safe_keep_alive = (silence * 2 / 5s + 1) * 5;
-    finding_.facts["keep_alive"] = {{"seconds", keep_alive.count()},
-                                    {"silent_seconds", seconds(silence)},
-                                    {"confirmed", confirmed},
-                                    {"safe_queues", safe_queues},
-                                    {"safe_seconds", safe_keep_alive}};
-    finding_.blame(
-        fmt::format(
-            "the teardown outlasted the keep-alive. The target heard nothing for {}; with a "
-            "keep-alive of {} s it gives up after {} to {} s, {}. Property Set then {}.",
-            time_text(silence), keep_alive.count(), keep_alive.count(), 2 * keep_alive.count(),
-            confirmed ? "and its log shows that it dropped the controller"
-                      : "so it had probably dropped the controller",
-            timed_out() ? "waited out the admin timeout" : "failed"),
-        confirmed);
-    if (safe_queues > 0) {
-      finding_.advice = fmt::format("at most {} in all (nvme connect -i {}) or ",
-                                    counted(safe_queues, "I/O queue"), safe_queues);
-    }
-    finding_.advice += fmt::format("a longer keep-alive (-k {}).{}", safe_keep_alive,
-                                   in_driver() ? " The time itself is spent in the driver." : "");
+    const Silence silence{operation_.farewell->begin - operation_.begin,
+                          operation_.session->keep_alive,
+                          std::max<uint32_t>(operation_.queues, 1),
+                          target_gave_up(),
+                          true,
+                          timed_out()};
+    if (!explain_silence(finding_, operation_.protocol, silence)) return false;
+    if (in_driver()) finding_.advice += " The time itself is spent in the driver.";
     return true;
   }
 
-  void explain_culprit(const BackingDevices& backing) {
+  void explain_culprit() {
     if (culprit_ == nullptr) {
-      finding_.blame("setting up the queues again is slow; the teardown was not.");
-      finding_.advice =
-          "fewer queues (nvme connect -i); `rdmatrace dump` shows where each connect waits.";
-    } else if (culprit_->hook == Hook::nvmet_wait_io) {
+      blame_reconnect(finding_);
+      finding_.advice = fewer_channels(operation_.protocol) +
+                        "; `rdmatrace dump` shows where each connect waits.";
+    } else if (step_of(culprit_->hook).is(Step::awaits_commands)) {
       const QpPtr& qp = operation_.qp;
-      backing.explain_wait(finding_, qp && qp->queue ? qp->queue->subsystem : "",
-                           "waited " + time_text(culprit_->total));
-    } else if (culprit_->hook == Hook::nvme_property_set) {
-      finding_.blame(timed_out()
-                         ? "the target did not answer Property Set before the admin timeout."
-                         : "the target was slow to answer Property Set.");
-      finding_.advice = "record the target too, and analyze both traces together.";
+      const std::string service = qp && qp->channel ? qp->channel->service : "";
+      explain_wait_for_commands(finding_, model_, service, "waited " + time_text(culprit_->total));
+      finding_.depth = Depth::aftermath;
+      finding_.links.push_back(service_link(service));
+    } else if (step_of(culprit_->hook).is(Step::says_farewell) && operation_.farewell) {
+      blame_farewell(finding_, operation_.farewell->name, timed_out());
+      const bool seen = conclusion_.sees_peer(nullptr) ||
+                        (operation_.session && model_.backing.serves(operation_.session->service));
+      finding_.advice =
+          seen ? "look at the network, and at the target's workers, which `rdmatrace dump` lists."
+               : "record the target too, and analyze both traces together.";
     } else if (in_driver()) {
       finding_.blame(fmt::format("the driver's {} takes {} a call.",
                                  name(culprit_->driver_function),
@@ -269,9 +293,47 @@ Duration median_per_queue(const Operation& operation) {
   return times.empty() ? Duration() : times[times.size() / 2];
 }
 
-Finding& explain_teardown(Conclusion& conclusion, const Operation& operation, const Cost* culprit,
-                          const BackingDevices& backing) {
-  return TeardownStory(conclusion, operation, culprit).write(backing);
+Finding& explain_teardown(Conclusion& conclusion, const Operation& operation, const Cost* culprit) {
+  return TeardownStory(conclusion, operation, culprit).write();
+}
+
+Finding& explain_teardown(Conclusion& conclusion, const Scene& scene,
+                          const LoggedTeardown& teardown, bool slow_down) {
+  const Episode& episode = *scene.episode;
+  const Protocol* protocol = scene.protocol();
+  const std::string operation = teardown.is_reset ? "reset" : "disconnect";
+  Finding& finding =
+      conclusion.add(logged_title(operation + " of " + episode.subject, teardown), scene);
+  const bool timed_out = !teardown.farewell.empty();
+  finding.signature = slow_down ? "logged teardown" : "logged reconnect";
+  finding.weight = (teardown.down ? teardown.down->time : 0s).count() + (timed_out ? 1 : 0);
+  finding.reset_command = std::string(protocol->remedies.reset) + episode.subject;
+  finding.facts.erase("side");
+  finding.facts["operation"] = operation;
+  if (episode.queues) finding.facts["queues"] = *episode.queues;
+  if (teardown.total && teardown.total->error <= 1s)
+    finding.facts["seconds"] = seconds(teardown.total->time);
+  if (teardown.down && teardown.down->error <= 1s && (!teardown.up || teardown.up->error <= 1s)) {
+    for (const auto& [phase, text, time] : teardown.parts) {
+      finding.facts["phases"][phase] = seconds(time);
+      finding.details.push_back({Detail::Style::timed, text, time});
+    }
+    if (teardown.per_queue) finding.facts["seconds_per_queue"] = seconds(*teardown.per_queue);
+  }
+  if (timed_out) {
+    finding.facts["property_set_timed_out"] = true;
+    if (explain_silence(finding, protocol, teardown.silence)) return finding;
+    blame_farewell(finding, teardown.farewell, true);
+    finding.advice = "look at the target's log.";
+    return finding;
+  }
+  if (slow_down) {
+    finding.blame("the driver is slow to drain or destroy a QP, or to free its MRs.", false);
+  } else {
+    blame_reconnect(finding);
+  }
+  finding.advice = fewer_channels(protocol) + ".";
+  return finding;
 }
 
 }  // namespace rdmatrace

@@ -32,16 +32,6 @@ Connections::Connections(Feed& feed, Objects& objects) : feed_(feed), objects_(o
     if (!found->second->passive) requests_.erase(found->second->identity());
     by_id_.erase(found);
   });
-  feed.on<event::NvmeQueue>([this](const event::NvmeQueue& e) {
-    NvmeQueue queue{false, e.qid, e.queue_size, objects_.controller(e.ctrl), ""};
-    if (queue.controller) queue.subsystem = text_of(queue.controller->facts.subsystem);
-    assign_queue(Event(e.header), std::move(queue), e.cm_id, e.qp);
-  });
-  feed.on<event::NvmetQueue>([this](const event::NvmetQueue& e) {
-    assign_queue(Event(e.header),
-                 {true, e.qid, e.queue_size, nullptr, std::string(text_of(e.subsystem))}, e.cm_id,
-                 e.qp);
-  });
 }
 
 ConnectionPtr Connections::by_id(Address cm_id) {
@@ -84,8 +74,8 @@ void Connections::on_cm_event(const event::CmEvent& event) {
         connection->peer = peer;
         peer->peer = connection;
         connection->paired = peer->paired = true;
-        if (peer->queue && peer->queue->controller)
-          connection->origin = peer->queue->controller->born;
+        if (peer->channel && peer->channel->session)
+          connection->origin = peer->channel->session->born;
       }
       break;
     }
@@ -152,6 +142,9 @@ void Connections::take_down(Connection& connection, Address qp) {
                                       connection.identity()) != closed_on_request_.rend();
   }
   mark(connection.taken_down);
+  if (connection.on_request && connection.owner.pid == 0)
+    last_closed_[connection.owner.name] = feed_.now();
+  if (connection.on_request) last_closed_[""] = feed_.now();
   if (const ConnectionPtr peer = connection.peer.lock(); peer && !peer->taken_down) {
     peer->taken_down = connection.taken_down;
     peer->on_request = connection.on_request;
@@ -159,18 +152,23 @@ void Connections::take_down(Connection& connection, Address qp) {
   if (const QpPtr known = objects_.qp(qp)) mark(known->life->taken_down);
 }
 
-void Connections::assign_queue(Event event, NvmeQueue described, Address cm_id, Address qp) {
-  const auto queue = std::make_shared<const NvmeQueue>(std::move(described));
+bool Connections::closed_on_request_since(const std::string& module, Time time) const {
+  const auto last = last_closed_.find(module);
+  return last != last_closed_.end() && last->second >= time;
+}
+
+void Connections::assign_channel(Event event, Channel described, Address cm_id, Address qp) {
+  const auto channel = std::make_shared<const Channel>(std::move(described));
   const ConnectionPtr connection = cm_id == 0 ? nullptr : by_id(cm_id);
-  if (connection) connection->queue = queue;
+  if (connection) connection->channel = channel;
   const QpPtr known = objects_.qp(qp);
   if (known) {
-    known->queue = queue;
+    known->channel = channel;
     known->connection = connection;
   }
   Call* call = event.has(RT_ENTRY) ? feed_.current() : nullptr;
   if (call == nullptr) return;
-  call->queue = queue;
+  call->channel = channel;
   call->connection = connection;
   call->qp = known;
 }

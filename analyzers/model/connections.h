@@ -16,7 +16,7 @@ struct Handshake {
   Time answered;
 };
 
-// The connection manager's ids, and the nvme queues that they carry.
+// The connection manager's ids, and the channels that they carry.
 class Connections {
  public:
   Connections(Feed& feed, Objects& objects);
@@ -24,13 +24,19 @@ class Connections {
   // Only those whose other end is not in this trace.
   std::vector<Handshake> handshakes() const;
 
+  // For a protocol whose event tells what a connection and its QP are for.
+  void assign_channel(Event event, Channel described, Address cm_id, Address qp);
+  // Whether somebody has asked for a connection of that module to go, between then and now. An
+  // empty name is any owner.
+  bool closed_on_request_since(const std::string& module, Time time) const;
+
  private:
   template <typename E>
   ConnectionPtr update(const E& event);
   ConnectionPtr by_id(Address cm_id);
   void on_cm_event(const event::CmEvent& event);
   void on_cm_call(const event::CmCall& event);
-  void assign_queue(Event event, NvmeQueue described, Address cm_id, Address qp);
+
   void answer(const ConnectionPtr& connection);
   void take_down(Connection& connection, Address qp);
 
@@ -39,7 +45,8 @@ class Connections {
   std::unordered_map<Address, ConnectionPtr> by_id_;
   std::unordered_map<uint64_t, std::weak_ptr<Connection>> requests_;
   std::deque<Handshake> handshakes_;
-  std::deque<uint64_t> closed_on_request_;  // the last few, for their other ends
+  std::map<std::string, Time> last_closed_;  // on request, by the owner's module
+  std::deque<uint64_t> closed_on_request_;   // the last few, for their other ends
 };
 
 }  // namespace rdmatrace

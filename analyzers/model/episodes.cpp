@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analyzers/model/plugins.h"
 #include "rdma/constants.h"
 
 namespace rdmatrace {
@@ -12,16 +13,16 @@ using namespace std::chrono_literals;
 using Kind = Message::Kind;
 using End = Episode::End;
 
-bool within(const Episode& episode, const Message& line, Duration limit) {
+bool within(const Episode& episode, const LogLine& line, Duration limit) {
   const std::optional<Interval> gap = interval(*episode.lines.back(), line);
   return !gap || gap->at_least() <= limit;
 }
 
-bool is_flush(const Message& line) {
+bool is_flush(const LogLine& line) {
   return line.kind == Kind::completion && line.number("status") == kernel::kFlush;
 }
 
-bool fails_a_connect(const Message& line) {
+bool fails_a_connect(const LogLine& line) {
   return is_any(line, {Kind::pool_failed, Kind::rejected, Kind::cm_failed, Kind::connect_refused,
                        Kind::connect_failed});
 }
@@ -32,9 +33,9 @@ bool has_failed_connect(const Episode& episode) {
 }
 
 // The peer of a QP that failed, or whose CQ overflowed, fails in its turn.
-bool answers(const Episode& episode, const Message& line) {
+bool answers(const Episode& episode, const LogLine& line) {
   const int64_t status = line.number("status");
-  const Message& last = *episode.lines.back();
+  const LogLine& last = *episode.lines.back();
   if (last.kind == Kind::completion && last.number("status") == status) return true;
   const bool local =
       last.kind == Kind::completion && last.number("status") < kernel::kRemoteInvalidRequest;
@@ -45,8 +46,8 @@ bool answers(const Episode& episode, const Message& line) {
 }
 
 // A line of a target or a driver goes on with the last such lines.
-bool continues(const Episode& loose, const Message& line) {
-  const Message& last = *loose.lines.back();
+bool continues(const Episode& loose, const LogLine& line) {
+  const LogLine& last = *loose.lines.back();
   const bool slow =
       line.kind == Kind::completion && line.number("status") == kernel::kRetriesExceeded;
   if (!within(loose, line, slow ? 1min : 2s)) return false;
@@ -65,17 +66,16 @@ bool continues(const Episode& loose, const Message& line) {
   }
 }
 
-// A controller's line follows from those of a target or a driver on the same machine.
-bool follows(const Episode& loose, const Message& line) {
-  const Message& last = *loose.lines.back();
+// A session's line follows from those of a target or a driver on the same machine.
+bool follows(const Episode& loose, const LogLine& line) {
+  const LogLine& last = *loose.lines.back();
   if (loose.has({Kind::keep_alive_expired}))
     return is_any(line, {Kind::timeout, Kind::recovery, Kind::completion}) &&
            within(loose, line, 5min);
   if (line.kind == Kind::connect_refused)
     return last.kind == Kind::target_refused && within(loose, line, 2s);
   if (line.kind == Kind::rejected) {
-    constexpr int kNoListener = 8;
-    return line.number("status") != kNoListener && within(loose, line, 2s) &&
+    return line.number("status") != kernel::kNoListener && within(loose, line, 2s) &&
            loose.has({Kind::pool_failed, Kind::target_failed, Kind::target_step_failed,
                       Kind::target_refused});
   }
@@ -89,7 +89,7 @@ bool follows(const Episode& loose, const Message& line) {
 }
 
 // A console often lacks the lines that end an episode, since they are no warnings.
-bool belongs(const Episode& episode, const Message& line) {
+bool belongs(const Episode& episode, const LogLine& line) {
   const bool asked = episode.has({Kind::reset, Kind::removing});
   const bool retrying = episode.has({Kind::reconnecting});
   if (!within(episode, line, asked || retrying ? 15min : 2min)) return false;
@@ -98,7 +98,7 @@ bool belongs(const Episode& episode, const Message& line) {
   if (episode.end != End::open)
     return episode.end == End::failed && line.kind == Kind::reconnecting;
   if (episode.has({Kind::removing}))
-    return is_any(line, {Kind::timeout, Kind::nvme_error, Kind::completion, Kind::post_failed});
+    return is_any(line, {Kind::timeout, Kind::command_failed, Kind::completion, Kind::post_failed});
   if (line.kind == Kind::recovery) return !episode.has({Kind::recovery});
   if (asked || retrying) return true;
   if (episode.has({Kind::recovery}))
@@ -111,10 +111,10 @@ bool belongs(const Episode& episode, const Message& line) {
 
 class EpisodeFinder {
  public:
-  void add(const Message& line) {
-    if (!is_telling(line.kind) || is_any(line, {Kind::oops, Kind::hung_task})) return;
-    if (line.values.contains("nvme")) return add_owned("nvme" + line.value("nvme"), line);
-    if (line.values.contains("scsi")) return add_owned("scsi host" + line.value("scsi"), line);
+  void add(const LogLine& line) {
+    if (!is_telling(line.kind) || is_any(line, {Kind::oops, Kind::hung_task, Kind::call_failed}))
+      return;
+    if (!line.session.empty()) return add_owned(line.session, line);
     add_loose(line);
   }
 
@@ -124,7 +124,7 @@ class EpisodeFinder {
   }
 
  private:
-  void add_loose(const Message& line) {
+  void add_loose(const LogLine& line) {
     if (line.kind == Kind::test_start) {
       latest_of_.clear();
       latest_ = nullptr;
@@ -152,15 +152,7 @@ class EpisodeFinder {
     }
   }
 
-  // What a QP reports when its peer is taken away.
-  static bool is_of_teardown(const Message& line) {
-    return line.kind == Kind::terminate ||
-           (line.kind == Kind::post_failed && line.value("side") == "target") ||
-           (line.kind == Kind::completion &&
-            (line.value("side") == "target" || line.number("status") == kernel::kRetriesExceeded));
-  }
-
-  void add_owned(const std::string& subject, const Message& line) {
+  void add_owned(const std::string& subject, const LogLine& line) {
     Episode*& episode = latest_of_[subject];
     if (episode != nullptr) note_end(*episode, line);
     if (episode == nullptr || !belongs(*episode, line)) {
@@ -170,7 +162,7 @@ class EpisodeFinder {
       episode->queues = queues;
     }
     if (loose_ != nullptr && follows(*loose_, line)) {
-      for (const Message* earlier : loose_->lines) episode->add(*earlier);
+      for (const LogLine* earlier : loose_->lines) episode->add(*earlier);
       loose_->lines.clear();
     }
     loose_ = nullptr;
@@ -179,13 +171,13 @@ class EpisodeFinder {
     const bool retrying = episode->has({Kind::reconnecting});
     if (line.kind == Kind::creating_queues) episode->queues = line.number("queues");
     if (line.kind == Kind::reconnecting) episode->end = End::open;
-    if (is_any(line, {Kind::reconnected, Kind::new_controller}) ||
+    if (is_any(line, {Kind::reconnected, Kind::new_session}) ||
         (line.kind == Kind::queues_mapped && !retrying))
       episode->end = End::live;
     if (line.kind == Kind::connect_failed && !retrying) episode->end = End::failed;
   }
 
-  static void note_end(Episode& episode, const Message& line) {
+  static void note_end(Episode& episode, const LogLine& line) {
     if (line.kind != Kind::removing || episode.end != End::open) return;
     // The host announces each further attempt at once.
     const bool gave_up = episode.lines.back()->kind == Kind::reconnect_failed;
@@ -200,27 +192,34 @@ class EpisodeFinder {
 
 }  // namespace
 
-bool is_any(const Message& line, Kinds kinds) {
+bool is_any(const LogLine& line, Kinds kinds) {
   return std::find(kinds.begin(), kinds.end(), line.kind) != kinds.end();
 }
 
-bool is_trouble(const Message& line) { return line.kind >= Kind::first_trouble && !is_flush(line); }
+bool is_trouble(const LogLine& line) { return line.kind >= Kind::first_trouble && !is_flush(line); }
 
-std::optional<Interval> interval(const Message& from, const Message& to) {
+bool is_of_teardown(const LogLine& line) {
+  return line.kind == Kind::terminate ||
+         (line.kind == Kind::post_failed && line.value("side") == "target") ||
+         (line.kind == Kind::completion &&
+          (line.value("side") == "target" || line.number("status") == kernel::kRetriesExceeded));
+}
+
+std::optional<Interval> interval(const LogLine& from, const LogLine& to) {
   if (from.stamp.clock == LogClock::none || to.stamp.clock == LogClock::none) return std::nullopt;
   Duration error = std::max(from.stamp.resolution, to.stamp.resolution);
   if (from.stamp.stretch != to.stamp.stretch) error += from.stamp.blur + to.stamp.blur;
   return Interval{to.time - from.time, error};
 }
 
-void Episode::add(const Message& line) {
+void Episode::add(const LogLine& line) {
   lines.push_back(&line);
   firsts_.try_emplace(line.kind, &line);
   if (first_trouble_ == nullptr && is_trouble(line)) first_trouble_ = &line;
 }
 
-const Message* Episode::first(Kinds kinds) const {
-  const Message* earliest = nullptr;
+const LogLine* Episode::first(Kinds kinds) const {
+  const LogLine* earliest = nullptr;
   for (const Kind kind : kinds) {
     const auto found = firsts_.find(kind);
     if (found != firsts_.end() && (earliest == nullptr || found->second->time < earliest->time))
@@ -229,15 +228,24 @@ const Message* Episode::first(Kinds kinds) const {
   return earliest;
 }
 
-bool Episode::excuses(const Message& line) const {
-  const Message* start = first({Kind::reset, Kind::removing, Kind::recovery, Kind::reconnecting});
+bool Episode::excuses(const LogLine& line) const {
+  const LogLine* start = first({Kind::reset, Kind::removing, Kind::recovery, Kind::reconnecting});
   if (start == nullptr) return false;
   return (start->kind == Kind::removing || end == End::live) && start->time <= line.time;
 }
 
-std::deque<Episode> find_episodes(const std::deque<Message>& lines) {
+std::optional<LoggedTeardown> logged_teardown(const Episode& episode) {
+  const auto own = std::find_if(episode.lines.begin(), episode.lines.end(),
+                                [](const LogLine* line) { return !line->session.empty(); });
+  const Protocol* protocol = own == episode.lines.end() ? nullptr : protocol_named((*own)->source);
+  return protocol != nullptr && protocol->logged_teardown != nullptr
+             ? protocol->logged_teardown(episode)
+             : std::nullopt;
+}
+
+std::deque<Episode> find_episodes(const std::deque<LogLine>& lines) {
   EpisodeFinder finder;
-  for (const Message& line : lines) finder.add(line);
+  for (const LogLine& line : lines) finder.add(line);
   return finder.take();
 }
 

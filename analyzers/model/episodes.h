@@ -8,15 +8,19 @@
 #include <optional>
 #include <vector>
 
-#include "analyzers/model/kernel_messages.h"
+#include "analyzers/model/kernel_log.h"
+#include "analyzers/model/protocol.h"
 
 namespace rdmatrace {
 
 using Kinds = std::initializer_list<Message::Kind>;
 
-bool is_any(const Message& line, Kinds kinds);
+bool is_any(const LogLine& line, Kinds kinds);
 // It tells of a fault, and not of progress or of a fault's aftermath.
-bool is_trouble(const Message& line);
+bool is_trouble(const LogLine& line);
+
+// What a QP reports when its peer is taken away.
+bool is_of_teardown(const LogLine& line);
 
 // The time between two lines.
 struct Interval {
@@ -25,31 +29,59 @@ struct Interval {
   Duration at_least() const { return time - error; }
 };
 // Nothing if the log has no times.
-std::optional<Interval> interval(const Message& from, const Message& to);
+std::optional<Interval> interval(const LogLine& from, const LogLine& to);
 
 // A connect, reset or disconnect, or some trouble and the recovery from it.
 struct Episode {
   enum class End { open, live, failed, removed, given_up };
 
-  std::string subject;  // "nvme0" or "scsi host3"; empty at a target or in a driver
-  std::vector<const Message*> lines;
+  std::string subject;  // the session; empty at a target or in a driver
+  std::vector<const LogLine*> lines;
   std::optional<int64_t> queues;  // I/O queues, by the last line that told
   End end = End::open;
 
-  void add(const Message& line);
+  void add(const LogLine& line);
   // Null if there is none.
-  const Message* first(Kinds kinds) const;
+  const LogLine* first(Kinds kinds) const;
   bool has(Kinds kinds) const { return first(kinds) != nullptr; }
-  const Message* first_trouble() const { return first_trouble_; }
-  // The line came in a reset, disconnect or recovery that the controller got through.
-  bool excuses(const Message& line) const;
+  const LogLine* first_trouble() const { return first_trouble_; }
+  // The line came in a reset, disconnect or recovery that the session got through.
+  bool excuses(const LogLine& line) const;
 
  private:
-  std::map<Message::Kind, const Message*> firsts_;
-  const Message* first_trouble_ = nullptr;
+  std::map<Message::Kind, const LogLine*> firsts_;
+  const LogLine* first_trouble_ = nullptr;
 };
 
+// What the few lines of a reset or a disconnect tell of its times.
+struct LoggedTeardown {
+  struct Part {
+    std::string_view phase;
+    std::string text;
+    Duration time;
+  };
+
+  const LogLine* start = nullptr;  // null if it was not announced
+  const LogLine* end = nullptr;    // the first line after the teardown; null if there is none
+  bool is_reset = true;
+  // From the start: until the teardown was over, and until all was.
+  std::optional<Interval> down = {};
+  std::optional<Interval> total = {};
+  std::optional<Interval> up = {};  // the reconnect, if it worked
+  bool ended = false;
+  bool failed = false;
+  bool down_is_exact = false;  // no failed attempt to reconnect lies within it
+  std::vector<Part> parts = {};
+  std::optional<Duration> per_queue = {};
+  // Set if the farewell timed out.
+  std::string_view farewell = {};
+  Silence silence = {};
+};
+
+// Nothing unless it is one, of a protocol that can read it.
+std::optional<LoggedTeardown> logged_teardown(const Episode& episode);
+
 // In the order of their first lines.
-std::deque<Episode> find_episodes(const std::deque<Message>& lines);
+std::deque<Episode> find_episodes(const std::deque<LogLine>& lines);
 
 }  // namespace rdmatrace

@@ -12,7 +12,7 @@ Call::Call(OwnedEvent event, Time now, Call* caller)
   qp = parent->qp;
   connection = parent->connection;
   operation = parent->operation;
-  queue = parent->queue;
+  channel = parent->channel;
 }
 
 Call* Call::within(Hook wanted) {

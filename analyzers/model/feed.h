@@ -25,7 +25,7 @@ struct Call {
   QpPtr qp = {};
   ConnectionPtr connection = {};
   std::shared_ptr<Operation> operation = {};
-  NvmeQueuePtr queue = {};
+  ChannelPtr channel = {};
 
   Duration in_driver{};
   uint32_t driver_function = 0;
@@ -33,6 +33,7 @@ struct Call {
   Duration in_phases{};  // in nested calls that are phases of their own
   std::string_view phase = {};
   uint32_t mrs_made = 0;
+  bool failure_told = false;  // a check accounts for its failure, or for that of a call within
   std::optional<event::Transition> transition = {};
   bool transition_allowed = true;
 

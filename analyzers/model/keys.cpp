@@ -15,7 +15,11 @@ Keys::Keys(Feed& feed, Objects& objects) : objects_(objects) {
   feed.on<event::Mr>([this](const event::Mr& e) {
     const auto granted = e.pid == 0 ? decltype(granted_)::node_type() : granted_.extract(e.mr);
     if (const MrPtr mr = granted ? objects_.mr(e.mr) : nullptr) mr->access = granted.mapped();
+    const MrPtr listed = ranges_ ? objects_.mr(e.mr) : nullptr;
+    if (listed && listed->owner.pid != 0) ranges_->add(listed);
   });
+  feed.on_gap([this](const event::Cut&) { ranges_.reset(); });
+  objects.on_device_death([this](const DevicePtr&) { ranges_.reset(); });
   // A test's own keys are all in its excerpt.
   feed.on<event::Cut>(
       [this](const event::Cut& e) { forgot_some_ |= e.reason != RT_CUT_TEST && e.events != 0; });
@@ -53,13 +57,17 @@ void Keys::apply_rereg(const Call& call) {
   mr->reregs.push_back({call.end, args->changes, mr->access});
   if (new_rights) mr->access = args->access;
   if ((args->changes & kernel::kReregTranslation) != 0) {
+    const bool indexed = ranges_ && mr->owner.pid != 0;
+    if (indexed) ranges_->remove(mr);
     mr->iova = args->iova;
     mr->length = args->length;
+    if (indexed) ranges_->add(mr);
   }
 }
 
 void Keys::retire(const MrPtr& mr) {
   if (mr->owner.pid == 0) return;
+  if (ranges_) ranges_->remove(mr);
   retired_[{mr->device.get(), mr->rkey}] = mr;
   retired_order_.push_back(mr);
   if (retired_order_.size() <= kMaxRetired) return;
@@ -76,15 +84,13 @@ MrPtr Keys::retired(const Device& device, uint32_t rkey) const {
 }
 
 MrPtr Keys::covering(const Device& device, Address pd, uint64_t iova, uint64_t length) const {
-  const auto rank = [&](const Mr& mr) { return std::tuple(mr.pd == pd, mr.born, mr.rkey); };
-  MrPtr best;
-  for (const auto& [address, mr] : objects_.mrs()) {
-    const bool covers =
-        iova >= mr->iova && length <= mr->length && iova - mr->iova <= mr->length - length;
-    if (mr->device.get() != &device || mr->owner.pid == 0 || !covers) continue;
-    if (!best || rank(*mr) > rank(*best)) best = mr;
+  if (!ranges_) {
+    ranges_.emplace();
+    for (const auto& [address, mr] : objects_.mrs()) {
+      if (mr->owner.pid != 0) ranges_->add(mr);
+    }
   }
-  return best;
+  return ranges_->covering(device, pd, iova, length);
 }
 
 }  // namespace rdmatrace

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analyzers/model/objects.h"
+#include "analyzers/model/range_index.h"
 
 namespace rdmatrace {
 
@@ -28,6 +29,8 @@ class Keys {
   void apply_rereg(const Call& call);
 
   Objects& objects_;
+  // Made when it is first asked for, which in most traces is never.
+  mutable std::optional<RangeIndex> ranges_;
   std::map<std::pair<const Device*, uint32_t>, MrPtr> retired_;
   std::deque<MrPtr> retired_order_;
   bool forgot_some_ = false;

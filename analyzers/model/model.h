@@ -1,18 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #pragma once
 
+#include "analyzers/model/activity.h"
+#include "analyzers/model/backing_devices.h"
 #include "analyzers/model/connections.h"
 #include "analyzers/model/keys.h"
 #include "analyzers/model/operations.h"
+#include "analyzers/model/qp_health.h"
 #include "analyzers/model/test_runs.h"
 #include "analyzers/model/watchdog.h"
 
 namespace rdmatrace {
 
 // All that one trace tells. It sees nothing but recorded events, so it is the same live and later.
-// The parts hear of an event in the order of their declaration, and the checks after them.
+// The parts hear of an event in the order of their declaration, then the protocols, then the
+// checks.
 struct Model {
-  Model() = default;
+  Model();
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
 
@@ -21,13 +25,17 @@ struct Model {
 
   Feed feed;
   Recording recording{feed};
-  KernelMessages messages{feed};
   TestRuns tests{feed};
   Objects objects{feed};
+  Sessions sessions{feed, objects};
   Connections connections{feed, objects};
   Keys keys{feed, objects};
-  Operations operations{feed, objects};
-  Watchdog watchdog{feed, recording, messages, objects};
+  Operations operations{*this};
+  Activity activity{feed, objects, sessions};
+  QpHealth health{feed, recording, objects};
+  BackingDevices backing;
+  LogLines log{*this};
+  Watchdog watchdog{feed, recording, log, sessions, objects};
   Time start{};
   uint64_t events = 0;
 };

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "analyzers/model/objects.h"
 
+#include <arpa/inet.h>
 #include <algorithm>
 #include <tuple>
+#include <utility>
+
+#include "analyzers/model/driver.h"
+#include "base/strings.h"
 
 namespace rdmatrace {
 namespace {
@@ -21,7 +26,25 @@ void note_use(Qp& qp, Time now) {
   qp.device->last_use = now;
 }
 
+// Each device numbers its QPs alike, on this machine and on others: equal numbers prove little.
+bool lead_to_each_other(const Qp& one, const Qp& other) {
+  if (one.connection && other.connection && one.connection->remote.port != 0) {
+    return &one != &other && one.connection->identity() == other.connection->identity();
+  }
+  if (one.life->dest_gid != Gid{} && other.life->dest_gid != Gid{}) {
+    return other.device->gids.contains(one.life->dest_gid) &&
+           one.device->gids.contains(other.life->dest_gid);
+  }
+  return &one != &other && one.device == other.device;
+}
+
 }  // namespace
+
+bool was_taken_down(const Qp& qp, const QpLife& life, Time time) {
+  const auto before = [&](const std::optional<Time>& when) { return when && *when <= time; };
+  return before(life.taken_down) || before(qp.device->removal) ||
+         (qp.connection && before(qp.connection->taken_down));
+}
 
 bool Stack::has_function(std::string_view name) const {
   return !name.empty() && std::any_of(frames.begin(), frames.end(), [&](std::string_view frame) {
@@ -34,7 +57,6 @@ Objects::Objects(Feed& feed) : feed_(feed) {
   follow_resources();
   follow_qp_states();
   follow_qp_io();
-  follow_controllers();
   feed.on_gap([this](const event::Cut&) { forget(); });
 }
 
@@ -49,7 +71,7 @@ void Objects::forget() {
   clear(cqs_);
   clear(qps_);
   clear(mrs_);
-  controllers_.clear();
+  qps_by_number_.clear();
   for (const auto& [address, device] : devices_) {
     device->mrs_by_owner.clear();
     device->unlisted_owners.clear();
@@ -60,18 +82,56 @@ void Objects::forget() {
 
 DevicePtr Objects::device(Address address) {
   DevicePtr& device = devices_[address];
-  if (!device) device = all_devices_.emplace_back(std::make_shared<Device>());
+  if (!device) {
+    device = all_devices_.emplace_back(std::make_shared<Device>());
+    device->facts.device = address;
+  }
   return device;
 }
 
-QpPtr Objects::peer_of(const Qp& qp) const {
+QpPtr Objects::peer_of(const Qp& qp) {
+  const QpPtr peer = qp.life->peer.lock();
+  return peer && !peer->died && peer->life->serial == qp.life->peer_life ? peer : nullptr;
+}
+
+QpPtr Objects::qp_numbered(std::string_view device, uint32_t qp_num) const {
+  for (auto [entry, end] = qps_by_number_.equal_range(qp_num); entry != end; ++entry) {
+    QpPtr known = entry->second.lock();
+    if (known && !known->died && known->device->name == device) return known;
+  }
+  return nullptr;
+}
+
+void Objects::find_peer(const QpPtr& qp) {
   QpPtr peer;
-  for (const auto& [address, other] : qps_) {
-    if (other->qp_num != qp.life->dest_qp_num || other->life->dest_qp_num != qp.qp_num) continue;
-    if (peer) return nullptr;
+  for (auto [entry, end] = qps_by_number_.equal_range(qp->life->dest_qp_num); entry != end;
+       ++entry) {
+    const QpPtr other = entry->second.lock();
+    if (!other || other->died || other->life->dest_qp_num != qp->qp_num ||
+        !lead_to_each_other(*qp, *other))
+      continue;
+    if (peer) return;
     peer = other;
   }
-  return peer;
+  if (!peer) return;
+  qp->life->peer = peer;
+  qp->life->peer_life = peer->life->serial;
+  peer->life->peer = qp;
+  peer->life->peer_life = qp->life->serial;
+}
+
+// The scope is "device/NAME/PORT".
+void Objects::note_gid(const event::Setting& setting) {
+  if (!text_of(setting, setting.key).starts_with("gid")) return;
+  const auto scope = split(text_of(setting, setting.scope), "/");
+  Gid gid{};
+  if (scope.size() != 3 ||
+      inet_pton(AF_INET6, std::string(text_of(setting, setting.value)).c_str(), gid.data()) != 1)
+    return;
+  constexpr size_t kMaxGids = 1024;
+  for (const auto& [address, known] : devices_) {
+    if (known->name == scope[1] && known->gids.size() < kMaxGids) known->gids.insert(gid);
+  }
 }
 
 LiveCounts Objects::live_counts() const {
@@ -84,6 +144,7 @@ void Objects::follow_devices() {
   feed_.on<event::Device>([this](const event::Device& e) {
     Device& described = *device(e.device);
     described.facts = e;
+    described.driver = driver_with_id(e.driver_id);
     described.name = text_of(e.name);
     described.ops_changed = time_of(e);
     described.counted |= !Event(e.header).has(RT_EXISTING);
@@ -97,6 +158,7 @@ void Objects::follow_devices() {
       op->second = {e.symbol, op->second.armed && e.armed != 0 && !missed_calls};
     }
   });
+  feed_.on<event::Setting>([this](const event::Setting& e) { note_gid(e); });
   feed_.on<event::Inventory>(
       [this](const event::Inventory& e) { device(e.device)->counted = e.complete != 0; });
   feed_.on<event::Holder>([this](const event::Holder& e) {
@@ -107,7 +169,8 @@ void Objects::follow_devices() {
     holder.mrs += e.mrs;
   });
   feed_.on_entry({Hook::device_remove}, [this](Call& call) {
-    if (const DevicePtr known = live_device(call.object())) known->removal = call.begin;
+    if (const DevicePtr known = live_device(call.object()))
+      known->removal = last_device_removal_ = call.begin;
   });
 }
 
@@ -152,6 +215,7 @@ void Objects::follow_resources() {
     const QpPtr made = create(qps_, RT_OBJECT_QP, e.qp, e);
     if (!made) return;
     made->qp_num = e.qp_num;
+    qps_by_number_.emplace(e.qp_num, made);
     made->type = e.qp_type;
     made->pd = e.pd;
     made->send_cq = cq(e.send_cq);
@@ -166,14 +230,14 @@ void Objects::follow_resources() {
       if (call->parent == nullptr && call->hook != Hook::cm_event && !call->args<event::CreateQp>())
         break;
       call->qp = made;
-      if (call->queue) made->queue = call->queue;
+      if (call->channel) made->channel = call->channel;
       if (call->connection) made->connection = call->connection;
     }
   });
   feed_.on<event::Mr>([this](const event::Mr& e) { add_mr(e); });
   feed_.on<event::Gone>([this](const event::Gone& e) {
     if (e.kind == RT_OBJECT_MR && !mrs_.contains(e.object)) remove_unlisted(e);
-    if (e.kind <= RT_OBJECT_NVME_CTRL) remove(static_cast<rt_object>(e.kind), e.object);
+    if (e.kind <= RT_OBJECT_MR) remove(static_cast<rt_object>(e.kind), e.object);
   });
   feed_.on_entry({Hook::mr_pool_init, Hook::mr_pool_destroy, Hook::rw_init_mrs, Hook::modify_qp,
                   Hook::drain_qp, Hook::drain_sq, Hook::drain_rq, Hook::destroy_qp},
@@ -230,6 +294,9 @@ void Objects::remove(rt_object kind, Address address) {
     case RT_OBJECT_QP:
       return take(qps_, [&](const QpPtr& dead) {
         for (const auto& handler : qp_deaths_) handler(dead);
+        auto [entry, end] = qps_by_number_.equal_range(dead->qp_num);
+        while (entry != end)
+          entry = entry->second.lock() == dead ? qps_by_number_.erase(entry) : std::next(entry);
       });
     case RT_OBJECT_MR:
       return take(mrs_, [&](const MrPtr& dead) {
@@ -237,11 +304,7 @@ void Objects::remove(rt_object kind, Address address) {
         if (dead->pool_qp) --dead->pool_qp->pool_mrs;
         for (const auto& handler : mr_deaths_) handler(dead);
       });
-    case RT_OBJECT_NVME_CTRL:
-      if (const ControllerPtr dead = controller(address)) {
-        for (const auto& handler : controller_deaths_) handler(dead);
-        controllers_.erase(address);
-      }
+    default: return;
   }
 }
 
@@ -252,6 +315,10 @@ void Objects::remove_device(Address address) {
   const auto on_it = [&](const auto& entry) { return entry.second->device == dead; };
   std::erase_if(pds_, on_it);
   std::erase_if(cqs_, on_it);
+  std::erase_if(qps_by_number_, [&](const auto& entry) {
+    const QpPtr known = entry.second.lock();
+    return !known || known->device == dead;
+  });
   std::erase_if(qps_, on_it);
   std::erase_if(mrs_, on_it);
   devices_.erase(address);
@@ -260,11 +327,11 @@ void Objects::remove_device(Address address) {
     return std::tie(d.name, d.facts.driver_id, d.ops, d.used, d.used_by_processes);
   };
   const auto is_twin = [&](const DevicePtr& other) {
-    return other->gone && traits(*other) == traits(*dead);
+    return other != dead && live_device(other->facts.device) != other &&
+           traits(*other) == traits(*dead);
   };
   if (std::any_of(all_devices_.begin(), all_devices_.end(), is_twin))
     std::erase(all_devices_, dead);
-  dead->gone = true;
 }
 
 void Objects::follow_qp_states() {
@@ -298,7 +365,11 @@ void Objects::apply_modify(const Call& call) {
       call.qp->life = std::make_shared<QpLife>(QpLife{next_serial()});
   }
   QpLife& life = *call.qp->life;
-  if ((args->mask & kernel::kAttrDestQpn) != 0) life.dest_qp_num = args->dest_qp_num;
+  if ((args->mask & kernel::kAttrAv) != 0) std::copy_n(args->dest_gid, 16, life.dest_gid.begin());
+  if ((args->mask & kernel::kAttrDestQpn) != 0) {
+    life.dest_qp_num = args->dest_qp_num;
+    find_peer(call.qp);
+  }
   if ((args->mask & kernel::kAttrRetryCount) != 0) life.retry_count = args->retry_cnt;
   if ((args->mask & kernel::kAttrRnrRetry) != 0) life.rnr_retry = args->rnr_retry;
 }
@@ -324,34 +395,12 @@ void Objects::follow_qp_io() {
   });
   feed_.on<event::Loss>(
       [this](const event::Loss& e) { io_missed_ |= is_driver_op(to_hook(e.probe)); });
-  feed_.on<event::RxeQueues>([this](const event::RxeQueues& e) {
+  feed_.on<QueueContents>([this](const QueueContents& e) {
     if (const QpPtr known = qp(e.qp)) {
       known->life->queues = e;
-      known->life->dest_qp_num = e.dest_qp_num;
+      if (std::exchange(known->life->dest_qp_num, e.dest_qp_num) != e.dest_qp_num) find_peer(known);
       known->state = e.state;
     }
-  });
-}
-
-void Objects::follow_controllers() {
-  feed_.on<event::NvmeCtrl>([this](const event::NvmeCtrl& e) {
-    ControllerPtr& known = controllers_[e.ctrl];
-    if (!known || known->facts.instance != e.instance) {
-      known = std::make_shared<Controller>();
-      known->serial = next_serial();
-      if (!Event(e.header).has(RT_EXISTING)) known->born = time_of(e);
-      known->name = "nvme" + std::to_string(e.instance);
-    }
-    known->facts = e;
-  });
-  feed_.on_return({Hook::nvme_state}, [this](Call& call) {
-    const auto* args = call.args<event::CtrlState>();
-    const ControllerPtr known = controller(call.object());
-    if (!known || args == nullptr || call.result == 0) return;
-    const bool asks = args->to == kernel::kResetting || args->to == kernel::kDeleting;
-    if (asks) known->asked = call.begin;
-    if (args->to == kernel::kLive) known->last_live = call.begin;
-    if (args->to == kernel::kDeleting) known->deleted = call.begin;
   });
 }
 

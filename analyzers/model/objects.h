@@ -8,7 +8,7 @@
 
 namespace rdmatrace {
 
-// The live devices, PDs, CQs, QPs, MRs and nvme controllers.
+// The live devices, PDs, CQs, QPs and MRs.
 class Objects {
  public:
   template <typename T>
@@ -20,10 +20,11 @@ class Objects {
   CqPtr cq(Address address) const { return find(cqs_, address); }
   QpPtr qp(Address address) const { return find(qps_, address); }
   MrPtr mr(Address address) const { return find(mrs_, address); }
-  ControllerPtr controller(Address address) const { return find(controllers_, address); }
+  std::shared_ptr<Pd> pd(Address address) const { return find(pds_, address); }
   DevicePtr live_device(Address address) const { return find(devices_, address); }
   // The other end of a connected QP, if it is on this machine.
-  QpPtr peer_of(const Qp& qp) const;
+  static QpPtr peer_of(const Qp& qp);
+  QpPtr qp_numbered(std::string_view device, uint32_t qp_num) const;
   // A stand-in if it has not been described yet.
   DevicePtr device(Address address);
 
@@ -33,6 +34,7 @@ class Objects {
   // Also those that are gone, but of those that were alike only the first.
   const std::vector<DevicePtr>& all_devices() const { return all_devices_; }
   LiveCounts live_counts() const;
+  std::optional<Time> last_device_removal() const { return last_device_removal_; }
   uint64_t next_serial() { return ++serial_; }
 
   // Called just before the object leaves its table.
@@ -41,9 +43,6 @@ class Objects {
   }
   void on_qp_death(std::function<void(const QpPtr&)> handler) {
     qp_deaths_.push_back(std::move(handler));
-  }
-  void on_controller_death(std::function<void(const ControllerPtr&)> handler) {
-    controller_deaths_.push_back(std::move(handler));
   }
   void on_device_death(std::function<void(const DevicePtr&)> handler) {
     device_deaths_.push_back(std::move(handler));
@@ -63,7 +62,8 @@ class Objects {
   void follow_resources();
   void follow_qp_states();
   void follow_qp_io();
-  void follow_controllers();
+  void note_gid(const event::Setting& setting);
+  void find_peer(const QpPtr& qp);
   void add_mr(const event::Mr& event);
   void apply_modify(const Call& call);
   void remove(rt_object kind, Address address);
@@ -76,14 +76,18 @@ class Objects {
   Table<Cq> cqs_;
   Table<Qp> qps_;
   Table<Mr> mrs_;
-  Table<Controller> controllers_;
+  std::unordered_multimap<uint32_t, std::weak_ptr<Qp>> qps_by_number_;
   std::vector<DevicePtr> all_devices_;
   std::vector<std::function<void(const MrPtr&)>> mr_deaths_;
   std::vector<std::function<void(const QpPtr&)>> qp_deaths_;
-  std::vector<std::function<void(const ControllerPtr&)>> controller_deaths_;
+
   std::vector<std::function<void(const DevicePtr&)>> device_deaths_;
+  std::optional<Time> last_device_removal_;
   uint64_t serial_ = 0;
   bool io_missed_ = false;
 };
+
+// Somebody had asked for the QP, its connection or its device to go before that time.
+bool was_taken_down(const Qp& qp, const QpLife& life, Time time);
 
 }  // namespace rdmatrace

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "analyzers/model/objects.h"
+#include "analyzers/model/sessions.h"
 
 namespace rdmatrace {
 
@@ -28,24 +28,27 @@ struct Operation {
     disconnect,
     error_recovery,
     reconnect,
-    srp_reconnect,
-    srp_removal,
+    rebuild,  // a teardown and a reconnect in one, which nobody asked for
     target_release,
     qp_teardown,  // a call that is part of none of the others
   };
-  struct PropertySet {
+  // The command that tells the target of the teardown.
+  struct Farewell {
+    std::string_view name;
+    std::string argument;
     Time begin;
-    Duration duration;
-    uint32_t offset;
     int result;
   };
 
   Kind kind = Kind::connect;
+  const Protocol* protocol = nullptr;  // null for a lone call
+  std::string_view name = "qp_teardown";
+  std::string_view noun = "teardown";
   uint64_t serial = 0;
   std::string subject;
-  ControllerPtr controller;
-  uint32_t cntlid = 0;  // the target's name for the controller at the start
-  QpPtr qp;             // of a target release or a lone call
+  SessionPtr session;
+  uint32_t peer_id = 0;  // the session's, at the start
+  QpPtr qp;              // of a target release or a lone call
   DevicePtr device;
   Time begin{};
   std::optional<Time> end;
@@ -57,7 +60,7 @@ struct Operation {
   std::map<uint64_t, Duration> per_queue;  // teardown time by connection or QP
   std::optional<Time> freeing_since;
   std::optional<Time> reconnecting_since;
-  std::optional<PropertySet> disable;
+  std::optional<Farewell> farewell;
   bool command_timed_out = false;
   bool connect_failed = false;
   ConnectionPtr last_connection;  // that it has tried to set up
@@ -65,33 +68,40 @@ struct Operation {
   LiveCounts live_after;
 
   Duration duration() const { return end.value_or(begin) - begin; }
-  Duration phase(std::string_view name) const;
+  Duration phase(std::string_view wanted) const;
+  void belongs_to(const SessionPtr& owner);
+  // The teardown is over, and the channels are set up again.
+  void start_reconnecting(Time now);
 };
 using OperationPtr = std::shared_ptr<Operation>;
 
-std::string_view kind_name(Operation::Kind kind);
-// The calls that take a QP or its MRs down, as opposed to the block layer's and nvme's own steps.
+// The calls that take a QP or its MRs down, as opposed to the block layer's and a protocol's own
+// steps.
 bool is_rdma_step(Hook hook);
+
+struct Model;
+struct OperationRoot;
 
 class Operations {
  public:
-  Operations(Feed& feed, Objects& objects);
+  // It uses only the parts of the model that are declared before it.
+  explicit Operations(Model& model);
 
   void on_end(std::function<void(const OperationPtr&)> handler) {
     handlers_.push_back(std::move(handler));
   }
   // Whether somebody has removed a target port or a device between then and now.
   bool removal_since(Time time) const { return last_removal_ >= time; }
+  std::optional<Time> last_removal() const { return last_removal_; }
 
  private:
-  void begin(Call& call, Operation::Kind kind);
+  OperationPtr start(const Call& call);
+  void begin(Call& call, const Protocol& protocol, const OperationRoot& root);
   void enter_step(Call& call);
   void leave_step(Call& call);
   void finish(Call& call);
-  void follow_nvme();
 
-  Feed& feed_;
-  Objects& objects_;
+  Model& model_;
   std::vector<std::function<void(const OperationPtr&)>> handlers_;
   std::optional<Time> last_removal_;
 };

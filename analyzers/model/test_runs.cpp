@@ -108,7 +108,7 @@ void insist_on_test(const std::vector<const TestRuns*>& traces, const std::strin
 }
 
 Time origin_of(const Qp& qp) {
-  if (qp.queue && qp.queue->controller) return qp.queue->controller->born;
+  if (qp.channel && qp.channel->session) return qp.channel->session->born;
   if (qp.connection && qp.connection->origin) return *qp.connection->origin;
   return qp.existing ? Time() : qp.born;
 }

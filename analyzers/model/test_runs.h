@@ -19,7 +19,7 @@ struct TestRun {
   std::optional<Time> end;
   std::set<std::pair<Hook, uint32_t>> losses;  // by hook and cause
 
-  // "nvme/008" is every run of it, "nvme/008:2" the second, "nvme/008:file" those of such a
+  // "GROUP/008" is every run of it, "GROUP/008:2" the second, "GROUP/008:file" those of such a
   // variant.
   bool matches(std::string_view selector) const;
 };
@@ -46,7 +46,7 @@ class TestRuns {
 // Throws unless some run matches the selector.
 void insist_on_test(const std::vector<const TestRuns*>& traces, const std::string& selector);
 
-// When the controller that a QP serves was made, or else the QP: a reset does not change whose it
+// When the session that a QP serves was made, or else the QP: a reset does not change whose it
 // is.
 Time origin_of(const Qp& qp);
 

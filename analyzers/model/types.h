@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,13 @@
 #include "traces/events/event.h"
 
 namespace rdmatrace {
+
+struct Driver;
+struct Protocol;
+
+using Gid = std::array<uint8_t, 16>;
+// What a driver's own queues hold. Only one driver has an event for it so far.
+using QueueContents = event::RxeQueues;
 
 struct Owner {
   uint32_t pid = 0;  // 0: `name` is a kernel module
@@ -41,9 +49,9 @@ struct Device {
   Time last_use{};
   Time ops_changed{};
   std::optional<Time> removal;
-  bool gone = false;
+  const Driver* driver = nullptr;  // null if we know no more of it than the core shows
+  std::set<Gid> gids;
 
-  bool is_rxe() const { return facts.driver_id == kernel::kDriverRxe; }
   bool is_iwarp() const { return facts.node_type == kernel::kNodeIwarp; }
 };
 using DevicePtr = std::shared_ptr<Device>;
@@ -69,27 +77,34 @@ using CqPtr = std::shared_ptr<Cq>;
 
 struct Operation;
 
-struct Controller {
-  event::NvmeCtrl facts{};
+// A controller, a mount or a login: what a user has connected. It outlasts its QPs.
+struct Session {
+  const Protocol* protocol = nullptr;
   uint64_t serial = 0;
   std::string name;
-  Time born{};  // 0 if it is older than the recording
-
+  std::string service;    // what it is connected to, by the name that both ends use
+  uint32_t peer_id = 0;   // the target's number for it
+  uint32_t channels = 0;  // for I/O
+  uint32_t channels_wanted = 0;
+  std::chrono::seconds keep_alive{};
+  Time born{};                // 0 if it is older than the recording
   std::optional<Time> asked;  // for the reset or deletion that has not begun yet
   std::optional<Time> last_live;
   std::optional<Time> deleted;
+  std::optional<Time> died;
   std::weak_ptr<Operation> operation;  // the one that is under way
 };
-using ControllerPtr = std::shared_ptr<Controller>;
+using SessionPtr = std::shared_ptr<Session>;
 
-struct NvmeQueue {
+// The place of a QP in its session. Number 0 is the control channel, if the protocol has one.
+struct Channel {
+  const Protocol* protocol = nullptr;
   bool target = false;
-  uint32_t qid = 0;
-  uint32_t size = 0;
-  ControllerPtr controller;  // host only
-  std::string subsystem;     // empty while the target does not know it yet
+  uint32_t number = 0;
+  SessionPtr session = {};   // host only
+  std::string service = {};  // empty while the target does not know it yet
 };
-using NvmeQueuePtr = std::shared_ptr<const NvmeQueue>;
+using ChannelPtr = std::shared_ptr<const Channel>;
 
 struct Endpoint {
   std::array<uint8_t, 16> ip{};
@@ -107,28 +122,34 @@ struct Connection {
   std::optional<Time> established;
   std::optional<Time> taken_down;  // by either side
   bool on_request = false;         // and not in answer to an event or an error
-  NvmeQueuePtr queue;
+  ChannelPtr channel;
   std::weak_ptr<Operation> attempt;  // the connect, reset or reconnect that made it
   std::weak_ptr<Connection> peer;    // if both ends are in this trace
   bool paired = false;
-  std::optional<Time> origin;  // the birth of the controller at the other end
+  std::optional<Time> origin;  // the birth of the session at the other end
 
   // The same at both ends.
   uint64_t identity() const;
 };
 using ConnectionPtr = std::shared_ptr<Connection>;
 
+struct Qp;
+
 // A QP from its creation or reset until the next reset or its end.
 struct QpLife {
   uint64_t serial = 0;
   uint32_t dest_qp_num = 0;
+  Gid dest_gid = {};  // all zero if unknown
+  // The other end and its life, if they are on this machine.
+  std::weak_ptr<Qp> peer = {};
+  uint64_t peer_life = 0;
   std::optional<uint8_t> retry_count;
   std::optional<uint8_t> rnr_retry;
   std::optional<Time> taken_down;  // somebody asked for it
   std::optional<event::Completion> first_error;
   std::optional<event::Nak> nak;
   std::optional<event::QpCounts> counts;
-  std::optional<event::RxeQueues> queues;
+  std::optional<QueueContents> queues;
 };
 using QpLifePtr = std::shared_ptr<QpLife>;
 
@@ -144,7 +165,7 @@ struct Qp : Resource {
   uint64_t pool_size = 0;  // asked for
   QpLifePtr life;
   ConnectionPtr connection;
-  NvmeQueuePtr queue;
+  ChannelPtr channel;
 };
 using QpPtr = std::shared_ptr<Qp>;
 

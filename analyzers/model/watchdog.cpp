@@ -10,7 +10,7 @@ namespace rdmatrace {
 
 using namespace std::chrono_literals;
 
-Watchdog::Watchdog(Feed& feed, const Recording& recording, KernelMessages& messages,
+Watchdog::Watchdog(Feed& feed, const Recording& recording, LogLines& log, Sessions& sessions,
                    const Objects& objects)
     : feed_(feed), recording_(recording), objects_(objects) {
   feed.on<event::Tick>([this](const event::Tick&) {
@@ -23,9 +23,8 @@ Watchdog::Watchdog(Feed& feed, const Recording& recording, KernelMessages& messa
   const auto once_in_a_while = [this](rt_occasion occasion) {
     if (!last_snapshot_ || feed_.now() - *last_snapshot_ >= 500ms) request_snapshot(occasion);
   };
-  feed.on<event::CommandTimeout>(
-      [=](const event::CommandTimeout&) { once_in_a_while(RT_AT_TIMEOUT); });
-  messages.on_message([=](const Message& message) {
+  sessions.timed_out.listen([=](const Timeout&) { once_in_a_while(RT_AT_TIMEOUT); });
+  log.heard.listen([=](const LogLine& message) {
     if (message.kind == Message::Kind::hung_task) once_in_a_while(RT_AT_HUNG_TASK);
   });
 }

@@ -4,9 +4,10 @@
 #include <map>
 #include <utility>
 
-#include "analyzers/model/kernel_messages.h"
+#include "analyzers/model/kernel_log.h"
 #include "analyzers/model/objects.h"
 #include "analyzers/model/recording.h"
+#include "analyzers/model/sessions.h"
 #include "traces/events/lookup.h"
 
 namespace rdmatrace {
@@ -14,7 +15,7 @@ namespace rdmatrace {
 // Asks for stacks and snapshots when something is overdue, and files the answers.
 class Watchdog {
  public:
-  Watchdog(Feed& feed, const Recording& recording, KernelMessages& messages,
+  Watchdog(Feed& feed, const Recording& recording, LogLines& log, Sessions& sessions,
            const Objects& objects);
 
   void on_stack(std::function<void(const StackPtr&)> handler) {

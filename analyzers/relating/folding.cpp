@@ -32,7 +32,10 @@ class Folder {
              std::pair(clocks_[b.trace].base, begin_of(b));
     });
     for (size_t i = 0; i < findings_.size(); ++i) {
-      for (const Link& link : findings_[i].links) linked_[key_of(findings_[i], link)].push_back(i);
+      const Finding& finding = findings_[i];
+      for (const Link& link : finding.links) offer(key_of(finding, link), i, finding.reach);
+      if (finding.depth != Depth::unexplained)
+        offer(moment_of(finding), i, std::min<Duration>(finding.reach, kMoment));
     }
   }
 
@@ -53,6 +56,28 @@ class Folder {
 
  private:
   using Key = std::pair<size_t, Link>;
+  // Findings that explain the same effects but for their times, in the order of their beginnings.
+  using Sort = std::tuple<Depth, std::string_view, size_t, bool>;
+  struct Offer {
+    size_t finding;
+    Time until;         // it can have effects
+    Time latest_until;  // of this and all earlier ones
+  };
+
+  static constexpr Duration kMoment = std::chrono::seconds(2);
+  // No episode begins at that time.
+  static Key moment_of(const Finding& finding) {
+    return {finding.trace, {Link::To::episode, UINT64_MAX}};
+  }
+
+  void offer(const Key& key, size_t index, Duration reach) {
+    const Finding& finding = findings_[index];
+    std::vector<Offer>& offers =
+        offers_[key][{finding.depth, finding.kind, finding.trace, finding.recovered}];
+    const Time until = end_of(finding) + reach;
+    offers.push_back(
+        {index, until, offers.empty() ? until : std::max(until, offers.back().latest_until)});
+  }
 
   Time begin_of(const Finding& finding) const {
     return finding.begin + clocks_[finding.trace].offset;
@@ -60,53 +85,87 @@ class Folder {
   Time end_of(const Finding& finding) const { return finding.end + clocks_[finding.trace].offset; }
 
   Key key_of(const Finding& finding, const Link& link) const {
-    return {link.to <= Link::To::subsystem ? clocks_[finding.trace].base : finding.trace, link};
+    return {link.to <= Link::To::service ? clocks_[finding.trace].base : finding.trace, link};
   }
 
-  bool explains(const Finding& cause, const Finding& effect) const {
-    const bool nearer = cause.depth < effect.depth ||
-                        (cause.depth == effect.depth && begin_of(cause) < begin_of(effect) &&
-                         (cause.kind != effect.kind || cause.trace != effect.trace));
+  static bool may_explain(const Sort& sort, const Link& link, const Finding& effect) {
+    const auto& [depth, kind, trace, recovered] = sort;
+    const bool nearer = depth < effect.depth ||
+                        (depth == effect.depth && (kind != effect.kind || trace != effect.trace));
+    // Within one trace, equal numbers are those of other devices.
+    if (link.to == Link::To::qp_pair && trace == effect.trace) return false;
+    return nearer &&
+           (!recovered || effect.recovered || effect.as_effect == Finding::AsEffect::nothing);
+  }
+
+  std::optional<size_t> latest_cause(const std::vector<Offer>& offers,
+                                     const Finding& effect) const {
+    const Finding& example = findings_[offers.front().finding];
     // Two ends notice one error in either order.
     Duration slack = std::chrono::milliseconds(100);
-    if (cause.trace != effect.trace) {
-      slack += clocks_[cause.trace].uncertainty + clocks_[effect.trace].uncertainty;
+    if (example.trace != effect.trace)
+      slack += clocks_[example.trace].uncertainty + clocks_[effect.trace].uncertainty;
+    const Time latest =
+        example.depth == effect.depth ? begin_of(effect) - Duration(1) : end_of(effect) + slack;
+    const Time earliest = begin_of(effect) - slack;
+    auto offer = std::partition_point(offers.begin(), offers.end(), [&](const Offer& one) {
+      return begin_of(findings_[one.finding]) <= latest;
+    });
+    while (offer != offers.begin() && (--offer)->latest_until >= earliest) {
+      const RunId run = findings_[offer->finding].run;
+      const bool same_test =
+          run == effect.run || run == kOutsideTests || effect.run == kOutsideTests;
+      if (offer->until >= earliest && same_test) return offer->finding;
     }
-    const bool same_test =
-        cause.run == effect.run || cause.run == kOutsideTests || effect.run == kOutsideTests;
-    return nearer && same_test && (!cause.recovered || effect.recovered) &&
-           begin_of(cause) <= end_of(effect) + slack &&
-           begin_of(effect) <= end_of(cause) + cause.reach + slack;
+    return std::nullopt;
   }
 
   // The nearest to a cause, and of those the latest; the finding itself if there is none.
-  size_t cause_of(size_t effect) const {
-    size_t best = effect;
-    if (findings_[effect].depth == Depth::cause) return best;
-    for (const Link& link : findings_[effect].links) {
-      for (const size_t other : linked_.at(key_of(findings_[effect], link))) {
-        if (!explains(findings_[other], findings_[effect])) continue;
-        if (best == effect || findings_[other].depth < findings_[best].depth ||
-            (findings_[other].depth == findings_[best].depth && other > best)) {
-          best = other;
-        }
+  size_t cause_of(size_t index) const {
+    const Finding& effect = findings_[index];
+    size_t best = index;
+    if (effect.depth == Depth::cause) return best;
+    const auto look_under = [&](const Key& key) {
+      const auto sorts = offers_.find(key);
+      if (sorts == offers_.end()) return;
+      for (const auto& [sort, offers] : sorts->second) {
+        const auto other =
+            may_explain(sort, key.second, effect) ? latest_cause(offers, effect) : std::nullopt;
+        if (other && (best == index || findings_[*other].depth < findings_[best].depth ||
+                      (findings_[*other].depth == findings_[best].depth && *other > best)))
+          best = *other;
       }
-    }
+    };
+    for (const Link& link : effect.links) look_under(key_of(effect, link));
+    if (best == index && effect.unplaced) look_under(moment_of(effect));
     return best;
   }
 
   static void put_under(Finding& cause, const Finding& effect) {
     constexpr size_t kMaxLines = 12;
-    append_new(cause.consequences,
-               {effect.as_consequence.empty() ? effect.title : effect.as_consequence}, kMaxLines);
+    if (effect.as_effect == Finding::AsEffect::nothing) return;
+    const std::string& text = effect.as_consequence.empty() ? effect.title : effect.as_consequence;
+    if (effect.as_effect == Finding::AsEffect::remark) {
+      const std::string remark = "Also, " + text + ".";
+      const auto same = [&](const Detail& detail) { return detail.text == remark; };
+      if (cause.details.size() < 4 * kMaxLines &&
+          std::none_of(cause.details.begin(), cause.details.end(), same))
+        cause.say(remark);
+      return;
+    }
+    cause.consequence_kinds.insert(effect.kind);
+    append_new(cause.consequences, {text}, kMaxLines);
     append_new(cause.consequences, effect.consequences, kMaxLines);
-    append_new(cause.evidence, effect.evidence, kMaxLines);
+    // A finding of the probes quotes the log of its own time.
+    if (effect.source != Finding::Source::log_beside_probes ||
+        cause.source != Finding::Source::probes)
+      append_new(cause.evidence, effect.evidence, kMaxLines);
     append_spans(cause, effect);
   }
 
   std::vector<Finding> findings_;
   std::span<const Clock> clocks_;
-  std::map<Key, std::vector<size_t>> linked_;
+  std::map<Key, std::map<Sort, std::vector<Offer>>> offers_;
 };
 
 void add_repeat(Finding& first, Finding repeat) {
@@ -117,6 +176,7 @@ void add_repeat(Finding& first, Finding repeat) {
   first.moments.insert(first.moments.end(), repeat.moments.begin(), repeat.moments.end());
   append_spans(first, repeat);
   first.count += repeat.count;
+  first.consequence_kinds.merge(repeat.consequence_kinds);
   first.begin = std::min(first.begin, repeat.begin);
   first.end = std::max(first.end, repeat.end);
   for (auto& [run, seen] : repeat.runs) {

@@ -9,7 +9,7 @@
 namespace rdmatrace {
 namespace {
 
-bool is_from_log(const Finding& finding) { return finding.facts["log_only"].is_true(); }
+bool is_from_log(const Finding& finding) { return finding.source != Finding::Source::probes; }
 
 bool is_at_target_alone(const Finding& finding) {
   return finding.facts["side"].text() == "target" && !finding.facts.contains("controller");
@@ -36,10 +36,9 @@ Sign sign_as_effect(const Finding& finding) {
   if (facts.contains("keep_alive_seconds") && is_at_target_alone(finding)) return Sign::keep_alive;
   if (finding.kind != "connect-failed") return Sign::none;
   const std::string stage = facts["stage"].text();
-  if (stage == "above-rdma" || facts.contains("srp_status")) return Sign::refused_command;
-  constexpr int kNoResources = 6;
-  const bool no_resources =
-      facts["nvme_status"].integer() == kNoResources || facts["errno"].text() == "ECONNRESET";
+  const std::string refused_for = facts["refused_for"].text();
+  if (stage == "above-rdma" || refused_for == "request") return Sign::refused_command;
+  const bool no_resources = refused_for == "resources" || facts["errno"].text() == "ECONNRESET";
   return stage == "rejected" && no_resources ? Sign::no_resources : Sign::none;
 }
 
@@ -58,6 +57,8 @@ void adopt(Finding& cause, const Finding& effect, const std::string& lead) {
     if (to.size() < kMaxLines && std::find(to.begin(), to.end(), text) == to.end())
       to.push_back(text);
   };
+  cause.consequence_kinds.insert(effect.kind);
+  cause.consequence_kinds.insert(effect.consequence_kinds.begin(), effect.consequence_kinds.end());
   add(cause.consequences,
       lead + (effect.as_consequence.empty() ? effect.title : effect.as_consequence));
   for (const std::string& line : effect.evidence) add(cause.evidence, line);
@@ -99,14 +100,15 @@ void fold_across_logs(std::vector<Finding>& findings) {
   }
   for (Finding& effect : findings) {
     const auto call = std::find_if(stuck.begin(), stuck.end(), [&](const Finding* traced) {
-      return is_from_log(effect) && goes_on_in(*traced, effect);
+      return effect.source == Finding::Source::log && goes_on_in(*traced, effect);
     });
     Finding* nearest = call == stuck.end() ? nullptr : *call;
     const auto distance = [&](const Finding* cause) {
       return std::max(cause->trace, effect.trace) - std::min(cause->trace, effect.trace);
     };
     for (const auto& [trace, cause] : causes[sign_as_effect(effect)]) {
-      if (trace != effect.trace && (is_from_log(*cause) || is_from_log(effect)) &&
+      if (trace != effect.trace &&
+          (cause->source == Finding::Source::log || effect.source == Finding::Source::log) &&
           !cause->kind.empty() && (nearest == nullptr || distance(cause) < distance(nearest)))
         nearest = cause;
     }
@@ -120,9 +122,9 @@ void fold_across_logs(std::vector<Finding>& findings) {
 std::vector<std::string> log_notes(const Model& model) {
   if (model.recording.trace_end()) return {console_note(model.recording)};
   if (!model.recording.is_log()) return {};
-  const std::deque<Message>& lines = model.messages.all();
+  const std::deque<LogLine>& lines = model.log.all();
   const auto known = std::count_if(lines.begin(), lines.end(),
-                                   [](const Message& line) { return is_telling(line.kind); });
+                                   [](const LogLine& line) { return is_telling(line.kind); });
   std::vector<std::string> notes{
       fmt::format("{} known. A log can show a fault but rule none out; for that, record: `sudo "
                   "rdmatrace record -- COMMAND`.",

@@ -84,7 +84,7 @@ void note_growth(ResetLoop& loop, const Resets& resets, std::string_view what, d
 }  // namespace
 
 Timing timing_of(const Operation& operation, Time recording_start) {
-  Timing timing{kind_name(operation.kind), operation.subject};
+  Timing timing{operation.name, operation.subject};
   timing.start = operation.begin - recording_start;
   timing.total = operation.duration();
   timing.queues = operation.queues;
@@ -92,8 +92,8 @@ Timing timing_of(const Operation& operation, Time recording_start) {
   timing.live_after = operation.live_after;
   const bool reconnects =
       operation.kind == Operation::Kind::reset || operation.kind == Operation::Kind::reconnect;
-  timing.failed = operation.result != 0 || (reconnects && operation.controller &&
-                                            operation.controller->last_live < operation.begin);
+  timing.failed = operation.result != 0 || (reconnects && operation.session &&
+                                            operation.session->last_live < operation.begin);
   Duration unassigned = timing.total;
   for (const auto& [name, time] : timing.phases) unassigned -= time;
   timing.phases.emplace_back("unassigned", std::max(unassigned, Duration()));

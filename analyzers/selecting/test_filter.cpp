@@ -9,8 +9,8 @@ namespace rdmatrace {
 
 TestFilter::TestFilter(std::string selector) : selector_(std::move(selector)) {
   const auto follow = [this](Call& call) {
-    if (call.operation && call.operation->controller) {
-      note_owner(call, call.operation->controller->born);
+    if (call.operation && call.operation->session) {
+      note_owner(call, call.operation->session->born);
     } else if (call.qp) {
       note_owner(call, origin_of(*call.qp));
     }

@@ -17,7 +17,7 @@ struct Lane {
   Role role = Role::owner;
   std::string group;
   std::string name;    // empty for the lane of the group itself
-  int64_t queue = -1;  // nvme's id
+  int64_t queue = -1;  // the channel's number
 };
 
 // What many spans have in common.

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "analyzers/findings/phrases.h"
+#include "analyzers/model/plugins.h"
 #include "analyzers/runs/reset_loops.h"
 
 namespace rdmatrace {
@@ -17,11 +18,12 @@ using Outcome = SpanLabel::Outcome;
 // The model gives phases to the steps of a teardown only. Empty if the call is not drawn.
 std::string_view drawn_phase(const Call& call) {
   if (!call.phase.empty()) return call.phase;
+  // The login that is a whole operation has a bar of its own.
+  const bool is_root =
+      call.operation && (call.parent == nullptr || call.parent->operation != call.operation);
+  if (!is_root && step_of(call.hook).is(Step::opens_channel | Step::logs_in | Step::accepts))
+    return "connect";
   switch (call.hook) {
-    case Hook::nvme_alloc_queue:
-    case Hook::nvme_connect_admin:
-    case Hook::nvme_connect_io:
-    case Hook::nvmet_create_queue:
     case Hook::create_user_qp: return "connect";
     case Hook::create_qp:
     case Hook::mr_pool_init: return call.result != 0 ? "connect" : "";
@@ -34,15 +36,14 @@ std::string_view drawn_phase(const Call& call) {
   return "cleanup";
 }
 
-std::string returned_text(int result) {
-  return result < 0 ? "returned " + errno_text(result)
-                    : fmt::format("returned NVMe status {:#x}", result);
+std::string returned_text(const Protocol* protocol, int result) {
+  return result < 0 || protocol == nullptr
+             ? "returned " + errno_text(result)
+             : fmt::format("returned {} status {:#x}", protocol->title, result);
 }
 
 bool call_failed(const Call& call) {
-  const bool gives_status = call.hook == Hook::nvme_property_set ||
-                            call.hook == Hook::nvme_connect_admin ||
-                            call.hook == Hook::nvme_connect_io;
+  const bool gives_status = step_of(call.hook).is(Step::gives_status);
   // rdma_disconnect refuses whenever the peer was quicker.
   return call.hook != Hook::cm_disconnect && (call.result < 0 || (gives_status && call.result > 0));
 }
@@ -71,12 +72,13 @@ TimelineCollector::TimelineCollector(Model& model) : model_(model) {
 }
 
 std::optional<uint32_t> TimelineCollector::lane_of(const Call& call) {
-  if (const auto* args = call.args<event::CtrlQueue>()) {
-    return lanes_.of_queue({false, args->qid, 0, model_.objects.controller(args->ctrl)});
-  }
+  const auto* args = call.args<event::CtrlQueue>();
+  if (const Protocol* protocol = args == nullptr ? nullptr : protocol_of_hook(call.hook))
+    return lanes_.of_queue({protocol, false, args->qid, model_.sessions.at(args->ctrl)});
   if (call.qp) return lanes_.of_qp(call.qp);
-  if (call.queue) return lanes_.of_queue(*call.queue);
-  if (call.connection && call.connection->queue) return lanes_.of_queue(*call.connection->queue);
+  if (call.channel) return lanes_.of_queue(*call.channel);
+  if (call.connection && call.connection->channel)
+    return lanes_.of_queue(*call.connection->channel);
   return std::nullopt;
 }
 
@@ -84,10 +86,13 @@ std::optional<uint32_t> TimelineCollector::lane_of(const Operation& operation) {
   if (operation.kind == Operation::Kind::qp_teardown) return std::nullopt;
   if (operation.kind == Operation::Kind::target_release) {
     return operation.qp ? lanes_.of_qp(operation.qp)
-                        : lanes_.of_group(Lane::Role::target, "nvme target");
+                        : lanes_.of_group(Lane::Role::target,
+                                          fmt::format("{} target", operation.protocol->name));
   }
   return lanes_.of_group(Lane::Role::controller,
-                         operation.subject.empty() ? "nvme host" : operation.subject);
+                         operation.subject.empty()
+                             ? fmt::format("{} host", operation.protocol->name)
+                             : operation.subject);
 }
 
 void TimelineCollector::add_call(const Call& call, bool returned) {
@@ -97,7 +102,7 @@ void TimelineCollector::add_call(const Call& call, bool returned) {
   const bool failed = returned && call_failed(call);
   const bool trifle = returned && !failed && end - call.begin < std::chrono::milliseconds(1);
   // The connection manager takes each QP through its states, within the bar of the connect.
-  if (trifle && call.hook == Hook::modify_qp && call.qp && call.qp->queue) return;
+  if (trifle && call.hook == Hook::modify_qp && call.qp && call.qp->channel) return;
   std::optional<uint32_t> lane = lane_of(call);
   const auto outer_lane = call.operation ? lane_of(*call.operation) : std::nullopt;
   if (!lane) lane = outer_lane;
@@ -109,21 +114,24 @@ void TimelineCollector::add_call(const Call& call, bool returned) {
 
   SpanLabel label{Layer::call, std::string(phase),
                   model_.recording.symbol(call.header().function).name};
+  const Protocol* protocol = protocol_of_hook(call.hook);
   if (label.text.empty()) label.text = hook_info(call.hook).name;
   if (const auto* modify = call.args<event::ModifyQp>();
       modify != nullptr && (modify->mask & kernel::kAttrState) != 0) {
     label.text += " to " + name_of(Meaning::qp_state, modify->state);
-  } else if (const auto* property = call.args<event::PropertySet>()) {
-    label.text += fmt::format(" (Property Set {:#x})", property->offset);
+  } else if (protocol != nullptr && protocol->describe_call != nullptr) {
+    label.text += protocol->describe_call(call);
   }
   label.outcome = !returned ? Outcome::open : failed ? Outcome::failed : Outcome::done;
-  label.note = !returned ? "no return was recorded" : failed ? returned_text(call.result) : "";
+  label.note = !returned ? "no return was recorded"
+               : failed  ? returned_text(protocol, call.result)
+                         : "";
   if (call.driver_function != 0) {
     label.driver_function = model_.recording.symbol(call.driver_function).name;
   }
   Span span{*lane, call.begin, end, call.qp ? call.qp->qp_num : 0, call.in_driver};
   timeline_.spans.add(span, label);
-  // SRP's QPs are not known as its host's, so the host's lane would miss these steps.
+  // Where a protocol's QPs are not known as channels, its own lane would miss these steps.
   if (outer_lane && lanes_.all()[*outer_lane].group != lanes_.all()[*lane].group) {
     span.lane = *outer_lane;
     timeline_.spans.add(span, label);
@@ -134,14 +142,15 @@ void TimelineCollector::add_operation(const Operation& operation) {
   const std::optional<uint32_t> lane = lane_of(operation);
   if (!lane) return;
   const Time end = operation.end.value_or(model_.feed.now());
-  SpanLabel label{Layer::operation, "", std::string(kind_name(operation.kind))};
+  SpanLabel label{Layer::operation, "", std::string(operation.name)};
   std::replace(label.text.begin(), label.text.end(), '_', ' ');
   if (!operation.end) {
     label.outcome = Outcome::open;
     label.note = "no end was recorded";
   } else if (timing_of(operation, model_.start).failed) {
     label.outcome = Outcome::failed;
-    label.note = operation.result < 0 ? returned_text(operation.result) : "failed";
+    label.note =
+        operation.result < 0 ? returned_text(operation.protocol, operation.result) : "failed";
   }
   timeline_.spans.add({*lane, operation.begin, end, operation.qp ? operation.qp->qp_num : 0},
                       label);
@@ -165,13 +174,14 @@ void TimelineCollector::end_life(const QpPtr& qp, Time end) {
   lanes_.release(qp, end);
 }
 
-void TimelineCollector::end_state(uint64_t controller, Time end) {
-  const auto ended = states_.extract(controller);
+void TimelineCollector::end_state(uint64_t session, Time end) {
+  const auto ended = states_.extract(session);
   if (!ended) return;
-  const auto& [since, name, state] = ended.mapped();
-  timeline_.spans.add({lanes_.of_group(Lane::Role::controller, name), since, end},
-                      {Layer::life, state == kernel::kLive ? "" : "down",
-                       "the controller is " + name_of(Meaning::ctrl_state, state)});
+  const auto& [since, state] = ended.mapped();
+  timeline_.spans.add(
+      {lanes_.of_group(Lane::Role::controller, state.session->name), since, end},
+      {Layer::life, state.live ? "" : "down",
+       fmt::format("the {} is {}", state.session->protocol->session_noun, state.name)});
 }
 
 void TimelineCollector::end_all_lives(Time end) {
@@ -192,22 +202,15 @@ void TimelineCollector::follow_lives() {
     }
   });
   model_.feed.on_gap([this](const event::Cut& e) { end_all_lives(gap_start(e.since_ns)); });
-  const auto enter_state = [this](Address address, uint32_t state) {
-    const ControllerPtr controller = model_.objects.controller(address);
-    if (!controller) return;
-    const auto known = states_.find(controller->serial);
-    if (known != states_.end() && known->second.state == state) return;
-    end_state(controller->serial, model_.feed.now());
-    states_[controller->serial] = {model_.feed.now(), controller->name, state};
-  };
-  model_.feed.on<event::NvmeCtrl>(
-      [enter_state](const event::NvmeCtrl& e) { enter_state(e.ctrl, e.state); });
-  model_.feed.on_return({Hook::nvme_state}, [enter_state](Call& call) {
-    const auto* args = call.args<event::CtrlState>();
-    if (args != nullptr && call.result != 0) enter_state(args->ctrl, args->to);
+  model_.sessions.state_seen.listen([this](const Sessions::State& state) {
+    const uint64_t serial = state.session->serial;
+    const auto known = states_.find(serial);
+    if (known != states_.end() && known->second.second.name == state.name) return;
+    end_state(serial, model_.feed.now());
+    states_[serial] = {model_.feed.now(), state};
   });
-  objects.on_controller_death(
-      [this](const ControllerPtr& dead) { end_state(dead->serial, model_.feed.now()); });
+  model_.sessions.closed.listen(
+      [this](const SessionPtr& dead) { end_state(dead->serial, model_.feed.now()); });
 }
 
 void TimelineCollector::mark(const QpPtr& qp, const std::string& text, const std::string& note) {
@@ -240,8 +243,8 @@ void TimelineCollector::follow_errors() {
   feed.on<event::CqFull>([this, qp](const event::CqFull& e) { mark(qp(e.qp), "CQ full"); });
   feed.on<event::PoolEmpty>(
       [this, qp](const event::PoolEmpty& e) { mark(qp(e.qp), "MR pool empty"); });
-  feed.on<event::CommandTimeout>([this, qp](const event::CommandTimeout& e) {
-    mark(qp(e.qp), "command timeout", fmt::format("opcode {:#x}", e.opcode));
+  model_.sessions.timed_out.listen([this](const Timeout& e) {
+    mark(e.qp, "command timeout", fmt::format("opcode {:#x}", e.opcode));
   });
   feed.on<event::CmEvent>([this, qp](const event::CmEvent& e) {
     using namespace kernel;

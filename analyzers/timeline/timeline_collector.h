@@ -19,12 +19,6 @@ class TimelineCollector {
   Timeline finish();
 
  private:
-  struct State {
-    Time since;
-    std::string name;
-    uint32_t state;
-  };
-
   void follow_lives();
   void follow_errors();
   void follow_mrs();
@@ -33,7 +27,7 @@ class TimelineCollector {
   void add_call(const Call& call, bool returned);
   void add_operation(const Operation& operation);
   void end_life(const QpPtr& qp, Time end);
-  void end_state(uint64_t controller, Time end);
+  void end_state(uint64_t session, Time end);
   void end_all_lives(Time end);
   void mark(const QpPtr& qp, const std::string& text, const std::string& note = "");
   void add_gap(uint64_t since_ns, const SpanLabel& label);
@@ -47,7 +41,8 @@ class TimelineCollector {
   TimelineLanes lanes_;
   // The model forgets its QPs at a cut without saying which they were.
   std::set<QpPtr> qps_;
-  std::map<uint64_t, State> states_;  // by the controller's serial
+  std::map<uint64_t, std::pair<Time, Sessions::State>>
+      states_;  // and since when, by the session's serial
   bool mrs_left_out_ = false;
   std::map<const Device*, uint32_t> limits_;  // where ib_alloc_mr has seen a newer one
 };

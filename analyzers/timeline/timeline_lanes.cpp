@@ -4,16 +4,21 @@
 #include <fmt/format.h>
 
 #include "analyzers/findings/phrases.h"
+#include "analyzers/model/protocol.h"
 
 namespace rdmatrace {
 namespace {
 
-Lane queue_lane(const NvmeQueue& queue) {
-  const std::string group = queue.target       ? "nvme target"
-                            : queue.controller ? queue.controller->name
-                                               : "nvme host";
-  return {queue.target ? Lane::Role::target : Lane::Role::controller, group,
-          queue.qid == 0 ? "admin" : fmt::format("queue {}", queue.qid), queue.qid};
+Lane queue_lane(const Channel& channel) {
+  const Protocol& protocol = *channel.protocol;
+  const std::string group =
+      channel.session ? channel.session->name
+                      : fmt::format("{} {}", protocol.name, channel.target ? "target" : "host");
+  const bool control = channel.number == 0 && !protocol.control_channel.empty();
+  return {channel.target ? Lane::Role::target : Lane::Role::controller, group,
+          control ? std::string(protocol.control_channel)
+                  : fmt::format("{} {}", protocol.channel_noun, channel.number),
+          channel.number};
 }
 
 }  // namespace
@@ -38,22 +43,22 @@ uint32_t TimelineLanes::of_group(Lane::Role role, const std::string& group) {
   return find_or_add({role, group}, 0);
 }
 
-uint32_t TimelineLanes::of_queue(const NvmeQueue& queue) {
-  return find_or_add(queue_lane(queue), 1);
+uint32_t TimelineLanes::of_queue(const Channel& channel) {
+  return find_or_add(queue_lane(channel), 1);
 }
 
 uint32_t TimelineLanes::of_qp(const QpPtr& qp) {
-  if (qp->queue && !qp->queue->target) return of_queue(*qp->queue);
+  if (qp->channel && !qp->channel->target) return of_queue(*qp->channel);
   // A QP that is older than the recording may turn out to be the target's only later.
   const auto known = by_qp_.find(qp);
-  if (known != by_qp_.end() && (!qp->queue || lanes_[known->second].role == Lane::Role::target)) {
+  if (known != by_qp_.end() && (!qp->channel || lanes_[known->second].role == Lane::Role::target)) {
     return known->second;
   }
   if (by_qp_.size() > 2 * qps_after_sweep_ + 1024) {
     std::erase_if(by_qp_, [](const auto& entry) { return entry.first.expired(); });
     qps_after_sweep_ = by_qp_.size();
   }
-  const uint32_t lane = qp->queue ? take_target_lane(*qp) : take_owner_lane(*qp);
+  const uint32_t lane = qp->channel ? take_target_lane(*qp) : take_owner_lane(*qp);
   busy_until_[lane] = qp->died.value_or(Time::max());
   return by_qp_[qp] = lane;
 }
@@ -64,7 +69,7 @@ void TimelineLanes::release(const QpPtr& qp, Time now) { busy_until_[of_qp(qp)] 
 uint32_t TimelineLanes::take_target_lane(const Qp& qp) {
   constexpr size_t kMaxTurns = 16;
   for (size_t turn = 1;; ++turn) {
-    Lane lane = queue_lane(*qp.queue);
+    Lane lane = queue_lane(*qp.channel);
     if (turn > 1) lane.name += fmt::format(" ({})", turn);
     const uint32_t number = find_or_add(lane, turn);
     if (busy_until_[number] <= qp.born || turn == kMaxTurns) return number;

@@ -8,12 +8,12 @@
 
 namespace rdmatrace {
 
-// Decides where on the timeline a thing is drawn. An nvme queue keeps its lane through resets;
+// Decides where on the timeline a thing is drawn. A channel keeps its lane through resets;
 // other QPs take turns in the lanes of their owner.
 class TimelineLanes {
  public:
   uint32_t of_group(Lane::Role role, const std::string& group);
-  uint32_t of_queue(const NvmeQueue& queue);
+  uint32_t of_queue(const Channel& channel);
   uint32_t of_qp(const QpPtr& qp);
   // Its lane is free for QPs that are born later.
   void release(const QpPtr& qp, Time now);

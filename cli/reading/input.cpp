@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "analyzers/analysis.h"
+#include "analyzers/model/plugins.h"
 #include "base/console.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -75,7 +76,7 @@ void Input::open_other() {
   }
   if (is_gzip(bytes)) bytes = gunzip(bytes, name_);
   if (!starts_as_trace(bytes)) {
-    logs_ = std::make_shared<Logs>(read_logs(bytes, name_));
+    logs_ = std::make_shared<Logs>(read_logs(bytes, name_, known_wordings()));
     bytes = {};
   }
   stream_ = std::make_shared<std::istringstream>(std::move(bytes));

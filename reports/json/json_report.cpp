@@ -16,6 +16,19 @@ Json array_of(const std::vector<T>& items, Convert convert) {
   return array;
 }
 
+Json active_json(const TraceSummary::Active& active) {
+  const auto user_json = [](const TraceSummary::Active::User& user) {
+    return Json{{"name", user.owner.name}, {"pid", user.owner.pid}, {"qps", user.qps}};
+  };
+  return {{"known", active.known},
+          {"devices", active.devices},
+          {"consumers", array_of(active.consumers, user_json)},
+          {"sessions", active.sessions},
+          {"qps", active.qps},
+          {"sends", active.sends},
+          {"receives", active.receives}};
+}
+
 Json trace_json(const Report& report, const TraceSummary& trace) {
   Json json{{"file", trace.file},
             {"kernel", trace.machine.release},
@@ -37,6 +50,7 @@ Json trace_json(const Report& report, const TraceSummary& trace) {
              })}};
   if (!trace.log_only)
     json["ended_by"] = trace.end ? name_of(Meaning::end_reason, trace.end->reason) : "cut-off";
+  if (!trace.log_only) json["active"] = active_json(trace.active);
   if (trace.clock.connections != 0) {
     json["clock"] = {{"relative_to", report.traces[trace.clock.base].file},
                      {"offset_seconds", -seconds(trace.clock.offset)},
@@ -64,6 +78,7 @@ Json finding_json(const Report& report, const Finding& finding) {
           {"facts", finding.facts},
           {"causes", causes},
           {"consequences", finding.consequences},
+          {"consequence_kinds", finding.consequence_kinds},
           {"evidence", finding.evidence},
           {"advice", finding.advice},
           {"file", report.traces[finding.trace].file},
@@ -127,7 +142,9 @@ Json check_json(const CheckResult& check) {
   constexpr std::array kStatus{"found", "clean", "not_checked"};
   return {{"kind", check.kind},
           {"status", kStatus.at(static_cast<size_t>(check.status))},
-          {"reason", check.reason}};
+          {"reason", check.reason},
+          {"clean_up_to_cut", check.clean_up_to_cut},
+          {"seen_under", check.seen_under}};
 }
 
 Json object_with(const Report& report, const std::vector<Timing>& resets,

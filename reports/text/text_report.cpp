@@ -79,6 +79,36 @@ std::string machine_text(const TraceSummary& trace) {
   return trace.devices.empty() ? text + "; no RDMA device" : text;
 }
 
+template <typename T, typename Name>
+std::string some_of(const std::vector<T>& all, Name name) {
+  constexpr size_t kShown = 6;
+  std::vector<std::string> names;
+  for (const T& one : std::span(all).first(std::min(all.size(), kShown)))
+    names.push_back(name(one));
+  return fmt::format("{}{}", fmt::join(names, ", "),
+                     all.size() > kShown ? fmt::format(" and {} more", all.size() - kShown) : "");
+}
+
+void write_active(MailText& text, const TraceSummary::Active& active) {
+  if (active.consumers.empty() && active.sessions.empty()) {
+    return text.paragraph("Active: ", active.known ? "nothing. No QP, connection or registration was seen." : "unknown, since probes were missing or lost events.", 2);
+}
+std::vector<std::string> parts;
+  const auto list = [&](const auto& all, auto name) {
+    if (!all.empty()) parts.push_back(some_of(all, name));
+  };
+  list(active.devices, std::identity());
+  list(active.consumers, [](const TraceSummary::Active::User& user) {
+    return user.owner.pid == 0 ? user.owner.name : owner_text(user.owner);
+  });
+  list(active.sessions, std::identity());
+  parts.push_back(counted(active.qps, "QP"));
+  if (active.sends + active.receives != 0)
+    parts.back() += fmt::format("; {} and {} counted", counted(active.sends, "send"),
+                                counted(active.receives, "receive"));
+  text.paragraph("Active: ", fmt::format("{}.", fmt::join(parts, "; ")), 2);
+}
+
 void write_head(MailText& text, const Report& report, size_t index) {
   const TraceSummary& trace = report.traces[index];
   const auto own = std::count_if(report.findings.begin(), report.findings.end(),
@@ -97,6 +127,7 @@ void write_head(MailText& text, const Report& report, size_t index) {
                              counted(own, report.known.empty() ? "finding" : "new finding"), scope),
                  2);
   text.paragraph("", machine_text(trace), 2);
+  write_active(text, trace.active);
   if (!trace.ended) {
     text.paragraph("",
                    "The trace is cut off: the recorder, its machine or the reader of its pipe "
@@ -137,16 +168,30 @@ void write_head(MailText& text, const Report& report, size_t index) {
 
 void write_checks(MailText& text, const Report& report) {
   std::vector<std::string> clean;
+  std::vector<std::string> until_cut;
+  std::vector<std::string> consequences;
   std::vector<std::pair<std::string, std::vector<std::string>>> unchecked;
   for (const CheckResult& check : report.checks) {
-    if (check.status == CheckResult::Status::clean) clean.push_back(check.kind);
-    if (check.status != CheckResult::Status::not_checked) continue;
+    if (check.status == CheckResult::Status::found) continue;
+    const bool nothing_else = check.status == CheckResult::Status::clean || check.clean_up_to_cut;
+    if (!check.seen_under.empty()) {
+      consequences.push_back(
+          fmt::format("{} (of {})", check.kind, fmt::join(check.seen_under, " and ")));
+    } else if (nothing_else) {
+      (check.clean_up_to_cut ? until_cut : clean).push_back(check.kind);
+    }
+    if (nothing_else) continue;
     auto same = std::find_if(unchecked.begin(), unchecked.end(),
                              [&](const auto& group) { return group.first == check.reason; });
     if (same == unchecked.end()) same = unchecked.insert(same, {check.reason, {}});
     same->second.push_back(check.kind);
   }
-  if (!clean.empty()) text.paragraph("Clean: ", fmt::to_string(fmt::join(clean, ", ")), 2);
+  const auto write = [&](std::string_view lead, const std::vector<std::string>& kinds) {
+    if (!kinds.empty()) text.paragraph(lead, fmt::to_string(fmt::join(kinds, ", ")), 2);
+  };
+  write("Seen as a consequence: ", consequences);
+  write("Clean: ", clean);
+  write("Clean only up to the cut: ", until_cut);
   for (const auto& [reason, kinds] : unchecked) {
     text.paragraph("Not checked: ", fmt::format("{} ({})", fmt::join(kinds, ", "), reason), 2);
   }

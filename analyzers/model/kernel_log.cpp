@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "analyzers/model/kernel_log.h"
+
+#include <algorithm>
+
+#include "analyzers/model/episodes.h"
+#include "analyzers/model/model.h"
+#include "analyzers/model/plugins.h"
+#include "base/strings.h"
+
+namespace rdmatrace {
+
+using namespace std::chrono_literals;
+
+LogLines::LogLines(Model& model) : model_(model) {
+  model.feed.on<event::Log>([this](const event::Log& log) { add(log); });
+  model.feed.on<event::Setting>([this](const event::Setting& setting) { note(setting); });
+}
+
+// The reader of a log or a console says what the times of the next lines are worth.
+void LogLines::note(const event::Setting& setting) {
+  const std::string_view scope = text_of(setting, setting.scope);
+  if (scope != "log" && scope != "console") return;
+  from_text_ = true;
+  const std::string_view key = text_of(setting, setting.key);
+  const std::string_view value = text_of(setting, setting.value);
+  const Duration time = to_time(parse_number<uint64_t>(value).value_or(0));
+  if (key == "clock") {
+    const auto clock = std::find(kLogClocks.begin(), kLogClocks.end() - 1, value);
+    stamp_.clock = static_cast<LogClock>(clock - kLogClocks.begin());
+  } else if (key == "resolution_ns") {
+    stamp_.resolution = time;
+  } else if (key == "blur_ns") {
+    stamp_.blur = time;
+    ++stamp_.stretch;
+  }
+}
+
+void LogLines::add(const event::Log& log) {
+  // Anybody with access can write to the log, but never as facility 0.
+  if (log.facility != 0) return;
+  LogLine line{{Message::Kind::other, time_of(log), log.log_time_ns, log.level,
+                std::string(text_of(log, log.text))}};
+  line.stamp = stamp_;
+  known_wordings().recognize(line);
+  line.beside_probes =
+      !model_.recording.is_log() && line.time <= model_.recording.trace_end().value_or(Time::max());
+  if (line.beside_probes && is_telling(line.kind)) place(line);
+  heard(line);
+  const bool known = from_text_ ? line.kind != Message::Kind::other : is_telling(line.kind);
+  if (!known && !known_wordings().is_worth_quoting(line.text)) return;
+  // A log's size has a limit of its own.
+  if (!model_.recording.is_log()) make_room();
+  if (!kept_.empty()) line.time = std::max(line.time, kept_.back().time);
+  kept_.push_back(std::move(line));
+}
+
+void LogLines::place(LogLine& line) const {
+  if (line.has("qp")) line.qp = model_.objects.qp_numbered(line.value("device"), line.number("qp"));
+  if (line.qp) line.life = line.qp->life;
+  if (!line.session.empty()) line.known_session = model_.sessions.named(line.session);
+  if (is_of_other_transport(line)) {
+    line.kind = Message::Kind::other;
+    return;
+  }
+  if (line.has("peer_id"))
+    line.known_session = model_.sessions.known_to_target_as(line.number("peer_id"));
+  line.in_teardown = is_in_teardown(line);
+}
+
+// TCP and Fibre Channel log the same words, but the probes know who uses RDMA.
+bool LogLines::is_of_other_transport(const LogLine& line) const {
+  const Recording& recording = model_.recording;
+  const auto sees = [&](Hook hook) {
+    const Recording::Probe* probe = recording.probe(hook);
+    return probe != nullptr && probe->state != RT_PROBE_UNAVAILABLE &&
+           !recording.lost_since(hook, {});
+  };
+  const Protocol* protocol = protocol_named(line.source);
+  if (line.of_rdma || protocol == nullptr || !line.has("module")) return false;
+  if (!line.session.empty()) return !line.known_session && sees(protocol->session_hook);
+  const auto& consumers = model_.activity.consumers();
+  const auto use = consumers.find({0, line.value("module")});
+  return sees(Hook::object_add) &&
+         (use == consumers.end() ||
+          (use->second.live_qps == 0 && line.time - use->second.last_qp_death > 5s));
+}
+
+bool LogLines::is_in_teardown(const LogLine& line) const {
+  if (line.qp) return was_taken_down(*line.qp, *line.life, line.time);
+  if (line.known_session && line.known_session->deleted) return true;
+  if (line.known_session && line.kind != Message::Kind::keep_alive_expired) {
+    const OperationPtr operation = line.known_session->operation.lock();
+    if (operation && operation->kind == Operation::Kind::reset && !operation->reconnecting_since)
+      return true;
+  }
+  // Such a line names no connection, so any that was just closed may be its own.
+  const bool of_closing = is_of_teardown(line) ||
+                          (!line.known_session &&
+                           is_any(line, {Message::Kind::timeout, Message::Kind::post_failed,
+                                         Message::Kind::completion, Message::Kind::call_failed}) &&
+                           line.has("module"));
+  if (of_closing &&
+      model_.connections.closed_on_request_since(line.value("module"), line.time - 2s))
+    return true;
+  const bool of_broken_connection =
+      of_closing || is_any(line, {Message::Kind::recovery, Message::Kind::keep_alive_expired,
+                                  Message::Kind::target_dropped});
+  return of_broken_connection && model_.operations.removal_since(line.time - 30s) &&
+         model_.tests.at(line.time) == model_.tests.at(*model_.operations.last_removal());
+}
+
+// Of the older half, the episodes with some trouble in them stay, the oldest first.
+void LogLines::make_room() {
+  constexpr size_t kMaxKept = 50000;
+  if (kept_.size() < kMaxKept) return;
+  const Time middle = kept_[kMaxKept / 2].time;
+  std::set<const LogLine*> wanted;
+  const auto want = [&](std::span<const LogLine* const> lines) {
+    if (wanted.size() + lines.size() > kMaxKept / 4) {
+      forgot_trouble_ = true;
+    } else {
+      wanted.insert(lines.begin(), lines.end());
+    }
+  };
+  for (const Episode& episode : find_episodes(kept_)) {
+    const LogLine* trouble = episode.first_trouble();
+    if (trouble != nullptr && trouble->time <= middle && !trouble->in_teardown &&
+        !episode.excuses(*trouble))
+      want(episode.lines);
+  }
+  std::deque<LogLine> rest;
+  for (size_t i = 0; i < kept_.size(); ++i) {
+    const LogLine* line = &kept_[i];
+    if (i < kMaxKept / 2 && line->kind == Message::Kind::call_failed) want({&line, 1});
+    if (i >= kMaxKept / 2 || wanted.contains(line)) rest.push_back(std::move(kept_[i]));
+  }
+  kept_ = std::move(rest);
+}
+
+void LogLines::visit(Time from, Time to, const std::function<bool(const LogLine&)>& visitor) const {
+  auto line = std::partition_point(kept_.begin(), kept_.end(),
+                                   [&](const LogLine& one) { return one.time < from; });
+  for (; line != kept_.end() && line->time <= to; ++line) {
+    if ((is_telling(line->kind) || known_wordings().is_worth_quoting(line->text)) &&
+        !visitor(*line))
+      return;
+  }
+}
+
+}  // namespace rdmatrace

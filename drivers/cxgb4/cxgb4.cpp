@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// Chelsio's iWARP adapters.
+#include <fmt/format.h>
+
+#include "analyzers/model/driver.h"
+#include "base/text.h"
+
+namespace rdmatrace::cxgb4 {
+namespace {
+
+std::string resource_remark(std::string_view row, uint64_t total) {
+  constexpr uint64_t kEntrySize = 32;
+  if (row != "TPTMEM") return "";
+  return fmt::format(" At {} bytes each, that is room for {}.", kEntrySize,
+                     counted(total / kEntrySize, "MR"));
+}
+
+}  // namespace
+
+const Driver& driver() {
+  static const Driver self{
+      .name = "cxgb4",
+      .module = "iw_cxgb4",
+      .id = 4,
+      .wordings = {.words = "cxgb"},
+      .function_prefixes = "c4iw_",
+      .resource_remark = resource_remark,
+  };
+  return self;
+}
+
+}  // namespace rdmatrace::cxgb4

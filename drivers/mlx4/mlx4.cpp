@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// ConnectX-3 and earlier.
+#include "analyzers/model/driver.h"
+
+namespace rdmatrace::mlx4 {
+namespace {
+
+using Kind = Message::Kind;
+
+// clang-format off
+constexpr auto kWordings = std::to_array<Wording>({
+    {Kind::cq_full, "mlx4_core {device:w}: CQ overrun on CQN {cq:w}", Wording::rdma},
+});
+// clang-format on
+
+}  // namespace
+
+const Driver& driver() {
+  static const Driver self{
+      .name = "mlx4",
+      .module = "mlx4_ib",
+      .id = 2,
+      .wordings = {kWordings, "mlx4"},
+      .function_prefixes = "mlx4_ib_",
+  };
+  return self;
+}
+
+}  // namespace rdmatrace::mlx4

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// One line of the kernel log, and what it says.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "base/time.h"
+
+namespace rdmatrace {
+
+// What the times of a log's lines count from. Inside a trace it is always the boot.
+enum class LogClock { boot, wall, none };
+constexpr std::array<std::string_view, 3> kLogClocks{"boot", "wall", "none"};
+
+struct Message {
+  enum class Kind {
+    other,
+    // Parts of a longer report.
+    release,
+    frame,
+    call_trace,
+    oops_place,
+    oops_end,
+
+    // What goes on.
+    test_start,
+    first_telling = test_start,
+    reset,
+    removing,
+    creating_queues,
+    queues_mapped,
+    new_session,
+    recovery,
+    reconnecting,
+    reconnected,
+    target_progress,
+    // What follows from a fault.
+    reconnect_failed,
+    target_dropped,
+    command_failed,
+    io_error,
+call_failed,  // in a driver's words
+
+    // Faults.
+    pool_failed,
+    first_trouble = pool_failed,
+    pool_empty,
+    timeout,
+    keep_alive_expired,
+    rejected,
+    cm_failed,
+    connect_refused,  // above RDMA
+    connect_failed,   // an attempt's last line
+    listen_failed,
+target_refused,
+    target_step_failed,
+    target_failed,  // a queue's last line
+    modify_failed,
+    post_failed,
+    completion,
+    terminate,
+    cq_full,
+    bogus_invalidation,
+    invalidation_failed,
+    hung_task,
+    oops,
+  };
+
+  struct Stamp {
+    LogClock clock = LogClock::boot;
+    Duration resolution{};
+    // The lines of a stretch are exact against each other, and this far off against all others.
+    uint32_t stretch = 0;
+    Duration blur{};
+  };
+
+  Kind kind = Kind::other;
+  Time time{};
+  uint64_t log_time_ns = 0;
+  unsigned level = 0;
+  std::string text;
+  std::map<std::string, std::string> values;
+  std::string_view source;  // the protocol or driver that words it so
+std::string session;      // as the line names it
+size_t row = 0;        // the same for the same wording
+  bool of_rdma = false;  // no other transport has this wording
+  Stamp stamp;
+
+  // As dmesg prints it.
+  std::string quoted() const;
+  bool has(const std::string& name) const { return values.contains(name); }
+std::string value(const std::string& name) const;
+  // 0 if there is none that fits in 32 bits.
+  int64_t number(const std::string& name) const;
+};
+
+// It says something by itself.
+constexpr bool is_telling(Message::Kind kind) { return kind >= Message::Kind::first_telling; }
+
+}  // namespace rdmatrace

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "logs/wording.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "logs/pattern.h"
+
+namespace rdmatrace {
+
+namespace {
+
+void find_subject(Message& message, std::span<const WordingTable* const> tables) {
+  for (const WordingTable* table : tables) {
+    for (const std::string_view start : table->subjects) {
+      if (start.empty() || match_pattern(start, message.text) != Match::yes) continue;
+      match_pattern(start, message.text, &message.values);
+      if (message.has("instance"))
+        message.session = std::string(table->session_prefix) + message.value("instance");
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+Wordings::Wordings() { add("", core_wordings()); }
+
+void Wordings::add(std::string_view source, const WordingTable& table) {
+  auto place =
+      std::find_if(rows_.begin(), rows_.end(), [](const Row& row) { return row.source.empty(); });
+  for (const Wording& wording : table.rows)
+    place = rows_.insert(place, {&wording, &table, source}) + 1;
+  tables_.push_back(&table);
+  for (const std::string_view word : split(table.words, "|")) words_.push_back(word);
+}
+
+const Wordings::Row* Wordings::find(std::string_view text, bool& unfinished) const {
+  for (const Row& row : rows_) {
+    const Match match = match_pattern(row.wording->pattern, text);
+    if (match == Match::yes) return &row;
+    unfinished |= match == Match::unfinished;
+  }
+  return nullptr;
+}
+
+void Wordings::recognize(Message& message) const {
+  // Frames are indented.
+  const std::string_view text = trim(message.text);
+  bool unfinished = false;
+  const Row* row = find(text, unfinished);
+  if (row == nullptr) return find_subject(message, tables_);
+  message.kind = row->wording->kind;
+  message.source = row->source;
+  message.row = row - rows_.data();
+  message.of_rdma = row->wording->mark == Wording::rdma;
+  auto& values = message.values;
+  match_pattern(row->wording->pattern, text, &values);
+  for (const std::string_view pair : split(row->wording->implied, ",")) {
+    values[std::string(pair.substr(0, pair.find('=')))] = pair.substr(pair.find('=') + 1);
+  }
+  if (message.has("instance")) {
+    message.session = std::string(row->table->session_prefix) + values["instance"];
+    values["module"] = row->table->session_module;
+  } else if (message.has("owner")) {
+    values["module"] = values["owner"];
+  }
+  // In "NAME/PID" the name may hold slashes too.
+  if (const auto thread = values.find("thread"); thread != values.end())
+    thread->second.erase(0, thread->second.rfind('/') + 1);
+}
+
+Resemblance Wordings::resemblance(std::string_view text) const {
+  Resemblance like;
+  if (const Row* row = find(text, like.unfinished)) {
+    const std::string_view pattern = row->wording->pattern;
+    like.kind = row->wording->kind;
+    like.weight = pattern.size();
+    like.open_ended = pattern.ends_with('}') && pattern[pattern.size() - 3] != ':';
+    like.vague = row->wording->mark == Wording::vague;
+  }
+  return like;
+}
+
+bool Wordings::is_worth_quoting(std::string_view text) const {
+  return std::any_of(words_.begin(), words_.end(),
+                     [&](std::string_view word) { return contains(text, word); });
+}
+
+}  // namespace rdmatrace

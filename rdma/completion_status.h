@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// What the status of a failed work request means.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace rdmatrace {
+
+struct StatusMeaning {
+  std::string_view name;  // as in the JSON report
+  std::string_view cause;
+  std::string_view advice;
+};
+
+// Null for a status that says nothing by itself.
+const StatusMeaning* meaning_of_status(int64_t status);
+bool is_answer_of_peer(int64_t status);
+
+// What an iWARP peer complains of in a TERMINATE.
+std::string terminate_text(int64_t layer, int64_t type, int64_t code);
+
+}  // namespace rdmatrace
