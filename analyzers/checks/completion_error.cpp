@@ -84,6 +84,8 @@ class CompletionError : public Check {
     conclusion.uses(Evidence::hidden_errors, cleared(QpHealth::Whose::any));
     conclusion.needs_for_processes(Evidence::process_completions, "completions",
                                    cleared(QpHealth::Whose::processes));
+    if (conclusion.model().health.ends_in_unseen_error())
+      conclusion.cannot_tell("a QP ended in ERR, and no error of it was seen");
     errors_.conclude(conclusion);
     for (const Episode& episode : conclusion.episodes()) {
       explain_broken(conclusion, episode);
@@ -194,9 +196,10 @@ class CompletionError : public Check {
     }
     const StatusMeaning* meaning = meaning_of_status(*error.status);
     // The probe has ruled out what that one may mean.
-if (meaning == nullptr || (e && e->status == kernel::kLocalQpOperation)) {
+    if (meaning == nullptr || (e && e->status == kernel::kLocalQpOperation)) {
       finding.advice =
-          "look up the vendor code with the adapter's maker, and check the request against the QP's limits.";
+          "look up the vendor code with the adapter's maker, and check the request against the "
+          "QP's limits.";
       return;
     }
     finding.facts["meaning"] = meaning->name;
@@ -209,7 +212,8 @@ if (meaning == nullptr || (e && e->status == kernel::kLocalQpOperation)) {
                                             name_of(Meaning::qp_state, *error.peer_state))});
     }
     if (*error.status == kernel::kRemoteAccess && !error.peer && !conclusion.sees_peer(nullptr))
-      finding.advice = fmt::format("record the peer too; on {} its trace says which.", fmt::join(drivers_with(Evidence::refused_keys), " and "));
+      finding.advice = fmt::format("record the peer too; on {} its trace says which.",
+                                   fmt::join(drivers_with(Evidence::refused_keys), " and "));
   }
 
   static std::string cause_text(const StatusMeaning& meaning, const FirstError& error) {

@@ -16,7 +16,7 @@ QpHealth::QpHealth(Feed& feed, const Recording& recording, Objects& objects)
     if (const Watch* known = watch_of(e.qp); known != nullptr && known->qp == qp) return;
     close(e.qp);
     // The core polls its management QPs in a worker, which no probe can hide.
-    if (qp->type > kernel::kGsi) open_.emplace(e.qp, Watch{qp, qp->life, feed_.now()});
+    if (qp->type > kernel::kGsi) open_.emplace(e.qp, Watch{qp, qp->life, qp->born});
   });
   objects.on_qp_death([this](const QpPtr& qp) { close(qp->address); });
   feed.on_return({Hook::modify_qp}, [this](Call& call) {
@@ -30,7 +30,11 @@ QpHealth::QpHealth(Feed& feed, const Recording& recording, Objects& objects)
     open_.emplace(call.qp->address, Watch{call.qp, call.qp->life, call.end});
   });
   feed.on<QueueContents>([this](const QueueContents& e) {
-    if (e.state != kernel::kErr) saw_healthy(e.qp, time_of(e));
+    if (e.state != kernel::kErr) return saw_healthy(e.qp, time_of(e));
+    const Watch* watch = e.occasion == RT_AT_END ? watch_of(e.qp) : nullptr;
+    if (watch == nullptr || watch->life->first_error || watch->life->nak) return;
+    const bool was_sound = !watch->qp->existing || watch->healthy_until > watch->qp->born;
+    unseen_error_ |= was_sound && !was_taken_down(*watch->qp, *watch->life, time_of(e));
   });
   feed.on<event::QpCounts>(
       [this](const event::QpCounts& e) { saw_healthy(e.qp, to_time(e.good_post_ns)); });
@@ -75,7 +79,7 @@ void QpHealth::note_loss(const event::Loss& loss) {
   if (!is_skip(loss.cause)) return;
   const Time to = feed_.now();
   Time from = std::min(to_time(loss.since_ns), to);
-  from -= std::max<Duration>(to - from, 2s);
+  from -= 2s;
   auto& windows = skips_[to_hook(loss.probe)];
   for (; !windows.empty() && windows.back().second >= from; windows.pop_back())
     from = std::min(from, windows.back().first);

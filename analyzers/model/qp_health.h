@@ -20,6 +20,10 @@ class QpHealth {
   // Whether no skip of that probe can have hidden an error.
   bool is_cleared(Hook hook, Whose whose, Error error) const;
 
+  // A QP that was sound was found in ERR at the stop, with no reason seen. The skips of the last
+  // moment may not have been counted.
+  bool ends_in_unseen_error() const { return unseen_error_; }
+
  private:
   struct Watch {
     QpPtr qp;
@@ -49,6 +53,7 @@ class QpHealth {
   const Recording& recording_;
   std::unordered_map<Address, Watch> open_;
   std::vector<Doubt> closed_;
+  bool unseen_error_ = false;
   std::map<Hook, std::vector<std::pair<Time, Time>>> skips_;  // apart, and in order
 };
 

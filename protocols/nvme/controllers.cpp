@@ -8,8 +8,6 @@
 namespace rdmatrace::nvme {
 namespace {
 
-enum State : uint32_t { kNew, kLive, kResetting, kConnecting, kDeleting };
-
 void tell_state(Model& model, const SessionPtr& session, uint32_t state) {
   model.sessions.state_seen({session, name_of(Meaning::ctrl_state, state), state == kLive});
 }

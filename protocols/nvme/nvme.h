@@ -30,6 +30,8 @@ std::optional<LoggedTeardown> read_teardown(const Episode& episode);
 // keep_alive.cpp
 bool explain_silence(Finding& finding, const Silence& silence);
 
+enum State : uint32_t { kNew, kLive, kResetting, kConnecting, kDeleting };
+
 constexpr uint32_t kFabricsOpcode = 0x7f;
 
 }  // namespace rdmatrace::nvme

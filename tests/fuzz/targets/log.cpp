@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The parser of text logs, through to the reports.
+#include "analyzers/model/plugins.h"
 #include "base/error.h"
 #include "logs/console.h"
 #include "logs/events.h"
@@ -11,7 +12,7 @@ namespace rdmatrace::fuzz {
 int run_log(std::string_view input) {
   std::vector<TextLog> logs;
   try {
-    logs = read_logs(input, "input");
+    logs = read_logs(input, "input", known_wordings());
   } catch (const Error&) {
     return -1;
   }

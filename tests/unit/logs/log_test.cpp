@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "logs/log.h"
 #include "analyzers/analysis.h"
+#include "analyzers/model/plugins.h"
 #include "base/strings.h"
 #include "logs/text.h"
 #include "tests/unit/support/expect.h"
@@ -52,7 +53,7 @@ TEST(LogRefusals, NothingKnown) {
 
 TEST(LogRefusals, Limits) {
   const auto error_on = [](const std::string& bytes) {
-    return error_of([&] { read_logs(bytes, "f"); });
+    return error_of([&] { read_logs(bytes, "f", known_wordings()); });
   };
   const std::string mebibyte = gzipped(std::string(1 << 20, 'x'));
   std::string bomb;
@@ -63,7 +64,8 @@ TEST(LogRefusals, Limits) {
   std::string boots;
   for (size_t i = 0; i <= kMaxLogsInFile; ++i) boots += "host:\n[1.000000] BUG: x\n";
   EXPECT_TRUE(contains(error_on(boots), "more than 1000 logs"));
-  EXPECT_TRUE(read_logs("[1.000000] BUG: " + std::string(kMaxLogLine, 'x'), "f").empty());
+  EXPECT_TRUE(
+      read_logs("[1.000000] BUG: " + std::string(kMaxLogLine, 'x'), "f", known_wordings()).empty());
 }
 
 TEST(LogRefusals, ALogsTextStaysText) {
@@ -75,7 +77,9 @@ TEST(LogRefusals, ALogsTextStaysText) {
 
 TEST(LogLines, WordingsThatNoSampleHas) {
   EXPECT_TRUE(
-      read_logs("nvmet: Created nvm controller 1 for subsystem a for NQN b.", "").at(0).is_known());
+      read_logs("nvmet: Created nvm controller 1 for subsystem a for NQN b.", "", known_wordings())
+          .at(0)
+          .is_known());
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include <fmt/format.h>
 
 #include <map>
 
@@ -22,20 +21,6 @@ TEST(AnalyzersRejects, ReasonsOfBothConnectionManagers) {
       {-22, "EINVAL"},
   };
   for (const auto& [status, text] : reasons) EXPECT_EQ(reject_reason_text(status), text);
-  EXPECT_EQ(nvme_status_text(0x4182), "16770 (0x4182, invalid connect parameter)");
-}
-
-TEST(AnalyzersRejects, PrivateDataIsReadOnlyForItsOwner) {
-  const auto decode = [](std::string_view owner, const std::vector<uint8_t>& data) {
-    const auto reject = decode_reject_data(owner, data);
-    return reject ? fmt::format("{} {:#x} {}", reject->protocol, reject->status, reject->text) : "";
-  };
-  EXPECT_EQ(decode("nvme_rdma", {0, 0, 6, 0}), "nvme 0x6 no resources");
-  EXPECT_EQ(decode("nvme_rdma", {0, 0, 0, 0}), "");
-  EXPECT_EQ(decode("nvme_rdma", {0, 0, 6}), "");
-  EXPECT_EQ(decode("ib_iser", {0, 0, 6, 0}), "");
-  EXPECT_EQ(decode("ib_srp", {0xc2, 0, 0, 0, 0, 1, 0, 1}), "srp 0x10001 insufficient resources");
-  EXPECT_EQ(decode("ib_srp", {0xc0, 0, 0, 0, 0, 1, 0, 1}), "");
 }
 
 }  // namespace

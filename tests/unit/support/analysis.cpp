@@ -13,7 +13,12 @@ Report analyze(const Events& events, const CheckOptions& options) {
   return analysis.report();
 }
 
-Report analyze(const Story& story) { return analyze(story.events()); }
+Report analyze(const Story& story) {
+  Events events = story.events();
+  if (events.back().view().type() != RT_EVENT_end)
+    events.push_back(Builder<event::End>(story.now()));
+  return analyze(events);
+}
 
 std::string verdict(const Story& story, std::string_view kind) {
   for (const CheckResult& check : analyze(story).checks) {

@@ -10,6 +10,7 @@
 namespace rdmatrace::test {
 
 Report analyze(const Events& events, const CheckOptions& options = {});
+// The story ends there, if it has not ended yet.
 Report analyze(const Story& story);
 
 // "found", "clean", or the reason why it was not checked.

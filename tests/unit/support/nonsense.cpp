@@ -4,6 +4,7 @@
 #include <array>
 #include <random>
 
+#include "drivers/rxe/rxe.h"
 #include "rdma/constants.h"
 #include "tests/unit/support/story.h"
 #include "tests/unit/support/text.h"
@@ -70,9 +71,9 @@ Events random_events(uint32_t seed, size_t count) {
   // No distributions: their results differ from library to library.
   std::mt19937_64 random(seed);
   const auto one_of = [&](const auto& values) { return values[random() % values.size()]; };
-  const std::array<uint64_t, 10> edges{
-      kernel::kDriverRxe, kernel::kNakAccess, 4096,       16384,      INT32_MAX,
-      0x80000000,         INT64_MAX,          1ULL << 63, UINT64_MAX, UINT64_MAX - 11};
+  const std::array<uint64_t, 10> edges{rxe::driver().id, kernel::kNakAccess, 4096,      16384,
+                                       INT32_MAX,        0x80000000,         INT64_MAX, 1ULL << 63,
+                                       UINT64_MAX,       UINT64_MAX - 11};
   const Strings texts{"",           kHostile,   "nvme_rdma",         "ib_srp",
                       "nvme_reset", "BUG: bad", "destroy_qp+0x10\n", "nvmet/a/1"};
   const auto number = [&](const Field& field) -> uint64_t {

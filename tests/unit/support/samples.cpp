@@ -4,7 +4,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "analyzers/model/kernel_messages.h"
+#include "analyzers/model/plugins.h"
 
 namespace rdmatrace::test {
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "tests/unit/support/story.h"
 
+#include "drivers/rxe/rxe.h"
+
 namespace rdmatrace::test {
 
 Story::Story(uint32_t page_size, Hook missing) {
@@ -58,12 +60,12 @@ void Story::leave(int result) {
 
 void Story::miss_return() { close(Builder<event::Unreturned>(), 0); }
 
-void Story::device(const std::string& name, bool rxe, uint32_t flags, Address address) {
+void Story::device(const std::string& name, bool is_rxe, uint32_t flags, Address address) {
   Builder<event::Device> device;
   device.header().flags = flags;
   device->device = address;
   name.copy(device->name, sizeof(device->name));
-  device->driver_id = rxe ? kernel::kDriverRxe : 0;
+  device->driver_id = is_rxe ? rxe::driver().id : 0;
   add(std::move(device));
   for (const HookInfo& hook : all_hooks()) {
     if (!is_driver_op(hook.hook)) continue;
@@ -72,6 +74,16 @@ void Story::device(const std::string& name, bool rxe, uint32_t flags, Address ad
     op->probe = op->symbol = index_of(hook.hook);
     op->armed = 1;
     add(std::move(op));
+  }
+}
+
+void Story::use_driver(std::string_view name) {
+  const auto last = std::find_if(events_.rbegin(), events_.rend(), [](const OwnedEvent& event) {
+    return event.view().type() == RT_EVENT_device;
+  });
+  for (const Driver* driver : all_drivers()) {
+    if (driver->name == name)
+      reinterpret_cast<event::Device*>(last->data())->driver_id = driver->id;
   }
 }
 

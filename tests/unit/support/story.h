@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "protocols/nvme/nvme.h"
 #include "rdma/constants.h"
 #include "tests/unit/support/traces.h"
 
@@ -60,11 +61,14 @@ class Story {
   void leave(int result = 0);
   void miss_return();
 
-  void device(const std::string& name, bool rxe, uint32_t flags = 0, Address address = kDevice);
+  void device(const std::string& name, bool is_rxe, uint32_t flags = 0, Address address = kDevice);
+  // Makes the device that was last told of one of that driver.
+  void use_driver(std::string_view name);
   void mr(Address address, const std::string& owner = "nvme_rdma");
   void log(std::string_view text, uint8_t facility = 0);
   void stack(std::string_view frames, std::string_view state = "D");
   void loss(rt_loss_cause cause, Hook hook);
+  Time now() const { return now_; }
   // The recorder's sign that time has passed with nothing to tell.
   void tick() { add(Builder<event::Tick>()); }
   void end() { add(Builder<event::End>()); }
@@ -93,7 +97,7 @@ class Story {
   // A live controller at 10.0.0.1, whose target is another machine at 10.0.0.2:4420. The QP of
   // queue Q has the number 100 * (instance + 1) + Q, and its peer 1000 more.
   NvmeHost nvme_host(uint32_t instance, uint32_t io_queues, Address device = kDevice);
-  void nvme_state(const NvmeHost& host, kernel::CtrlState from, kernel::CtrlState to);
+  void nvme_state(const NvmeHost& host, nvme::State from, nvme::State to);
   // Of a read that still awaits its send's completion and its reply (2), or only the reply (1).
   void nvme_timeout(const NvmeHost& host, uint32_t qid, uint32_t awaited = 1);
   // Makes a QP the queue of a target on this machine.

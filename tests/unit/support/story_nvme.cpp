@@ -17,7 +17,7 @@ NvmeHost Story::nvme_host(uint32_t instance, uint32_t io_queues, Address device)
   Builder<event::NvmeCtrl> ctrl;
   ctrl->ctrl = host.ctrl;
   ctrl->instance = instance;
-  ctrl->state = kernel::kConnecting;
+  ctrl->state = nvme::kConnecting;
   ctrl->cntlid = instance + 1;
   ctrl->io_queues = ctrl->io_queues_wanted = io_queues;
   ctrl->queue_size = kQueueSize;
@@ -49,14 +49,14 @@ NvmeHost Story::nvme_host(uint32_t instance, uint32_t io_queues, Address device)
     leave();
     leave();
   }
-  nvme_state(host, kernel::kConnecting, kernel::kLive);
+  nvme_state(host, nvme::kConnecting, nvme::kLive);
   Builder<event::Result> created;
   created->object = host.ctrl;
   close(created, RT_RETURN);
   return host;
 }
 
-void Story::nvme_state(const NvmeHost& host, kernel::CtrlState from, kernel::CtrlState to) {
+void Story::nvme_state(const NvmeHost& host, nvme::State from, nvme::State to) {
   Builder<event::CtrlState> change;
   change->ctrl = host.ctrl;
   change->from = from;
@@ -74,7 +74,7 @@ void Story::nvme_timeout(const NvmeHost& host, uint32_t qid, uint32_t awaited) {
   timeout->tag = 7;
   timeout->opcode = kRead;
   timeout->awaited = awaited;
-  timeout->state = kernel::kLive;
+  timeout->state = nvme::kLive;
   add_from(Hook::nvme_timeout, timeout, true);
 }
 

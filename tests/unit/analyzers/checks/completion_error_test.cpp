@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "analyzers/model/kernel_messages.h"
+#include "analyzers/model/plugins.h"
 #include "base/strings.h"
 #include "reports/text/text_report.h"
 #include "tests/unit/support/analysis.h"
@@ -58,6 +58,18 @@ TEST(CompletionErrorInALog, WordingsThatNoSampleHas) {
       "infiniband mlx5_0: dump_cqe:277:(pid 0): WC error: 4, Message: local protection error",
       "completion-error", "on mlx5_0");
   expect_in_log("siw: got TERMINATE. layer 1, type 1, code 1", "completion-error", "out of bounds");
+}
+
+TEST(CompletionErrors, AQpOfTheSameNumberIsNotThePeer) {
+  Story story = on_rxe();
+  story.device("rxe1", true, 0, 0xd100);
+  story.qp(0x100, 17, {.owner = "verbs", .pid = 40});
+  story.qp(0x200, 17, {.owner = "other", .pid = 41, .device = 0xd100});
+  for (const Address qp : {0x100, 0x200}) story.bring_up(qp, 17);
+  story.completion(0x100, kernel::kRetriesExceeded);
+  EXPECT_FALSE(contains(text_finding(only_finding(story, "completion-error"), false), "was in"));
+  story.completion(0x200, kernel::kLocalProtection);
+  EXPECT_EQ(analyze(story).findings.size(), 2U);
 }
 
 }  // namespace

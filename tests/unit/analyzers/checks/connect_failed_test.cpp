@@ -49,5 +49,15 @@ TEST(ConnectFailedInALog, WordingsThatNoSampleHas) {
                 "internal error");
 }
 
+TEST(ConnectFailedInALog, Listeners) {
+  expect_in_log("nvmet_rdma: binding CM ID to 10.9.9.9:4420 failed (-19)", "connect-failed",
+                "no RDMA device has that address");
+  for (const char* line :
+       {"nvmet_rdma: rdma_listen failed (-98)", "ib_srpt rdma_listen() failed: -98",
+        "isert: isert_setup_id: rdma_listen() failed: -98",
+        "isert: isert_setup_id: rdma_bind_addr() failed: -98"})
+    expect_in_log(line, "connect-failed", "the port is taken");
+}
+
 }  // namespace
 }  // namespace rdmatrace::test

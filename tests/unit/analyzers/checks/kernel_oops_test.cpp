@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "analyzers/analysis.h"
-#include "analyzers/model/kernel_messages.h"
+#include "analyzers/model/plugins.h"
 #include "tests/unit/support/analysis.h"
 #include "tests/unit/support/expect.h"
 #include "tests/unit/support/logs.h"
@@ -59,7 +59,7 @@ TEST(AnalyzersOops, AWarningNamesItsThreadInBothWordings) {
        {"WARNING: CPU: 1 PID: 7 at a.c:10 f+0x1/0x2", "WARNING: a.c:10 at f+0x1/0x2, CPU#1: fio/7",
         "WARNING: a.c:10 at f+0x1/0x2, CPU#1: kworker/u8:2/7"}) {
     Message message{.text = line};
-    recognize(message);
+    known_wordings().recognize(message);
     EXPECT_EQ(message.value("thread"), "7") << line;
   }
 }

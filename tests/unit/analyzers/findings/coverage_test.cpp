@@ -36,7 +36,7 @@ TEST(AnalyzersCoverage, AMissingProbeOrItsLossesTurnOffOnlyTheChecksThatNeedIt) 
 TEST(AnalyzersCoverage, LossesOfNoParticularProbe) {
   Story story = on_rxe();
   story.loss(RT_LOSS_LOG_OVERRUN, Hook::none);
-  EXPECT_EQ(unchecked(story), Strings{"kernel-oops"});
+  EXPECT_EQ(unchecked(story), (Strings{"kernel-oops", "unexplained-error"}));
   story.loss(RT_LOSS_DAMAGED, Hook::none);
   EXPECT_EQ(unchecked(story), all_kinds());
   EXPECT_EQ(analyze(story).traces.at(0).lost(), 6U);
@@ -95,6 +95,41 @@ TEST(AnalyzersCoverage, OfDevicesThatWereAlikeOneIsKept) {
   for (const OwnedEvent& event : story.events()) model.push(event.view());
   EXPECT_EQ(model.objects.all_devices().size(), 2U);
   EXPECT_EQ(verdict(story, "stale-rkey"), "rxe only, and soft0 was used");
+}
+
+TEST(AnalyzersCoverage, TimeoutsAreCleanOnlyOfProtocolsThatShowThem) {
+  for (const auto& [owner, expected] : std::map<std::string, std::string>{
+           {"nvme_rdma", "clean"},
+           {"ib_srp", "clean"},
+           {"ib_isert", "clean"},
+           {"ib_iser", "the timeouts of ib_iser are not traced"},
+           {"unheard_of", "the timeouts of unheard_of are not traced"}}) {
+    Story story = on_rxe();
+    story.qp(0x100, 17, {.owner = owner});
+    EXPECT_EQ(verdict(story, "command-timeout"), expected);
+  }
+}
+
+TEST(AnalyzersCoverage, WhatOnlyTheLogShowsNeedsAllOfIt) {
+  Story story = on_rxe();
+  story.qp(0x100, 17, {.owner = "ib_srp"});
+  story.loss(RT_LOSS_LOG_OVERRUN, Hook::none);
+  EXPECT_EQ(verdict(story, "command-timeout"), "log lines were lost: log-overrun");
+}
+
+TEST(AnalyzersCoverage, AProcessOnACardPostsUnseen) {
+  Story story;
+  story.device("adapter0", false);
+  story.qp(0x100, 17, {.owner = "rping", .pid = 40});
+  EXPECT_EQ(verdict(story, "post-failed"),
+            "a process used adapter0, and only rxe and siw show a process's posts");
+}
+
+TEST(AnalyzersCoverage, AModuleThatConnectsWithoutRdmaCmIsNotSeenToFail) {
+  Story story = on_rxe();
+  story.qp(0x100, 17, {.owner = "smc"});
+  story.bring_up(0x100, 99);
+  EXPECT_EQ(verdict(story, "connect-failed"), "smc connects without rdma_cm");
 }
 
 }  // namespace
