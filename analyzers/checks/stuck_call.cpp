@@ -3,7 +3,7 @@
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
-#include "analyzers/model/hung_tasks.h"
+#include "analyzers/model/log/hung_tasks.h"
 #include "analyzers/model/plugins.h"
 #include "base/strings.h"
 

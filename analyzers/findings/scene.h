@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzers/findings/finding.h"
-#include "analyzers/model/episodes.h"
+#include "analyzers/model/log/episodes.h"
 
 namespace rdmatrace {
 

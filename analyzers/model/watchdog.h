@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "analyzers/model/kernel_log.h"
+#include "analyzers/model/log/kernel_log.h"
 #include "analyzers/model/objects.h"
 #include "analyzers/model/recording.h"
 #include "analyzers/model/sessions.h"

@@ -2,7 +2,7 @@
 // What the few lines of a reset or a timeout tell.
 #include <fmt/format.h>
 
-#include "analyzers/model/episodes.h"
+#include "analyzers/model/log/episodes.h"
 #include "base/text.h"
 #include "protocols/nvme/nvme.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "analyzers/model/hung_tasks.h"
+#include "analyzers/model/log/hung_tasks.h"
 
 #include <algorithm>
 
-#include "analyzers/model/episodes.h"
+#include "analyzers/model/log/episodes.h"
 #include "analyzers/model/plugins.h"
 #include "base/strings.h"
 

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "analyzers/model/kernel_log.h"
+#include "analyzers/model/log/kernel_log.h"
 #include "analyzers/model/protocol.h"
 
 namespace rdmatrace {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "analyzers/model/kernel_log.h"
+#include "analyzers/model/log/kernel_log.h"
 
 #include <algorithm>
 
-#include "analyzers/model/episodes.h"
+#include "analyzers/model/log/episodes.h"
 #include "analyzers/model/model.h"
 #include "analyzers/model/plugins.h"
 #include "base/strings.h"
