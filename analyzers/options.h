@@ -14,7 +14,8 @@ namespace rdmatrace {
 class Baseline;
 
 struct CheckOptions {
-  // One teardown call that takes this long is slow. docs/findings.md derives the other limits.
+  // One teardown call that takes this long is slow. docs/reference/findings.md derives the other
+  // limits.
   Duration slow = std::chrono::milliseconds(800);
   std::set<std::string> only;
   std::set<std::string> skip;

@@ -39,7 +39,7 @@ bool starts_as_trace(std::string_view bytes) {
 
 Error nothing_known(const std::string& name) {
   return {name + " is not an rdmatrace trace, and has no kernel log line that rdmatrace knows",
-          "docs/kernel-logs.md lists the lines and the forms; only gzip is unpacked"};
+          "docs/reference/kernel-logs.md lists the lines and the forms; only gzip is unpacked"};
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-"""Measures the figures of docs/performance.md. Run it through scripts/bench."""
+"""Measures the figures of docs/reference/performance.md. Run it through scripts/bench."""
 
 import argparse
 import sys

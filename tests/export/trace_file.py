@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-"""Reads and writes traces by docs/trace-format.md alone, so that it sees every stored byte."""
+"""Reads and writes traces by docs/reference/trace-format.md alone, to see every stored byte."""
 
 import ctypes
 import struct

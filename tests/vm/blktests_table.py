@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-"""Prints the table of docs/blktests.md from the folders that scripts/blktests leaves.
+"""Prints the table of docs/reference/blktests.md from the folders that scripts/blktests leaves.
 
 Exits 1 if a test's verdict under the recorder differs from its untraced one.
 """

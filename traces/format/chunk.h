@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-// The framing of a trace file, as docs/trace-format.md describes it.
+// The framing of a trace file, as docs/reference/trace-format.md describes it.
 #pragma once
 
 #include <cstdint>

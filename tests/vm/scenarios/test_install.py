@@ -36,7 +36,8 @@ def built_from_clone(tmp_path_factory):
 
 
 def assert_works(guest, prefix, zsh="site-functions"):
-    guest.run(f"cd {prefix}/share && ls man/man1/rdmatrace.1* doc/rdmatrace/docs/findings.md "
+    guest.run(f"cd {prefix}/share && ls man/man1/rdmatrace.1* "
+              "doc/rdmatrace/docs/reference/findings.md "
               f"bash-completion/completions/rdmatrace zsh/{zsh}/_rdmatrace")
     program = f"{prefix}/bin/rdmatrace"
     assert re.fullmatch(r"rdmatrace \d+\.\d+\.\d+\n", guest.run(f"{program} --version").stdout)

@@ -60,6 +60,6 @@ def test_rdma_core_tests(guest):
     assert report.stdout.count("... ok") >= 80
     found = {test.rpartition(".")[2]: finding["kind"]
              for finding in report.findings for test in finding["tests"]}
-    # It races with its own sends; docs/testing.md has the outcomes.
+    # It races with its own sends; docs/contributing/testing.md has the outcomes.
     found.pop("test_resize_cq", None)
     assert found == BAD_FLOWS

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-"""What scenarios are written with; see docs/testing.md."""
+"""What scenarios are written with; see docs/contributing/testing.md."""
 
 import pytest
 
