@@ -38,7 +38,7 @@ int compare(const CompareOptions& options) {
   for (const CheckResult& check : comparison.unchecked) {
     if (options.checks.require.contains(check.kind)) {
       throw Error("the required check " + check.kind + " could not run on " + check.reason,
-                  "docs/reference/findings.md says what each check needs");
+                  "docs/reference/coverage.md says what each check needs");
     }
   }
   if (comparison.worse()) return 1;

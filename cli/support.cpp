@@ -32,7 +32,7 @@ void insist_on_checks(const Report& report, const CheckOptions& options) {
     }
     if (!ran(check) && options.require.contains(check.kind)) {
       throw Error(fmt::format("the required check {} could not run: {}", check.kind, check.reason),
-                  "docs/reference/findings.md says what each check needs");
+                  "docs/reference/coverage.md says what each check needs");
     }
   }
   // A log's checks do run; they just never call it clean.

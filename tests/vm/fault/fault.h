@@ -6,7 +6,7 @@
 #include <linux/module.h>
 #include <rdma/ib_verbs.h>
 
-// X(name, default); docs/contributing/testing.md says what each does.
+// X(name, default); docs/contributing/faults.md says what each does.
 #define FAULT_PARAMETERS(X)  \
   X(mr_limit, 0)             \
   X(mr_fail_after, -1)       \
