@@ -112,9 +112,10 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
   F(text, variant, word) F(text, status, word) F(text, reason, prose)
 // Events since `since_ns` were left out on purpose. An export leaves out all of them, and restates
 // the live objects behind this event. --max-size keeps those of live objects and of findings;
-// `unkept` lists the kinds of any findings that had no room.
+// `unkept` lists the kinds of any findings that had no room. `qps_cleared`: no skipped probe can have
+// hidden an error of the QPs that it leaves out.
 #define RT_FIELDS_cut(F) F(u64, since_ns, number) F(u64, events, number) F(u32, reason, cut) \
-  F(text, unkept, word)
+  F(text, unkept, word) F(u8, qps_cleared, boolean)
 
 // ---- Objects. `pid` is 0 for the kernel's own; `owner` is then a module. ----
 #define RT_FIELDS_device(F) F(u64, device, address) F(char64, name, word) \

@@ -25,7 +25,9 @@ class CqRoom {
       if (qp && unsized_.erase(qp.get()) != 0) add(*qp, e.sq_size, e.rq_size);
     });
     model.objects.on_qp_death([this](const QpPtr& qp) { remove(*qp); });
-    model.feed.on_gap([this](const event::Cut&) {
+    // --max-size drops whole QPs.
+model.feed.on<event::Cut>([this](const event::Cut& e) { crowded_ |= e.reason == RT_CUT_SIZE; });
+model.feed.on_gap([this](const event::Cut&) {
       crowded_ |= !std::exchange(unsized_, {}).empty();
       shares_.clear();
       demand_.clear();

@@ -34,7 +34,7 @@ Activity::Activity(Feed& feed, Objects& objects, Sessions& sessions) {
   });
   feed.on_return({Hook::modify_qp}, [this](Call& call) {
     const auto* args = call.args<event::ModifyQp>();
-    if (args == nullptr || !call.qp || call.qp->connection ||
+    if (args == nullptr || !call.qp || call.qp->existing || call.qp->connection ||
         (args->mask & kernel::kAttrState) == 0)
       return;
     if (Use* use = use_of(*call.qp))

@@ -66,6 +66,7 @@ class Thinning {
     Model& model = analysis.add_trace("").model();
     part.whole_trace([&](Event event) { model.push(event); });
     findings_ = analysis.verdicts().findings;
+qps_cleared_ = model.health.is_past_cleared();
   }
 
   std::string run() const {
@@ -110,7 +111,8 @@ class Thinning {
     unkept.insert(thinned.unkept.begin(), thinned.unkept.end());
     Builder<event::Cut> cut(end_);
     cut->reason = RT_CUT_SIZE;
-    cut->since_ns = start_.count();
+    cut->qps_cleared = qps_cleared_ ? 1 : 0;
+cut->since_ns = start_.count();
     cut->events = left_out_ + old_events_ - thinned.events;
     cut.set(&event::Cut::unkept, fmt::to_string(fmt::join(unkept, " ")));
     return cut;
@@ -167,6 +169,7 @@ class Thinning {
   Time end_{};
   std::set<std::string> unkept_;
   std::vector<Finding> findings_;
+bool qps_cleared_ = false;
 };
 
 }  // namespace

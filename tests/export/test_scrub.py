@@ -55,8 +55,12 @@ def scrub(tmp_path, path):
 
 
 def assert_one_to_one(originals, copies, meaning):
+    def values(trace):
+        # A copy also has the fields that were added since its original was recorded, as zeros.
+        return [value for value in trace.values(meaning) if any(value)]
+
     pairs = {pair for before, after in zip(originals, copies)
-             for pair in zip(before.values(meaning), after.values(meaning), strict=True)}
+             for pair in zip(values(before), values(after), strict=True)}
     assert len(pairs) == len({old for old, _ in pairs}) == len({new for _, new in pairs})
 
 

@@ -1,12 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The verdict at the top, and the lists of checks, tests and traces.
 
-function checksWith(report, status) {
-  return report.checks.filter(check => check.status === status);
+// A kind that came only as another finding's consequence is neither clean nor unchecked.
+function standingOf({status, seen_under: causes}) {
+  return status !== 'found' && causes.length !== 0 ? 'consequence' : status;
+}
+
+function checksWith(report, standing) {
+  return report.checks.filter(check => standingOf(check) === standing);
+}
+
+function activeText({known, devices, consumers, sessions, qps, sends, receives}) {
+  if (consumers.length + sessions.length === 0) return `Active: ${known ? 'nothing' : 'unknown'}.`;
+  const some = names => names.length > 6 ? [...names.slice(0, 6), `${names.length - 6} more`] : names;
+  const lists = [devices, consumers.map(consumer => consumer.name), sessions];
+  return `Active: ${[
+    ...lists.map(names => some(names).join(', ')),
+    counted(qps, 'QP'),
+    sends + receives !== 0 && `${counted(sends, 'send')} and ${counted(receives, 'receive')} counted`,
+  ].filter(Boolean).join('; ')}.`;
 }
 
 function verdictText(report) {
-  if (checksWith(report, 'not_checked').length === report.checks.length) {
+  if (report.checks.every(check => check.status === 'not_checked')) {
     return 'No findings, but no check could give an all-clear';
   }
   const noun = report.known.length === 0 ? 'finding' : 'new finding';
@@ -29,7 +45,7 @@ function traceNotices({name, ended_by: end, excerpt, losses, notes}) {
   return [
     'damaged-file' in losses &&
         `${name} is damaged: ${counted(losses['damaged-file'], 'chunk')} skipped.`,
-    end === 'cut-off' && `${name} is cut off. It was read up to the cut.`,
+    end === 'cut-off' && `${name} is cut off. It was read up to the cut, and its checks hold only up to there.`,
     end === 'disk-full' && `${name} ended early: its disk was full.`,
     excerpt && `${name} is a part of a longer recording.`,
     ...notes,
@@ -46,17 +62,20 @@ function pageHeader(report, sections) {
           unchecked !== 0 && [', ', el('span.unchecked', `${unchecked} not checked`)])),
       report.traces.map(trace => [
         el('p.dim', el('b', trace.name), ', ', machineText(trace)),
+        trace.active && el('p.dim', activeText(trace.active)),
         traceNotices(trace),
       ]));
 }
 
 function checksSection(report) {
-  const kinds = checks => checks.map(check => [el(`code.chip.${check.status}`, check.kind), ' ']);
+  const kinds = checks => checks.map(check => [
+    el(`code.chip.${check.seen_under.length === 0 ? check.status : 'found'}`, check.kind), ' ']);
   const unchecked = checksWith(report, 'not_checked');
   const line = (title, checks, reason) => checks.length !== 0 &&
       [el('dt', title), el('dd', kinds(checks), reason)];
   return el('section', {id: 'checks'}, el('h2', 'Checks'), el('dl.panel',
       line('Found', checksWith(report, 'found')),
+      line('Seen as a consequence', checksWith(report, 'consequence')),
       [...new Set(unchecked.map(check => check.reason))].map(reason =>
         line('Not checked', unchecked.filter(check => check.reason === reason), reason)),
       line('Clean', checksWith(report, 'clean'))));

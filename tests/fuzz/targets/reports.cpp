@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "tests/fuzz/targets/reports.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 
 #include "base/json.h"

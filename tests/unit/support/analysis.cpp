@@ -29,6 +29,11 @@ std::string verdict(const Story& story, std::string_view kind) {
   return "no such check";
 }
 
+const CheckResult& check_of(const Report& report, std::string_view kind) {
+  const auto is_it = [&](const CheckResult& check) { return check.kind == kind; };
+  return report.checks.at(std::find_if(report.checks.begin(), report.checks.end(), is_it) - report.checks.begin());
+}
+
 Strings unchecked(const Story& story) {
   Strings kinds;
   for (const CheckResult& check : analyze(story).checks) {

@@ -16,6 +16,7 @@ Report analyze(const Story& story);
 // "found", "clean", or the reason why it was not checked.
 std::string verdict(const Story& story, std::string_view kind);
 
+const CheckResult& check_of(const Report& report, std::string_view kind);
 Strings unchecked(const Story& story);
 Finding only_finding(const Story& story, std::string_view kind);
 

@@ -54,7 +54,8 @@ TEST(Compare, AFailureThatOneTestExpectsIsNewInAnother) {
   ASSERT_EQ(result.calls.size(), 1);
   EXPECT_EQ(result.calls[0].test, "nvme/002");
   EXPECT_EQ(result.calls[0].number, 2);
-  EXPECT_FALSE(result.worse());
+  // No failure is silent, so it is a finding too.
+EXPECT_TRUE(result.worse());
 }
 
 TEST(Compare, ACallThatTheGoodRunCouldNotSeeIsNoDifference) {

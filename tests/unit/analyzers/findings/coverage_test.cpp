@@ -45,8 +45,8 @@ TEST(AnalyzersCoverage, LossesOfNoParticularProbe) {
 TEST(AnalyzersCoverage, WhatOnlyRxeShowsIsNotCleanElsewhere) {
   Story story;
   story.device("adapter0", false);
-  story.qp(0x100, 17);
-  EXPECT_EQ(unchecked(story),
+story.qp(0x100, 17, {.owner = "nvme_rdma"});
+EXPECT_EQ(unchecked(story),
             (Strings{"lost-page-offset", "mr-page-overrun", "stale-rkey", "remote-access-denied",
                      "leftover-completions", "cq-overflow"}));
 }

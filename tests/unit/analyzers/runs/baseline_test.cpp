@@ -30,7 +30,7 @@ TEST(Baselines, KnowAFindingOnlyInTheTestAndVariantThatHadIt) {
   options.baseline = std::make_shared<Baseline>(json_report(report), "newer");
   const Report again = analyze(after.events(), options);
   EXPECT_TRUE(again.findings.empty());
-  EXPECT_EQ(again.checks.back().status, CheckResult::Status::found);
+  EXPECT_EQ(check_of(again, "kernel-oops").status, CheckResult::Status::found);
 }
 
 TEST(Baselines, RefuseAnythingButAReport) {
