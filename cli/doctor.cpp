@@ -11,6 +11,7 @@
 #include "base/json.h"
 #include "cli/forecast.h"
 #include "cli/recording/profiles.h"
+#include "drivers/rxe/known_faults.h"
 #include "reports/text/mail_text.h"
 
 namespace rdmatrace {
@@ -90,7 +91,7 @@ std::string doctor_text(const Survey& survey) {
   }
   text.blank();
   write_surveyed_devices(text, survey);
-  if (const auto fault = known_rxe_fault(survey)) {
+  if (const auto fault = rxe::known_fault(survey)) {
     text.blank();
     text.paragraph("WARNING ", fault->kind + ": " + fault->detail, 2);
     text.paragraph("  Next: ", fault->fix, 2);
@@ -126,7 +127,7 @@ std::string doctor_json(const Survey& survey) {
                                {"firmware", device.firmware},
                                {"ports", ports}});
   }
-  if (const auto fault = known_rxe_fault(survey)) {
+  if (const auto fault = rxe::known_fault(survey)) {
     json["known_faults"].push_back(
         {{"kind", fault->kind}, {"detail", fault->detail}, {"fix", fault->fix}});
   }

@@ -17,13 +17,4 @@ struct CheckForecast {
 // As if no obstacle stood in the way of recording.
 std::vector<CheckForecast> forecast_checks(const Survey& survey);
 
-struct KnownFault {
-  std::string kind;
-  std::string detail;
-  std::string fix;
-};
-
-// The fault that this kernel's rxe is known for at this page size.
-std::optional<KnownFault> known_rxe_fault(const Survey& survey);
-
 }  // namespace rdmatrace

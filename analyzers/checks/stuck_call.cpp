@@ -221,7 +221,11 @@ class StuckCall : public Check {
     } else if (step_of(call.hook).is(Step::awaits_commands)) {
       const std::string service = call.channel ? call.channel->service : "";
       // With nothing to wait for, it is a fault of its own, whatever ended the connection.
-      if (explain_wait_for_commands(finding, model, service, "still had to wait")) {
+      if (explain_wait_for_commands(finding, model, service, "waits")) {
+        finding.as_consequence = fmt::format(
+            "{} had still not returned at the end, after {}: the target waits for its backing "
+            "device {}",
+            name(call), time_text(age), finding.facts["backing_device"].text());
         finding.depth = Depth::aftermath;
         finding.links.push_back(service_link(service));
       }

@@ -88,8 +88,7 @@ void add_aftermath(Finding& finding, const Episode& episode) {
 }  // namespace
 
 const Protocol* Scene::protocol() const {
-  if (qp) return qp->owner.pid == 0 ? protocol_of_module(qp->owner.name) : nullptr;
-  if (!is_logged()) return nullptr;
+  if (!is_logged()) return qp && qp->owner.pid == 0 ? protocol_of_module(qp->owner.name) : nullptr;
   const Protocol* own = protocol_named(line->source);
   for (auto other = episode->lines.begin(); own == nullptr && other != episode->lines.end();
        ++other)

@@ -151,9 +151,7 @@ void Objects::follow_devices() {
   });
   feed_.on<event::DriverOp>([this](const event::DriverOp& e) {
     if (const DevicePtr known = live_device(e.device)) {
-      // One that is restated was armed before all that follows.
-      const bool late = e.late != 0 && !Event(e.header).has(RT_EXISTING);
-      const bool missed_calls = late && known->used && known->last_use >= known->ops_changed;
+      const bool missed_calls = e.late != 0 && known->used && known->last_use >= known->ops_changed;
       const auto [op, added] = known->ops.try_emplace(to_hook(e.probe), DriverFunction{0, true});
       op->second = {e.symbol, op->second.armed && e.armed != 0 && !missed_calls};
     }

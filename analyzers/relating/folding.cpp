@@ -153,8 +153,9 @@ class Folder {
         cause.say(remark);
       return;
     }
-    cause.consequence_kinds.insert(effect.kind);
-    append_new(cause.consequences, {text}, kMaxLines);
+    const bool is_new_kind = cause.consequence_kinds.insert(effect.kind).second;
+    // The first of each kind is always told.
+    append_new(cause.consequences, {text}, is_new_kind ? SIZE_MAX : kMaxLines);
     append_new(cause.consequences, effect.consequences, kMaxLines);
     // A finding of the probes quotes the log of its own time.
     if (effect.source != Finding::Source::log_beside_probes ||

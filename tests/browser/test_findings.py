@@ -21,7 +21,10 @@ def test_a_check_that_could_not_run_is_never_among_the_clean(open_page, sample):
     page = open_page(sample("lost-page-offset"))
     for status in "found", "clean", "not_checked":
         assert sorted(page.texts(f".chip.{status}")) == sorted(
-            check["kind"] for check in page.report["checks"] if check["status"] == status)
+            check["kind"] for check in page.report["checks"]
+            if ("found" if check["seen_under"] else check["status"]) == status)
+    assert "connect-failed" in page.texts(".chip.found")
+    assert "Seen as a consequence" in page.text("#checks")
     [reason] = [c["reason"] for c in page.report["checks"] if c["status"] == "not_checked"]
     assert reason in page.text("#checks") and "1 not checked" in page.text("h1")
 

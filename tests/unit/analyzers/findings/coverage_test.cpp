@@ -45,24 +45,24 @@ TEST(AnalyzersCoverage, LossesOfNoParticularProbe) {
 TEST(AnalyzersCoverage, WhatOnlyRxeShowsIsNotCleanElsewhere) {
   Story story;
   story.device("adapter0", false);
-story.qp(0x100, 17, {.owner = "nvme_rdma"});
-EXPECT_EQ(unchecked(story),
+  story.qp(0x100, 17, {.owner = "nvme_rdma"});
+  EXPECT_EQ(unchecked(story),
             (Strings{"lost-page-offset", "mr-page-overrun", "stale-rkey", "remote-access-denied",
                      "leftover-completions", "cq-overflow"}));
 }
 
-TEST(AnalyzersCoverage, AnOpThatWasArmedLateMissedNothingOfALaterExcerpt) {
-  for (const uint16_t flags : {0, int{RT_EXISTING}}) {
+TEST(AnalyzersCoverage, AnOpThatWasArmedLateMissedOnlyWhatCameBefore) {
+  for (const bool used_before : {true, false}) {
     Story story = on_rxe();
-    story.qp(0x100, 17);
+    if (used_before) story.qp(0x100, 17);
     Builder<event::DriverOp> op;
-    op.header().flags = flags;
     op->device = Story::kDevice;
     op->probe = index_of(Hook::op_post_send);
     op->armed = op->late = 1;
     story.add(op);
+    story.qp(0x200, 18);
     EXPECT_EQ(verdict(story, "post-failed"),
-              flags == 0 ? "rxe0's post_send was not traced throughout" : "clean");
+              used_before ? "rxe0's post_send was not traced throughout" : "clean");
   }
 }
 
