@@ -2,6 +2,8 @@
 // Puts a console's log together with the trace of the same boot.
 #pragma once
 
+#include <optional>
+
 #include "logs/log.h"
 #include "traces/events/event.h"
 

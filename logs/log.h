@@ -2,6 +2,7 @@
 // Kernel logs as people send them.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 

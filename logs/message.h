@@ -43,7 +43,7 @@ struct Message {
     target_dropped,
     command_failed,
     io_error,
-call_failed,  // in a driver's words
+    call_failed,  // in a driver's words
 
     // Faults.
     pool_failed,
@@ -56,7 +56,7 @@ call_failed,  // in a driver's words
     connect_refused,  // above RDMA
     connect_failed,   // an attempt's last line
     listen_failed,
-target_refused,
+    target_refused,
     target_step_failed,
     target_failed,  // a queue's last line
     modify_failed,
@@ -85,15 +85,15 @@ target_refused,
   std::string text;
   std::map<std::string, std::string> values;
   std::string_view source;  // the protocol or driver that words it so
-std::string session;      // as the line names it
-size_t row = 0;        // the same for the same wording
-  bool of_rdma = false;  // no other transport has this wording
+  std::string session;      // as the line names it
+  size_t row = 0;           // the same for the same wording
+  bool of_rdma = false;     // no other transport has this wording
   Stamp stamp;
 
   // As dmesg prints it.
   std::string quoted() const;
   bool has(const std::string& name) const { return values.contains(name); }
-std::string value(const std::string& name) const;
+  std::string value(const std::string& name) const;
   // 0 if there is none that fits in 32 bits.
   int64_t number(const std::string& name) const;
 };
