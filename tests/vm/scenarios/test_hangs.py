@@ -26,7 +26,7 @@ def test_blocked_driver_call_and_ctrl_c(guest, driver):
     assert any(frame.startswith("fault_destroy_qp") for frame in facts["stack"])
     if driver == "rxe":
         assert facts["outstanding"]["sends"] == facts["outstanding"]["unpolled"] == 0
-        assert "nothing is outstanding in RDMA" in " ".join(report.text.split())
+        assert "nothing is outstanding in RDMA" in report.prose
 
 
 @sample("stuck-call.drain")
@@ -42,7 +42,7 @@ def test_missed_return_is_not_stuck(guest):
     """The target's three queues are destroyed at once, with room for one return."""
     guest.run("lab up && lab connect && lab fault only=nvmet_rdma destroy_qp_ms=400")
     report = record(guest, "lab disconnect; sleep 7", "--max-active", "1")
-    assert report.json["traces"][0]["losses"]["missed-return"] > 0
+    assert report.losses["missed-return"] > 0
     events = [e["phase"] for e in report.dump() if e["event"] == "ib_destroy_qp_user"]
     assert events.count("entry") > events.count("return")
     assert report.findings == []
@@ -66,6 +66,28 @@ def test_suspended_backing_device(guest, driver):
     for operation in operations:
         assert_phases_add_up([t for t in report.json["teardowns"] if t["operation"] == operation])
     assert max(one["phases"].get("backing_device", 0) for one in report.json["teardowns"]) > 1
+
+
+@on("6.12", full=["6.12/siw", "6.1"])
+def test_target_is_still_blocked_at_the_end(guest, driver):
+    guest.run(f"{IMPATIENT} && lab up {driver} dm && lab connect --reconnect-delay 60")
+    report = record(guest, f"""
+        dmesg --clear; lab suspend; {READ} &>/dev/null &
+        lab logged 'starting error recovery'; sleep 8""")
+    assert "stuck-call" in report.kinds or report.seen_under("stuck-call")
+    assert "nvmet_sq_destroy" in report.prose
+    assert "backing device /dev/dm-0 (suspended)" in report.prose
+
+
+@on("6.12", full=["6.1", "newest"])
+@sample("command-timeout.srp")
+def test_srp_command_times_out(guest):
+    guest.run("lab device-up && lab srp-up dm && lab srp-login && dmesg --clear")
+    report = record(guest, """
+        set -e; echo 1 >/sys/block/sda/device/timeout; lab suspend
+        dd if=/dev/sda of=/dev/null bs=8k count=1 iflag=direct &
+        lab logged 'SRP abort called'; lab resume; wait""")
+    assert any("SRP abort called" in line for line in report.only("command-timeout")["evidence"])
 
 
 @pytest.mark.parametrize("fault, verdict", [

@@ -3,18 +3,37 @@
 
 from collections import Counter
 
-from support import assert_phases_add_up, on, record, sample
+from support import assert_phases_add_up, attach, on, record, sample
 
 WORK = "lab up && lab connect && lab fio && lab reset 2 && lab disconnect"
+# Only rxe lets us see these.
+RXE_ONLY = {"lost-page-offset", "mr-page-overrun", "stale-rkey", "remote-access-denied",
+            "leftover-completions", "cq-overflow"}
 
 
-@on("6.12", "6.12/siw", "6.1", "newest", "arm64-fixed", full=["6.1/siw"], kernel_args="")
+def assert_all_clean(report, driver, consumers):
+    """Interrupts make the kernel skip some probes under I/O, which must not matter."""
+    assert report.findings == report.recovered == []
+    assert report.not_clean <= (set() if driver == "rxe" else RXE_ONLY)
+    assert report.active["devices"] == [f"{driver}0"]
+    assert report.consumers >= consumers
+    assert report.active["sends"] > 0 and report.active["receives"] > 0
+
+
+def test_idle_machine_says_that_nothing_was_active(guest):
+    report = record(guest, "true")
+    assert report.findings == []
+    assert report.active == {"devices": [], "consumers": [], "sessions": [], "qps": 0,
+                             "sends": 0, "receives": 0}
+    assert "nothing was active" in " ".join(report.text.splitlines()[:5]).lower()
+
+
+@on("6.12", "6.12/siw", "6.1", "newest", "arm64-fixed", full=["6.1/siw"])
 @sample("healthy-nvme")
 def test_connect_io_reset_disconnect(guest, driver):
-    """Without threadirqs, so completions and 6.1's tasklets run in interrupt context."""
     report = record(guest, WORK)
-    assert report.findings == report.recovered == []
-    assert report.check("mr-pool-failure") == report.check("slow-teardown") == "clean"
+    assert_all_clean(report, driver, {"nvme_rdma", "nvmet_rdma"})
+    assert "nvme0" in report.active["sessions"]
     assert report.check("lost-page-offset") == ("clean" if driver == "rxe" else "not_checked")
     assert not [check for check in report.json["checks"] if "BTF" in check["reason"]]
     assert [(reset["controller"], reset["queues"]) for reset in report.resets] == [("nvme0", 2)] * 2
@@ -31,6 +50,16 @@ def test_connect_io_reset_disconnect(guest, driver):
     assert events["qp+"] - events["qp"] == (1 if driver == "rxe" else 0)
 
 
+@on("6.12", "6.12/siw", "6.1", full=["6.1/siw", "newest"])
+def test_nvme_connection_outlives_the_recording(guest, driver):
+    guest.run("lab up && lab connect")
+    recorder = attach(guest)
+    guest.run("lab fio && lab reset && lab fio")
+    report = recorder.stop()
+    assert_all_clean(report, driver, {"nvme_rdma", "nvmet_rdma"})
+    assert "nvme0" in report.active["sessions"]
+
+
 @on("6.12", cpus=8)
 def test_24_queues(guest):
     guest.run("lab up && lab connect -i 8 -W 8 -P 8")
@@ -42,19 +71,24 @@ def test_24_queues(guest):
 
 @on("6.12", full=["6.1", "newest"])
 @sample("healthy-srp")
-def test_srp(guest):
-    """The ioctl resets the SCSI host, which makes SRP reconnect."""
+def test_srp(guest, driver):
     guest.run("lab device-up && lab srp-up")
     report = record(guest, """
-        export LAB_DISK=$(lab srp-login) && lab fio --size=1M &&
-        python3 -c 'import fcntl, os, struct, sys
-fcntl.ioctl(os.open(sys.argv[1], os.O_RDWR), 0x2284, struct.pack("i", 0x103))' $LAB_DISK
-        lab srp-logout""")
-    assert report.findings == []
+        disk=$(lab srp-login) && LAB_DISK=$disk lab fio --size=1M &&
+        lab srp-reset && lab srp-logout""")
+    assert_all_clean(report, driver, {"ib_srp", "ib_srpt"})
     timings = {one["operation"]: one for one in report.json["teardowns"]}
     assert_phases_add_up([timings["srp_removal"]])
     assert_phases_add_up([timings["srp_reconnect"]])
     assert {"ib_srp", "ib_srpt"} <= {e["owner"] for e in report.dump() if e["event"] == "qp"}
+
+
+@on("6.12", full=["6.1", "newest"])
+def test_srp_login_outlives_the_recording(guest, driver):
+    disk = guest.run("lab device-up && lab srp-up && lab srp-login").stdout.strip()
+    recorder = attach(guest)
+    guest.run(f"export LAB_DISK={disk} && lab fio --size=1M && lab srp-reset && lab fio --size=1M")
+    assert_all_clean(recorder.stop(), driver, {"ib_srp", "ib_srpt"})
 
 
 @on("6.12", full=["6.1", "newest"])

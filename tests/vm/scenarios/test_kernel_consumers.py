@@ -41,9 +41,11 @@ def test_fast_registration_keys(guest, fault, reason):
 
 
 @on("6.12/siw", full=["6.12"])
+@sample("post-failed.refused")
 def test_refused_post(guest):
-    """A full queue that the caller waits out is no finding; one that stays full is."""
-    assert provoke(guest, "refuse_commands=3").findings == []
+    """nvme logs each refusal, so even one that it gets over is a finding."""
+    facts = provoke(guest, "refuse_commands=3").only("post-failed")["facts"]
+    assert (facts["errno"], facts["side"], facts["controller"]) == ("ENOMEM", "send", "nvme0")
     report = record(guest, f"""
         lab fault refuse_commands=1000000; {READ} &>/dev/null &
         lab until sh -c '[ $(lab fault refuse_commands) -lt 999990 ]'

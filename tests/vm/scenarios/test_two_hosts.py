@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """A host and a target in two guests, each with its own recorder and its own clock."""
 
+import re
+
 import pytest
-from support import analyze, attach, on, record, sample
+from support import analyze, attach, on, record, sample, start_verbs, verbs_facts
 
 CONNECT = "LAB_TARGET=10.0.1.2 lab connect"
 
@@ -50,3 +52,25 @@ def test_target_pool_failure_and_keep_alive(two_guests):
 
     unrelated = analyze(at_host, slow_target)
     assert unrelated.kinds == ["connect-failed"] and "clock" not in unrelated.json["traces"][1]
+
+
+@on("6.12")
+@sample("completion-error.same-qp-number")
+def test_qp_is_not_taken_for_its_peer_of_the_same_number(two_guests):
+    near, far = two_guests
+    for guest in two_guests:
+        guest.run("lab device-up rxe eth0")
+
+    def send(healthy):
+        listener = start_verbs(far, "namesake --peer 10.0.1.1 --pause")
+        if not healthy:
+            far.end_jobs()
+        report = record(near, "verbs namesake --peer 10.0.1.2" + " --healthy" * healthy)
+        own, other = (verbs_facts(one.stdout) for one in (report, listener))
+        assert own["requester_qp"] == other["requester_qp"]
+        return report
+
+    lost, answered = send(healthy=False), send(healthy=True)
+    assert answered.findings == []
+    assert lost.only("completion-error")["facts"]["meaning"] == "retries-exceeded"
+    assert not re.search(r"peer's QP \d+ was in", lost.prose)

@@ -144,3 +144,14 @@ def test_other_drivers_say_not_checked(guest):
     for kind in ("stale-rkey", "remote-access-denied", "completion-error", "cq-overflow",
                  "leftover-completions"):
         assert report.check(kind) == "not_checked" and "rxe" in report.reason(kind)
+
+
+@on("6.12", full=["6.12/siw", "6.1"])
+@sample("unexplained-error.memlock")
+def test_registration_beyond_the_locked_memory_limit(guest):
+    guest.run("lab device-up")
+    program = "lab as-user verbs no-rights --healthy"
+    refused = record(guest, f"ulimit -l 4; ! {program}")
+    allowed = record(guest, f"ulimit -l 1024; {program}")
+    assert refused.only("unexplained-error")["facts"]["errno"] == "ENOMEM"
+    assert allowed.findings == [] and allowed.check("unexplained-error") == "clean"

@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -41,6 +42,9 @@ class Report:
         self.resets = self.json["resets"]
         self.kinds = [finding["kind"] for finding in self.findings]
         assert text.returncode == (1 if self.findings else 0)
+        listed = re.search(r"^Clean: (.*(\n  .*)*)", self.text, re.MULTILINE)
+        for kind in re.findall(r"[\w-]+", listed[1] if listed else ""):
+            assert kind not in self.not_clean, f"the text calls {kind} clean"
 
     def only(self, kind):
         """The report's one finding, which must be of this kind."""
@@ -59,6 +63,33 @@ class Report:
     def reason(self, kind):
         return self._check(kind)["reason"]
 
+    def seen_under(self, kind):
+        """The findings that have this kind as a consequence."""
+        return [self.findings[index] for index in self._check(kind).get("seen_under", [])]
+
+    @property
+    def not_clean(self):
+        """The kinds that were found, were a consequence, or were not checked."""
+        return {check["kind"] for check in self.json["checks"]
+                if check["status"] != "clean" or check.get("seen_under")}
+
+    @property
+    def prose(self):
+        """The text without its line breaks."""
+        return " ".join(self.text.split())
+
+    @property
+    def active(self):
+        return self._trace["active"]
+
+    @property
+    def consumers(self):
+        return {consumer["name"] for consumer in self.active["consumers"]}
+
+    @property
+    def losses(self):
+        return self._trace["losses"]
+
     def dump(self, *options):
         """The events, as `dump --json` gives them."""
         return [json.loads(line) for line in self.dump_text("--json", *options).splitlines()]
@@ -67,6 +98,11 @@ class Report:
         done = rdmatrace("dump", *self.paths, *options)
         assert done.returncode == 0, done.stderr
         return done.stdout
+
+    @property
+    def _trace(self):
+        (trace,) = self.json["traces"]
+        return trace
 
     def _check(self, kind):
         return {check["kind"]: check for check in self.json["checks"]}[kind]

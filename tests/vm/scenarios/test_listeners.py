@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+"""Servers that cannot listen."""
+
+import pytest
+from support import on, record, sample
+
+
+def rping_server(port):
+    return f"rping -s -a 10.0.0.1 -p {port}"
+
+
+def await_listener(port):
+    return f"lab until sh -c 'rdma resource show cm_id | grep -q LISTEN.*:{port}'"
+
+
+def assert_listen_failed(report, errno):
+    facts = report.only("connect-failed")["facts"]
+    assert (facts["stage"], facts["errno"]) == ("listen", errno)
+
+
+@pytest.mark.parametrize("server, port", [
+    pytest.param("lab target-up", 4420, id="nvmet", marks=sample("connect-failed.listen")),
+    pytest.param("lab iser-up", 3260, id="isert"),
+    pytest.param(rping_server(7174), 7174, id="process"),
+])
+@on("6.12", full=["6.1"])
+def test_port_is_taken(guest, server, port):
+    guest.run("lab device-up")
+    guest.start(rping_server(port))
+    guest.run(await_listener(port))
+    assert_listen_failed(record(guest, f"! {server}"), "EADDRINUSE")
+
+
+@on("6.12", full=["6.12/siw", "6.1"])
+def test_no_device_has_the_address(guest):
+    guest.run("lab device-up")
+    assert_listen_failed(record(guest, "! LAB_TARGET=10.0.2.1 lab target-up"), "ENODEV")
+
+
+@on("6.12", full=["6.12/siw", "6.1"])
+def test_servers_on_free_ports(guest):
+    guest.run("lab device-up")
+    report = record(guest, f"""
+        set -e; lab target-up; lab iser-up
+        {rping_server(7174)} &
+        {await_listener(7174)}; kill $!""")
+    assert report.findings == report.recovered == []
+    assert "connect-failed" not in report.not_clean
