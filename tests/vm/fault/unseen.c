@@ -6,7 +6,7 @@
 
 #include "fault.h"
 
-#define UNKNOWN_LKEY 0x40000100
+#define UNKNOWN_KEY 0x40000100
 
 static DEFINE_MUTEX(lock);
 static struct fault_pair pair;
@@ -52,12 +52,15 @@ static int poll_sender(void) {
   return ib_poll_cq(pair.sender.cq, 1, &wc) == 1 ? wc.status : -ENODATA;
 }
 
-static int send_and_poll(u32 lkey) {
+static int post_and_poll(enum ib_wr_opcode opcode, u32 key) {
   struct ib_sge sge = message_at(&pair.sender);
-  struct ib_send_wr wr = {.opcode = IB_WR_SEND, .sg_list = &sge, .num_sge = 1};
+  struct ib_send_wr wr = {.opcode = opcode,
+                          .sg_list = &sge,
+                          .num_sge = opcode == IB_WR_SEND,
+                          .ex.invalidate_rkey = key};
   int error;
 
-  sge.lkey = lkey;
+  sge.lkey = key;
   reinit_completion(&pair.sender.completed);
   ib_req_notify_cq(pair.sender.cq, IB_CQ_NEXT_COMP);
   error = receive_into(1);
@@ -69,15 +72,22 @@ static int send_and_poll(u32 lkey) {
 // One piece more than the QP takes. Neither rxe nor siw logs that refusal.
 static int post_too_much(void) { return receive_into(2); }
 
-static bool good_send(void) { return send_and_poll(pair.sender.pd->local_dma_lkey) == 0; }
-static bool bad_send(void) { return send_and_poll(UNKNOWN_LKEY) > 0; }
+static bool good_send(void) {
+  return post_and_poll(IB_WR_SEND, pair.sender.pd->local_dma_lkey) == 0;
+}
+static bool bad_send(void) { return post_and_poll(IB_WR_SEND, UNKNOWN_KEY) > 0; }
+// Unlike a bad send, this makes siw log nothing at either end.
+static bool bad_invalidation(void) { return post_and_poll(IB_WR_LOCAL_INV, UNKNOWN_KEY) > 0; }
 static bool refused_post(void) { return in_kprobe(post_too_much) == -EINVAL; }
 
 static const struct {
   const char* name;
   // Returns whether the device answered as expected.
   bool (*run)(void);
-} cases[] = {{"good-send", good_send}, {"bad-send", bad_send}, {"refused-post", refused_post}};
+} cases[] = {{"good-send", good_send},
+             {"bad-send", bad_send},
+             {"bad-invalidation", bad_invalidation},
+             {"refused-post", refused_post}};
 
 // The pair stays until the next case or fault_end_unseen, so it can outlive a recording.
 static int run_on_new_pair(bool (*run)(void)) {

@@ -75,7 +75,8 @@ def test_target_is_still_blocked_at_the_end(guest, driver):
         dmesg --clear; lab suspend; {READ} &>/dev/null &
         lab logged 'starting error recovery'; sleep 8""")
     assert "stuck-call" in report.kinds or report.seen_under("stuck-call")
-    assert "nvmet_sq_destroy" in report.prose
+    phases = [event["phase"] for event in report.dump() if event["event"] == "nvmet_sq_destroy"]
+    assert phases.count("entry") > phases.count("return")
     assert "backing device /dev/dm-0 (suspended)" in report.prose
 
 

@@ -23,9 +23,9 @@ def assert_all_clean(report, driver, consumers):
 def test_idle_machine_says_that_nothing_was_active(guest):
     report = record(guest, "true")
     assert report.findings == []
-    assert report.active == {"devices": [], "consumers": [], "sessions": [], "qps": 0,
-                             "sends": 0, "receives": 0}
-    assert "nothing was active" in " ".join(report.text.splitlines()[:5]).lower()
+    assert report.active == {"known": True, "devices": [], "consumers": [], "sessions": [],
+                             "qps": 0, "sends": 0, "receives": 0}
+    assert any(line.startswith("Active: nothing.") for line in report.text.splitlines()[:4])
 
 
 @on("6.12", "6.12/siw", "6.1", "newest", "arm64-fixed", full=["6.1/siw"])

@@ -24,8 +24,9 @@ def test_good_completion_in_a_skip(guest):
 
 
 @everywhere
-def test_error_completion_in_a_skip(guest):
-    for report in record_unseen(guest, "bad-send"):
+def test_error_completion_in_a_skip(guest, driver):
+    """On siw only the QP's state tells of a bad invalidation; a bad send is also logged."""
+    for report in record_unseen(guest, "bad-send" if driver == "rxe" else "bad-invalidation"):
         assert report.check("completion-error") in ("found", "not_checked")
 
 
