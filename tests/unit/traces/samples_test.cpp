@@ -35,6 +35,10 @@ const std::map<std::string, std::string> kExpectedFacts{
     {"completion-error", R"({"length": 64, "message_length": 256})"},
     {"leftover-completions", R"({"flushes": 5})"},
     {"bad-qp-transition", R"({"missing": ["DEST_QPN"]})"},
+    {"mr-pool-failure.iser", R"({"owner": "ib_iser", "errno": "ENOMEM"})"},
+    {"connect-failed.listen", R"({"stage": "listen", "errno": "EADDRINUSE"})"},
+    {"post-failed.refused", R"({"side": "send", "errno": "ENOMEM"})"},
+    {"unexplained-error.memlock", R"({"errno": "ENOMEM"})"},
 };
 
 const Path kFolder = SOURCE_DIR "/traces/samples";

@@ -24,7 +24,7 @@ def test_host_pool_hits_the_limit(guest):
     assert facts["queues_that_fit"] == 1
     assert any("failed to initialize MR pool" in line for line in finding["evidence"])
     assert any("could not connect" in line for line in finding["consequences"])
-    assert report.seen_under("connect-failed") == [finding]
+    assert report.seen_under("connect-failed") == ["mr-pool-failure"]
     assert finding["tests"] == ["nvme/999"]
     guest.run("lab connect -i 1")
 

@@ -21,7 +21,6 @@ def test_healthy_nfs(guest):
 
 
 @on("6.12", full=["6.12/siw", "6.1"])
-@sample("mr-pool-failure.nfs")
 def test_nfs_gets_no_mr(guest):
     """The client keeps trying, and logs nothing."""
     guest.run("lab device-up && lab nfs-up && lab fault mr_fail_after=0")

@@ -55,7 +55,6 @@ def test_target_pool_failure_and_keep_alive(two_guests):
 
 
 @on("6.12")
-@sample("completion-error.same-qp-number")
 def test_qp_is_not_taken_for_its_peer_of_the_same_number(two_guests):
     near, far = two_guests
     for guest in two_guests:

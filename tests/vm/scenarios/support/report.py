@@ -64,8 +64,8 @@ class Report:
         return self._check(kind)["reason"]
 
     def seen_under(self, kind):
-        """The findings that have this kind as a consequence."""
-        return [self.findings[index] for index in self._check(kind).get("seen_under", [])]
+        """The kinds of the findings that have this kind as a consequence."""
+        return self._check(kind).get("seen_under", [])
 
     @property
     def not_clean(self):
