@@ -26,8 +26,8 @@ class CqRoom {
     });
     model.objects.on_qp_death([this](const QpPtr& qp) { remove(*qp); });
     // --max-size drops whole QPs.
-model.feed.on<event::Cut>([this](const event::Cut& e) { crowded_ |= e.reason == RT_CUT_SIZE; });
-model.feed.on_gap([this](const event::Cut&) {
+    model.feed.on<event::Cut>([this](const event::Cut& e) { crowded_ |= e.reason == RT_CUT_SIZE; });
+    model.feed.on_gap([this](const event::Cut&) {
       crowded_ |= !std::exchange(unsized_, {}).empty();
       shares_.clear();
       demand_.clear();

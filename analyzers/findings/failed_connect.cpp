@@ -205,10 +205,12 @@ void describe_lines(Finding& finding, const FailedConnect& failure) {
     finding.say("The target says: " + refusal->value("why") + ".");
   // The target complains of a value that no host sends.
   if (line.has("garbled")) {
-finding.blame(fmt::format("the target read other data than the host sent. {}", failure.protocol->remedies.garbled_login_cause), false);
-finding.advice = failure.protocol->remedies.garbled_login;
-}
-// Somebody may have taken the target away on purpose.
+    finding.blame(fmt::format("the target read other data than the host sent. {}",
+                              failure.protocol->remedies.garbled_login_cause),
+                  false);
+    finding.advice = failure.protocol->remedies.garbled_login;
+  }
+  // Somebody may have taken the target away on purpose.
   if (episode.has({Message::Kind::reconnecting}) && episode.end != Episode::End::given_up)
     finding.severity = Severity::warning;
 }

@@ -80,8 +80,8 @@ struct Remedies {
   std::string_view reset = {};  // the session's name follows
   std::string_view refused_login = {};
   std::string_view garbled_login = {};
-std::string_view garbled_login_cause = {};
-std::string_view ignored_disconnect = {};
+  std::string_view garbled_login_cause = {};
+  std::string_view ignored_disconnect = {};
 };
 
 struct Protocol {

@@ -43,8 +43,8 @@ QpHealth::QpHealth(Feed& feed, const Recording& recording, Objects& objects)
   feed.on<event::Cut>([this](const event::Cut& e) {
     // --max-size drops whole QPs, and with them all that would clear them.
     if (e.reason == RT_CUT_SIZE && e.qps_cleared != 0) {
-closed_.clear();
-} else if (e.reason == RT_CUT_SIZE) {
+      closed_.clear();
+    } else if (e.reason == RT_CUT_SIZE) {
       for (const bool of_process : {false, true})
         closed_.push_back({to_time(e.since_ns), time_of(e), of_process});
     } else {
@@ -139,18 +139,23 @@ bool QpHealth::was_skipped(Hook hook, const Doubt& doubt) const {
 }
 
 bool QpHealth::may_hide_error(Hook hook, const Doubt& doubt) const {
-  return (doubt.witness == Hook::none || recording_.lost_since(doubt.witness, doubt.from)) && was_skipped(hook, doubt);
+  return (doubt.witness == Hook::none || recording_.lost_since(doubt.witness, doubt.from)) &&
+         was_skipped(hook, doubt);
 }
 
 bool QpHealth::is_past_cleared() const {
   const auto hides = [&](const Doubt& doubt) {
     return std::any_of(skips_.begin(), skips_.end(), [&](const auto& skips) {
       // An error that was seen needs no poll, and a process does not poll through the kernel.
-      const bool needless = skips.first == Hook::op_post_send || skips.first == Hook::op_post_recv || (skips.first == Hook::op_poll_cq && (doubt.error_seen || doubt.of_process));
+      const bool needless =
+          skips.first == Hook::op_post_send || skips.first == Hook::op_post_recv ||
+          (skips.first == Hook::op_poll_cq && (doubt.error_seen || doubt.of_process));
       return !needless && may_hide_error(skips.first, doubt);
     });
   };
-  return std::none_of(closed_.begin(), closed_.end(), hides) && std::none_of(open_.begin(), open_.end(), [](const auto& entry) { return entry.second.dropped.has_value(); });
+  return std::none_of(closed_.begin(), closed_.end(), hides) &&
+         std::none_of(open_.begin(), open_.end(),
+                      [](const auto& entry) { return entry.second.dropped.has_value(); });
 }
 
 bool QpHealth::is_cleared(Hook hook, Whose whose, Error error) const {
@@ -158,7 +163,7 @@ bool QpHealth::is_cleared(Hook hook, Whose whose, Error error) const {
     if (whose != Whose::any && doubt.of_process != (whose == Whose::processes)) return false;
     if (doubt.error_seen && error == Error::any) return false;
     return may_hide_error(hook, doubt);
-};
+  };
   return !skips_.contains(hook) ||
          (std::none_of(closed_.begin(), closed_.end(), matters) &&
           std::none_of(open_.begin(), open_.end(), [&](const auto& entry) {

@@ -21,8 +21,8 @@ class QpHealth {
   bool is_cleared(Hook hook, Whose whose, Error error) const;
 
   // The same for every probe, but without what may still clear the QPs that are alive.
-bool is_past_cleared() const;
-// A QP that was sound was found in ERR at the stop, with no reason seen. The skips of the last
+  bool is_past_cleared() const;
+  // A QP that was sound was found in ERR at the stop, with no reason seen. The skips of the last
   // moment may not have been counted.
   bool ends_in_unseen_error() const { return unseen_error_; }
 
@@ -50,7 +50,7 @@ bool is_past_cleared() const;
   void close(Address qp);
   std::optional<Doubt> doubt_of(const Watch& watch) const;
   bool was_skipped(Hook hook, const Doubt& doubt) const;
-bool may_hide_error(Hook hook, const Doubt& doubt) const;
+  bool may_hide_error(Hook hook, const Doubt& doubt) const;
 
   Feed& feed_;
   const Recording& recording_;

@@ -66,7 +66,7 @@ class Thinning {
     Model& model = analysis.add_trace("").model();
     part.whole_trace([&](Event event) { model.push(event); });
     findings_ = analysis.verdicts().findings;
-qps_cleared_ = model.health.is_past_cleared();
+    qps_cleared_ = model.health.is_past_cleared();
   }
 
   std::string run() const {
@@ -112,7 +112,7 @@ qps_cleared_ = model.health.is_past_cleared();
     Builder<event::Cut> cut(end_);
     cut->reason = RT_CUT_SIZE;
     cut->qps_cleared = qps_cleared_ ? 1 : 0;
-cut->since_ns = start_.count();
+    cut->since_ns = start_.count();
     cut->events = left_out_ + old_events_ - thinned.events;
     cut.set(&event::Cut::unkept, fmt::to_string(fmt::join(unkept, " ")));
     return cut;
@@ -169,7 +169,7 @@ cut->since_ns = start_.count();
   Time end_{};
   std::set<std::string> unkept_;
   std::vector<Finding> findings_;
-bool qps_cleared_ = false;
+  bool qps_cleared_ = false;
 };
 
 }  // namespace

@@ -69,8 +69,9 @@ constexpr Remedies kRemedies{
     .refused_login =
         "check the NQNs, the allowed hosts and the keys; the target's log names what it disliked.",
     .garbled_login = "a kernel with 4 KiB pages, if this is rxe.",
-.garbled_login_cause = "On rxe with pages over 4 KiB that is lost-page-offset, which corrupts memory.",
-.ignored_disconnect =
+    .garbled_login_cause =
+        "On rxe with pages over 4 KiB that is lost-page-offset, which corrupts memory.",
+    .ignored_disconnect =
         "report it to nvme's maintainers: a controller that is connecting ignores a disconnect.",
 };
 

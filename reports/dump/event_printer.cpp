@@ -23,7 +23,8 @@ uint32_t modify_mask_bit(std::string_view field) {
   static const std::unordered_map<std::string_view, uint32_t> bits{
       {"state", kernel::kAttrState},        {"access", kernel::kAttrAccess},
       {"timeout", kernel::kAttrTimeout},    {"retry_cnt", kernel::kAttrRetryCount},
-      {"rnr_retry", kernel::kAttrRnrRetry}, {"dest_qp_num", kernel::kAttrDestQpn}, {"dest_gid", kernel::kAttrAv}};
+      {"rnr_retry", kernel::kAttrRnrRetry}, {"dest_qp_num", kernel::kAttrDestQpn},
+      {"dest_gid", kernel::kAttrAv}};
   const auto bit = bits.find(field);
   return bit == bits.end() ? 0 : bit->second;
 }

@@ -91,9 +91,12 @@ std::string some_of(const std::vector<T>& all, Name name) {
 
 void write_active(MailText& text, const TraceSummary::Active& active) {
   if (active.consumers.empty() && active.sessions.empty()) {
-    return text.paragraph("Active: ", active.known ? "nothing. No QP, connection or registration was seen." : "unknown, since probes were missing or lost events.", 2);
-}
-std::vector<std::string> parts;
+    return text.paragraph("Active: ",
+                          active.known ? "nothing. No QP, connection or registration was seen."
+                                       : "unknown, since probes were missing or lost events.",
+                          2);
+  }
+  std::vector<std::string> parts;
   const auto list = [&](const auto& all, auto name) {
     if (!all.empty()) parts.push_back(some_of(all, name));
   };

@@ -31,7 +31,8 @@ std::string verdict(const Story& story, std::string_view kind) {
 
 const CheckResult& check_of(const Report& report, std::string_view kind) {
   const auto is_it = [&](const CheckResult& check) { return check.kind == kind; };
-  return report.checks.at(std::find_if(report.checks.begin(), report.checks.end(), is_it) - report.checks.begin());
+  return report.checks.at(std::find_if(report.checks.begin(), report.checks.end(), is_it) -
+                          report.checks.begin());
 }
 
 Strings unchecked(const Story& story) {

@@ -96,7 +96,7 @@ TEST(AnalyzersMrPool, TheCxgb4RowWhoseFailRoseIsNamed) {
                             [&](OwnedEvent row) { story.add(std::move(row)); });
     };
     story.device("cxgb4_0", false);
-story.use_driver("cxgb4");
+    story.use_driver("cxgb4");
     read_table(2, RT_AT_START);
     EXPECT_EQ(all_of_type<event::DriverResource>(story.events()).size(), 7U);
     fail_pool(story, {});

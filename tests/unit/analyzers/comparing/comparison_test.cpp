@@ -55,7 +55,7 @@ TEST(Compare, AFailureThatOneTestExpectsIsNewInAnother) {
   EXPECT_EQ(result.calls[0].test, "nvme/002");
   EXPECT_EQ(result.calls[0].number, 2);
   // No failure is silent, so it is a finding too.
-EXPECT_TRUE(result.worse());
+  EXPECT_TRUE(result.worse());
 }
 
 TEST(Compare, ACallThatTheGoodRunCouldNotSeeIsNoDifference) {

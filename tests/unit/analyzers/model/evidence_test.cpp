@@ -26,12 +26,14 @@ TEST(Evidence, TheTableInTheManualIsThatOfTheCode) {
     const std::string text = read_file(page).value_or("");
     const size_t head = text.find(kHead);
     if (head == std::string::npos) continue;
-    for (const std::string_view row : split(std::string_view(text).substr(head, text.find("\n\n", head) - head), "\n")) {
+    for (const std::string_view row :
+         split(std::string_view(text).substr(head, text.find("\n\n", head) - head), "\n")) {
       if (row.starts_with("| `")) documented.emplace_back(trim(split(row, "|").at(1)));
     }
   }
   Strings declared;
-  for (int what = 0; what <= static_cast<int>(Evidence::refused_posts); ++what) declared.push_back(suppliers_of(static_cast<Evidence>(what)));
+  for (int what = 0; what <= static_cast<int>(Evidence::refused_posts); ++what)
+    declared.push_back(suppliers_of(static_cast<Evidence>(what)));
   EXPECT_EQ(documented, declared);
 }
 
