@@ -19,6 +19,13 @@ TEST_F(CliProgram, TheStatusSaysWhetherThereAreFindings) {
   EXPECT_EQ(err_, "");
 }
 
+TEST_F(CliProgram, ATraceThatIsCutOffDoesNotSatisfyRequire) {
+  expect_refusal({"analyze", "--require", "stuck-call", cut_},
+                 "stuck-call holds only in part: the trace is cut off");
+  EXPECT_TRUE(contains(out_, "Clean only up to the cut: ")) << out_;
+  EXPECT_EQ(run({"analyze", "--only", "stuck-call", cut_}), 0);
+}
+
 TEST_F(CliProgram, ChecksCanBeChosenAndRequired) {
   EXPECT_EQ(run({"analyze", "--skip", "kernel-oops", faulty_}), 0);
   EXPECT_TRUE(contains(out_, "kernel-oops (not selected)")) << out_;
