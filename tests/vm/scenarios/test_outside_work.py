@@ -59,7 +59,12 @@ def test_rdma_core_tests(guest):
     report = record(guest, "rdma-core-tests", status=None, timeout=600)
     assert report.stdout.count("... ok") >= 80
     found = {test.rpartition(".")[2]: finding["kind"]
-             for finding in report.findings for test in finding["tests"]}
+             for finding in report.findings for test in finding["tests"]
+             if finding["kind"] != "unexplained-error"}
     # It races with its own sends; docs/contributing/testing.md has the outcomes.
     found.pop("test_resize_cq", None)
     assert found == BAD_FLOWS
+    # Some tests ask for raw packet QPs, which rxe lacks, or for more than its limits.
+    assert {(finding["facts"]["function"], finding["facts"]["errno"])
+            for finding in report.findings if finding["kind"] == "unexplained-error"} == {
+        ("ib_create_qp_user", "EOPNOTSUPP"), ("ib_create_qp_user", "EINVAL")}
