@@ -26,7 +26,8 @@ def secrets_of(trace):
     for guid in re.findall(GUID, texts):
         if guid[5:].strip(b"0:") and b"0000:0000" not in guid:
             secrets |= {guid, guid.replace(b":", b""), guid.replace(b":", b"").upper()}
-    secrets.update(ip for ip in trace.values("ip") if ip.strip(b"\0"))
+    # A listener's wildcard, :: or 0.0.0.0, is the same on every machine.
+    secrets.update(ip for ip in trace.values("ip") if ip.strip(b"\0") not in (b"", b"\xff\xff"))
     addresses = {int.from_bytes(value, "little") for value in set(trace.values("address"))}
     addresses.update(int(word, 16) for word in re.findall(rb"\b(?:0x)?([0-9a-f]{16})\b", texts))
     # The page offset stays, so look for the rest: as stored, and as printed.
