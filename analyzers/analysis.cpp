@@ -34,6 +34,13 @@ std::vector<Timing> logged_resets(const Model& model) {
   return timings;
 }
 
+bool is_reported(const Finding& finding, const CheckOptions& options) {
+  const std::set<std::string> kinds = finding.kinds();
+  return !options.skip.contains(finding.kind) &&
+         std::any_of(kinds.begin(), kinds.end(),
+                     [&](const std::string& kind) { return options.selects(kind); });
+}
+
 // What came after the cut is unknown, and so are the losses of the last second before it.
 void end_checks_at_cut(Report& report) {
   const auto cut = std::find_if(report.traces.begin(), report.traces.end(),
@@ -138,7 +145,7 @@ Report Analysis::verdicts() const {
     for (const std::string& kind : finding.consequence_kinds) {
       if (!finding.recovered && kind != finding.kind) seen_under[kind].insert(finding.kind);
     }
-    if (!options_.selects(finding.kind)) continue;
+    if (!is_reported(finding, options_)) continue;
     complete_from_log(finding);
     if (!finding.recovered) found_kinds.insert(finding.kind);
     (finding.recovered ? report.recovered

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analyzers/model/driver.h"
 #include "analyzers/relating/other_logs.h"
 #include "traces/events/names.h"
 
@@ -53,7 +54,9 @@ TraceSummary summarize(const std::string& name, const Model& model) {
   for (const DevicePtr& device : model.objects.all_devices()) {
     const std::string scope = "device/" + device->name;
     TraceSummary::DeviceLine line{device->name, "", model.recording.setting(scope, "fw_ver")};
-    if (const auto op = device->ops.find(Hook::op_post_recv); op != device->ops.end()) {
+    if (device->driver != nullptr) {
+      line.driver = device->driver->module;
+    } else if (const auto op = device->ops.find(Hook::op_post_recv); op != device->ops.end()) {
       line.driver = model.recording.symbol(op->second.symbol).module;
     }
     if (line.driver.empty() || line.driver == "vmlinux")

@@ -81,8 +81,9 @@ static __always_inline struct qp_number identify(struct ib_qp* qp, struct qp_io*
   return io ? io->number : qp_number(qp);
 }
 
-static __always_inline void note_registration(struct qp_number qp, struct ib_mr* mr,
+static __always_inline void note_registration(struct qp_number qp, struct ib_reg_wr* wr,
                                               struct work* work) {
+  struct ib_mr* mr = READ(wr, mr);
   struct key_index index = key_index(qp.device, work->key);
   struct key_history* history = bpf_map_lookup_elem(&shared_keys, &index);
   if (!history || history->mr != (__u64)mr) {
@@ -93,6 +94,7 @@ static __always_inline void note_registration(struct qp_number qp, struct ib_mr*
   }
   history->iova = READ(mr, iova);
   history->length = work->length;
+  history->access = READ(wr, access);
   add_key_step(history, qp.qp_num, work->key, RT_KEY_REGISTERED);
 }
 
@@ -122,7 +124,7 @@ __noinline int note_send(__u64 qp_address, __u64 wr_address, __u64 frame) {
     if (wr->send_flags & IB_SEND_SIGNALED) note_signaled(io, work.wr_id);
   }
   if (work.opcode == IB_WR_REG_MR)
-    note_registration(identify(qp, io), READ((struct ib_reg_wr*)wr_address, mr), &work);
+    note_registration(identify(qp, io), (struct ib_reg_wr*)wr_address, &work);
   if (work.opcode == IB_WR_LOCAL_INV)
     note_invalidation(identify(qp, io), work.key, RT_KEY_INVALIDATED);
   struct probe probe, *p = &probe;
@@ -148,22 +150,25 @@ __noinline int note_recv(__u64 qp_address, __u64 wr_address, __u64 frame) {
   return wr->next != NULL;
 }
 
-enum { MAX_CHAIN = 64 };
+enum { MAX_CHAIN = 1024 };
 
 // Requests are read at the entry: by the return they may have completed and been reused.
-#define ENTER_POST(op, wr_type, note)                                                        \
+#define ENTER_POST(op, side, wr_type, note)                                                  \
   ENTER(op_##op) {                                                                           \
     struct ib_qp* qp = ARG(1, struct ib_qp*);                                                \
     wr_type* wr = ARG(2, wr_type*);                                                          \
-    bool outermost = is_op(PT_REGS_IP(p->regs), READ(qp, device, ops.op));                   \
+    bool outermost =                                                                         \
+        is_op(PT_REGS_IP(p->regs) + config.post_stubs[side], READ(qp, device, ops.op));      \
     remember(p, (struct rt_pending){{outermost ? (__u64)qp : 0, (__u64)wr, ARG(3, __u64)}}); \
     if (!outermost || !wr) return;                                                           \
-    for (int i = 0; i < MAX_CHAIN && note((__u64)qp, (__u64)wr, p->frame); i++)              \
+    for (int i = 0; i < MAX_CHAIN; i++) {                                                    \
+      if (!note((__u64)qp, (__u64)wr, p->frame)) return;                                     \
       wr = READ(wr, next);                                                                   \
+    }                                                                                        \
+    p->counters->map_full++;                                                                 \
   }
-
-ENTER_POST(post_send, struct ib_send_wr, note_send)
-ENTER_POST(post_recv, struct ib_recv_wr, note_recv)
+ENTER_POST(post_send, RT_SIDE_SEND, struct ib_send_wr, note_send)
+ENTER_POST(post_recv, RT_SIDE_RECV, struct ib_recv_wr, note_recv)
 
 // A caller that spins on a full queue fails very often, so only a new errno is sent.
 static __always_inline void finish_post(struct probe* p, enum rt_side side) {
@@ -198,6 +203,31 @@ static __always_inline void finish_post(struct probe* p, enum rt_side side) {
 
 LEAVE(op_post_send) { finish_post(p, RT_SIDE_SEND); }
 LEAVE(op_post_recv) { finish_post(p, RT_SIDE_RECV); }
+
+ENTER(op_post_srq_recv) { remember(p, (struct rt_pending){{ARG(1, __u64)}}); }
+
+LEAVE(op_post_srq_recv) {
+  struct rt_pending call;
+  if (!recall(p, &call) || !RETURNED(int) || !within_rate(p)) return;
+  SEND_ERROR(srq_post) {
+    e->srq = call.args[0];
+    e->pd = (__u64)READ((struct ib_srq*)call.args[0], pd);
+    e->result = RETURNED(int);
+  }
+}
+
+// No op, but armed like one: only on some devices can the core do without an MR of its pool.
+ENTER(op_rw_ctx_init) { remember(p, (struct rt_pending){{ARG(2, __u64)}}); }
+
+LEAVE(op_rw_ctx_init) {
+  struct rt_pending call;
+  if (!recall(p, &call) || RETURNED(int) != -EAGAIN || !within_rate(p)) return;
+  SEND_ERROR(pool_empty) {
+    e->qp = call.args[0];
+    e->in_use = READ((struct ib_qp*)call.args[0], mrs_used);
+    e->rw_pool = true;
+  }
+}
 
 // Consumers reuse a wr_id only after its completion, so the newest match is the one.
 __noinline int find_send(__u64 qp, __u64 wr_id) {
@@ -236,6 +266,7 @@ static __always_inline void note_failure(struct probe* p, struct ib_qp* qp, cons
   }
 }
 
+// Returns whether it is an error other than a flush.
 __noinline int note_completion(__u64 wc_address, __u64 frame) {
   struct probe probe, *p = &probe;
   if (!open_probe(p, RT_HOOK_op_poll_cq, frame)) return 0;
@@ -244,7 +275,7 @@ __noinline int note_completion(__u64 wc_address, __u64 frame) {
   __u32 status = wc->status;
   if (status != IB_WC_SUCCESS) {
     note_failure(p, qp, wc, status);
-    return 0;
+    return status != IB_WC_WR_FLUSH_ERR;
   }
   struct qp_io* io = find_qp_io(qp);
   bool received = wc->opcode & IB_WC_RECV;
@@ -269,14 +300,14 @@ ENTER(op_poll_cq) {
   remember(p, (struct rt_pending){{ARG(1, __u64), ARG(3, __u64), PT_REGS_IP(p->regs)}});
 }
 
-enum { MAX_POLL = 128 };
-
 LEAVE(op_poll_cq) {
   struct rt_pending call;
   int polled = RETURNED(int);
   if (!recall(p, &call) || polled <= 0) return;
   if (!is_op(call.args[2], READ((struct ib_cq*)call.args[0], device, ops.poll_cq))) return;
   if (polled > MAX_POLL) p->counters->map_full++;
+  int failed = 0;
   for (int i = 0; i < MAX_POLL && i < polled; i++)
-    note_completion(call.args[1] + i * bpf_core_type_size(struct ib_wc), p->frame);
+    failed |= note_completion(call.args[1] + i * bpf_core_type_size(struct ib_wc), p->frame);
+  if (failed) finish_with_cq(p, (struct ib_cq*)call.args[0], polled);
 }

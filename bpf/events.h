@@ -125,12 +125,13 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
   F(u64, modify_qp, address) F(u64, destroy_qp, address) F(u64, drain_sq, address) \
   F(u64, drain_rq, address) F(u64, dereg_mr, address) F(u64, reg_user_mr, address) \
   F(u64, rereg_user_mr, address) F(u64, post_send, address) F(u64, post_recv, address) \
-  F(u64, poll_cq, address)
+  F(u64, poll_cq, address) F(u64, post_srq_recv, address) F(char16, adapter, word)
 #define RT_OWNED(F) F(u64, device, address) F(u32, pid, number) F(char32, owner, prose)
 #define RT_FIELDS_pd(F) F(u64, pd, address) RT_OWNED(F)
 #define RT_FIELDS_cq(F) F(u64, cq, address) RT_OWNED(F) F(u32, cqe, number) F(u32, shared, boolean)
 #define RT_FIELDS_qp(F) F(u64, qp, address) RT_OWNED(F) F(u32, qp_num, qp_num) F(u64, pd, address) \
-  F(u64, send_cq, address) F(u64, recv_cq, address) F(u64, srq, address) F(u32, qp_type, qp_type)
+  F(u64, send_cq, address) F(u64, recv_cq, address) F(u64, srq, address) F(u32, qp_type, qp_type) \
+  F(u32, port, number)
 #define RT_FIELDS_mr(F) F(u64, mr, address) RT_OWNED(F) F(u32, mr_type, mr_type) \
   F(u64, pd, address) F(u64, iova, address) F(u64, length, number) F(u32, lkey, key) \
   F(u32, rkey, key)
@@ -159,7 +160,7 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
 // An attribute holds a value only if `mask` names it.
 #define RT_FIELDS_modify_qp(F) F(u64, qp, address) F(u32, mask, qp_mask) F(u32, state, qp_state) \
   F(u32, dest_qp_num, qp_num) F(u32, access, access) F(u8, retry_cnt, number) \
-  F(u8, rnr_retry, number) F(u8, timeout, number) F(bytes16, dest_gid, ip)
+  F(u8, rnr_retry, number) F(u8, timeout, number) F(bytes16, dest_gid, ip) F(u8, port, number)
 #define RT_FIELDS_transition(F) F(u64, qp, address) F(u32, from, qp_state) F(u32, to, qp_state) \
   F(u32, qp_type, qp_type) F(u32, mask, qp_mask)
 #define RT_FIELDS_reg_mr(F) F(u64, pd, address) F(u64, iova, address) F(u64, length, number) \
@@ -198,7 +199,7 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
 // One step of a fast-registration MR's past, which happened at `at_ns`. Sent ahead of an error.
 #define RT_FIELDS_key_step(F) F(u64, mr, address) F(u64, device, address) F(u64, at_ns, number) \
   F(u64, iova, address) F(u32, length, number) F(u32, key, key) F(u32, qp_num, qp_num) \
-  F(u32, action, key_action)
+  F(u32, action, key_action) F(u32, access, access)
 // What rxe holds at the index of a key.
 #define RT_KEY_HOLDER(F) F(u64, mr, address) F(u64, mr_pd, address) F(u64, mr_iova, address) \
   F(u64, mr_length, number) F(u32, mr_lkey, key) F(u32, mr_rkey, key) F(u32, mr_access, access) \
@@ -230,6 +231,25 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
   F(u32, tag, number) F(u32, opcode, hex) F(u32, fabrics_type, hex) F(u32, awaited, number) \
   F(u32, state, ctrl_state)
 
+// ---- Adapters ----
+
+// It names the one object that it is about; none for an event of the device or of its port.
+#define RT_FIELDS_async_event(F) F(u64, qp, address) F(u64, cq, address) F(u64, srq, address) \
+  F(u64, device, address) F(u32, async_event, async_event) F(u32, port, number)
+// `command` is the driver's id in its upper half, and the opcode in its lower. `adapter` is a PCI
+// address. Outside any other call, a command is passed on only once it has failed or is slow, which
+// is `held_ns` after it began.
+#define RT_FIELDS_firmware_command(F) F(u64, held_ns, number) F(char16, adapter, word) \
+  F(u32, command, firmware_command) F(u32, by_process, boolean)
+// The return of that call. It took `waited_ns` until the adapter had the command; 0 if unknown.
+#define RT_FIELDS_firmware_answer(F) F(u64, waited_ns, number) F(s32, result, error) \
+  F(u32, status, hex) F(u32, syndrome, hex)
+// What the adapter's own queues hold of the request whose completion has just failed.
+#define RT_FIELDS_failed_request(F) F(u64, qp, address) F(u64, iova, address) \
+  F(u32, length, number) F(u32, key, key) F(u16, index, number) F(u8, side, side) \
+  F(u8, opcode, wr_opcode) F(u8, syndrome, hex) F(u8, hardware_syndrome, hex)
+#define RT_FIELDS_srq_post(F) F(u64, srq, address) F(u64, pd, address) F(s32, result, error)
+
 #define RT_EVENTS(E) \
   E(1, schema, Schema) E(2, environment, Environment) E(3, symbol, Symbol) E(4, setting, Setting) \
   E(5, probe, Probe) E(6, module, Module) E(7, log, Log) E(8, clock, Clock) E(9, tick, Tick) \
@@ -247,7 +267,10 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
   E(47, completion, Completion) E(48, pool_empty, PoolEmpty) E(49, key_step, KeyStep) \
   E(50, nak, Nak) E(51, invalidate, Invalidate) E(52, cq_full, CqFull) E(53, qp_counts, QpCounts) \
   E(54, rxe_queues, RxeQueues) E(55, command_timeout, CommandTimeout) \
-  E(56, test_result, TestResult) E(57, cut, Cut) E(58, qp_dropped, QpDropped)
+  E(56, test_result, TestResult) E(57, cut, Cut) E(58, qp_dropped, QpDropped) \
+  E(59, async_event, AsyncEvent) E(60, firmware_command, FirmwareCommand) \
+  E(61, firmware_answer, FirmwareAnswer) E(62, failed_request, FailedRequest) \
+  E(63, srq_post, SrqPost)
 
 #define RT_DECLARE_FIELD(type, name, meaning) rt_##type name;
 #define RT_DECLARE_EVENT(id, name, Name) \

@@ -11,6 +11,10 @@ enum rt_hook_option {
   RT_ANY_CLONE = 1,
   // Armed only where system pages are larger than 4 KiB, the smallest MR page that rxe offers.
   RT_LARGE_PAGES = 2,
+  // A consumer's handler of QP events: armed only if the core has no place that all of them pass.
+  RT_WITHOUT_QP_EVENT = 4,
+  // Its calls are commands to an adapter's firmware.
+  RT_FIRMWARE = 8,
 };
 
 // clang-format off
@@ -116,7 +120,31 @@ enum rt_hook_option {
   H(88, scsi_release_host, scsi_mod, RT_ANY_CLONE, "scsi_host_dev_release") \
   H(89, cm_bind, rdma_cm, 0, "rdma_bind_addr") \
   H(90, cm_listen, rdma_cm, 0, "rdma_listen") \
-  H(91, siw_drop, siw, 0, "siw_qp_cm_drop")
+  H(91, siw_drop, siw, 0, "siw_qp_cm_drop") \
+  \
+  H(92, device_event, ib_core, 0, "ib_dispatch_event") \
+  H(93, qp_event, ib_core, 0, "__ib_qp_event_handler") \
+  H(94, uverbs_qp_event, ib_uverbs, RT_WITHOUT_QP_EVENT, "ib_uverbs_qp_event_handler") \
+  H(95, uverbs_cq_event, ib_uverbs, 0, "ib_uverbs_cq_event_handler") \
+  H(96, uverbs_srq_event, ib_uverbs, 0, "ib_uverbs_srq_event_handler") \
+  H(97, nvme_qp_event, nvme_rdma, RT_WITHOUT_QP_EVENT, "nvme_rdma_qp_event") \
+  H(98, nvmet_qp_event, nvmet_rdma, RT_WITHOUT_QP_EVENT, "nvmet_rdma_qp_event") \
+  H(99, srp_qp_event, ib_srp, RT_WITHOUT_QP_EVENT, "srp_qp_event") \
+  H(100, srpt_qp_event, ib_srpt, RT_WITHOUT_QP_EVENT, "srpt_qp_event") \
+  H(101, iser_qp_event, ib_iser, RT_WITHOUT_QP_EVENT, "iser_qp_event_callback") \
+  H(102, isert_qp_event, ib_isert, RT_WITHOUT_QP_EVENT, "isert_qp_event_callback") \
+  H(103, siw_cq_event, siw, 0, "siw_cq_event") \
+  \
+  H(104, mlx4_cq_event, mlx4_ib, 0, "mlx4_ib_cq_event") \
+  H(105, mlx5_cq_event, mlx5_ib, 0, "mlx5_ib_cq_event") \
+  H(106, mlx5_srq_event, mlx5_ib, 0, "mlx5_ib_srq_event") \
+  H(107, mlx5_command, mlx5_core, RT_FIRMWARE, "mlx5_cmd_do mlx5_cmd_exec") \
+  H(108, mlx5_command_slot, mlx5_core, 0, "cmd_work_handler") \
+  H(109, bnxt_command, bnxt_re, RT_FIRMWARE, "bnxt_qplib_rcfw_send_message") \
+  H(110, irdma_command, irdma, RT_FIRMWARE, "irdma_handle_cqp_op") \
+  \
+  H(111, op_post_srq_recv, driver, 0, "") \
+  H(112, op_rw_ctx_init, driver, 0, "")
 
 #define RT_DECLARE_HOOK(id, name, module, options, symbols) RT_HOOK_##name = (id),
 enum rt_hook { RT_HOOK_NONE, RT_HOOKS(RT_DECLARE_HOOK) RT_HOOK_COUNT };

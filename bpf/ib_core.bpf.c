@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The verbs that every driver shares.
+#include "bpf/async_events.h"
 #include "bpf/inventory.h"
 #include "bpf/key_history.h"
 #include "bpf/mr_mapping.h"
@@ -134,6 +135,7 @@ ENTER(modify_qp) {
     e->retry_cnt = READ(attr, retry_cnt);
     e->rnr_retry = READ(attr, rnr_retry);
     e->timeout = READ(attr, timeout);
+    e->port = BPF_CORE_READ_BITFIELD_PROBED(attr, port_num);
     if (mask & IB_QP_AV) bpf_core_read(e->dest_gid, sizeof(e->dest_gid), &attr->ah_attr.grh.dgid);
   }
   if (!(mask & IB_QP_STATE) || state != IB_QPS_RESET) return;
@@ -170,11 +172,22 @@ RETURNS_INT(destroy_qp)
 
 OBJECT_CALL(free_cq, RETURNS_VOID)
 
+EVENT_HANDLER(device_event)
+EVENT_HANDLER(qp_event)
+
 // Arguments: QP, occasion.
 ON_REQUEST(inspect_qp) {
   send_qp_counts(p, (struct ib_qp*)args[0], args[1]);
   return 0;
 }
 
-// Arguments: device, key.
-ON_REQUEST(inspect_key) { return send_key_history(RT_HOOK_NONE, args[0], args[1]); }
+// Arguments: device, key, and the number of the QP that must have used it last; 0 for any.
+ON_REQUEST(inspect_key) {
+  struct key_index index = key_index(args[0], args[1]);
+  struct key_history* history = bpf_map_lookup_elem(&shared_keys, &index);
+  if (!history) return 0;
+  __u32 last = history->next - 1;
+  barrier_var(last);
+  if (args[2] && history->steps[last % KEY_STEPS].qp_num != args[2]) return 0;
+  return send_key_history(RT_HOOK_NONE, args[0], args[1]);
+}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The SRP initiator's reconnect and removal.
+#include "bpf/async_events.h"
 #include "bpf/probe.h"
 
 // clang-format off
@@ -30,3 +31,5 @@ TIMED_CALL(srp_resolve, RETURNS_INT)
 TIMED_CALL(srp_create_channel, RETURNS_INT)
 TIMED_CALL(srp_login, RETURNS_INT)
 TIMED_CALL(srp_free_channel, RETURNS_VOID)
+
+EVENT_HANDLER(srp_qp_event)

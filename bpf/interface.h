@@ -14,6 +14,8 @@ struct rt_config {
   rt_u32 io;
   rt_u32 io_rings;
   rt_u32 cpus;
+  // How far a device's op lies from the function that is probed in its place; by rt_side.
+  rt_s32 post_stubs[3];
 };
 
 // Stands before each event in a ring.

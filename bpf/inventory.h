@@ -7,6 +7,12 @@
 #include "bpf/xarray.h"
 
 MAP(holders, HASH, struct rt_holder_key, struct rt_holder_count, 4096);
+// Only rdma_cm's types tell what such an entry is part of, so the loader takes them there.
+struct {
+  __uint(type, BPF_MAP_TYPE_QUEUE);
+  __uint(value_size, sizeof(__u64));
+  __uint(max_entries, 16384);
+} cm_entries SEC(".maps");
 
 // One process can hold half a million MRs; past this many they are only counted.
 enum { MAX_LISTED_USER_MRS = 16384 };
@@ -32,6 +38,11 @@ __noinline int list_object(__u64 device, __u64 entry, __u32 type) {
   if (!READ(res, valid) || READ(res, type) != type) return 0;
   p->flags = RT_EXISTING;
   __u32 pid = owner_pid(res);
+  if (type == RDMA_RESTRACK_CM_ID) {
+    __u64 value = entry;
+    if (!pid) bpf_map_push_elem(&cm_entries, &value, 0);
+    return 0;
+  }
   if (type == RDMA_RESTRACK_MR && pid && listed_user_mrs++ >= MAX_LISTED_USER_MRS)
     count_mr(p, res, (struct rt_holder_key){device, pid});
   else

@@ -9,7 +9,8 @@
 #define KERNEL_TYPE __attribute__((preserve_access_index))
 
 // clang-format off
-enum { EBUSY = 16, MAX_ERRNO = 4095 };
+enum { EIO = 5, ENXIO = 6, EAGAIN = 11, EBUSY = 16, ETIMEDOUT = 110, ECANCELED = 125,
+       MAX_ERRNO = 4095 };
 
 struct list_head { struct list_head* next; } KERNEL_TYPE;
 struct work_struct { void* func; } KERNEL_TYPE;
@@ -21,6 +22,9 @@ struct task_struct {
   struct task_struct* group_leader;
   char comm[16];
 } KERNEL_TYPE;
+struct kobject { const char* name; } KERNEL_TYPE;
+struct device { struct kobject kobj; } KERNEL_TYPE;
+struct pci_dev { struct device dev; } KERNEL_TYPE;
 struct xarray { void* xa_head; } KERNEL_TYPE;
 struct xa_node { unsigned char shift; void* slots[64]; } KERNEL_TYPE;
 
@@ -34,11 +38,13 @@ struct rdma_restrack_entry {
 } KERNEL_TYPE;
 struct rdma_restrack_root { struct xarray xa; } KERNEL_TYPE;
 
-enum rdma_driver_id { RDMA_DRIVER_RXE = 14 };
+enum rdma_driver_id { RDMA_DRIVER_MLX5 = 1, RDMA_DRIVER_BNXT_RE = 6, RDMA_DRIVER_IRDMA = 9,
+                      RDMA_DRIVER_RXE = 14, RDMA_DRIVER_HFI1, RDMA_DRIVER_QIB,
+                      RDMA_DRIVER_SIW = 18 };
 struct ib_device_ops {
   enum rdma_driver_id driver_id;
   void *modify_qp, *destroy_qp, *drain_sq, *drain_rq, *dereg_mr, *reg_user_mr, *rereg_user_mr,
-      *post_send, *post_recv, *poll_cq;
+      *post_send, *post_recv, *poll_cq, *post_srq_recv;
 } KERNEL_TYPE;
 struct ib_device_attr {
   int max_mr, max_qp, max_cq, max_qp_wr, max_cqe;
@@ -47,6 +53,7 @@ struct ib_device_attr {
 } KERNEL_TYPE;
 struct ib_device {
   struct ib_device_ops ops;
+  struct device* dma_device;
   char name[64];
   __u8 node_type;
   struct ib_device_attr attrs;
@@ -54,6 +61,7 @@ struct ib_device {
 } KERNEL_TYPE;
 
 struct ib_pd { struct ib_device* device; struct rdma_restrack_entry res; } KERNEL_TYPE;
+struct ib_srq { struct ib_pd* pd; } KERNEL_TYPE;
 struct ib_cq {
   struct ib_device* device;
   int cqe;
@@ -72,6 +80,7 @@ struct ib_qp {
   void* srq;
   void* qp_context;
   __u32 qp_num;
+  __u32 port;
   enum ib_qp_type qp_type;
   struct rdma_restrack_entry res;
 } KERNEL_TYPE;
@@ -97,9 +106,12 @@ struct ib_qp_attr {
   __u32 dest_qp_num;
   int qp_access_flags;
   __u8 timeout, retry_cnt, rnr_retry;
+  __u32 port_num;
 } KERNEL_TYPE;
 
-enum ib_wr_opcode { IB_WR_RDMA_WRITE = 0, IB_WR_RDMA_WRITE_WITH_IMM = 1, IB_WR_RDMA_READ = 4,
+enum ib_wr_opcode { IB_WR_RDMA_WRITE = 0, IB_WR_RDMA_WRITE_WITH_IMM = 1, IB_WR_SEND,
+                    IB_WR_SEND_WITH_IMM, IB_WR_RDMA_READ, IB_WR_ATOMIC_CMP_AND_SWP,
+                    IB_WR_ATOMIC_FETCH_AND_ADD,
                     IB_WR_LOCAL_INV = 7, IB_WR_SEND_WITH_INV = 9, IB_WR_RDMA_READ_WITH_INV = 11,
                     IB_WR_REG_MR = 0x20 };
 enum { IB_SEND_SIGNALED = 2 };
@@ -114,7 +126,7 @@ struct ib_send_wr {
   union { __u32 invalidate_rkey; } ex;
 } KERNEL_TYPE;
 struct ib_rdma_wr { __u32 rkey; } KERNEL_TYPE;
-struct ib_reg_wr { struct ib_mr* mr; __u32 key; } KERNEL_TYPE;
+struct ib_reg_wr { struct ib_mr* mr; __u32 key; int access; } KERNEL_TYPE;
 struct ib_recv_wr {
   struct ib_recv_wr* next;
   __u64 wr_id;

@@ -17,6 +17,7 @@ struct key_history {
   __u64 mr;
   __u64 iova;
   __u32 length;
+  __u32 access;
   __u32 next;
   struct key_step steps[KEY_STEPS];
 };
@@ -57,6 +58,7 @@ __noinline int send_key_history(__u32 hook, __u64 device, __u32 key) {
       e->key = step.key;
       e->qp_num = step.qp_num;
       e->action = step.action;
+      e->access = history->access;
     }
   }
   return 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The nvme host. Its static functions are inlined differently in each build, so only those that
 // are called through a pointer, or that every known build keeps, are hooked.
+#include "bpf/async_events.h"
 #include "bpf/nvme_types.h"
 #include "bpf/qp_io.h"
 
@@ -139,3 +140,5 @@ ON_REQUEST(describe_owned_qp) {
   SEND(nvme_queue) { describe_queue(e, queue); }
   return 0;
 }
+
+EVENT_HANDLER(nvme_qp_event)

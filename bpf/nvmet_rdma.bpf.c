@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The nvme target's queues. Each is released by a work item of its own, so many run at once.
+#include "bpf/async_events.h"
 #include "bpf/probe.h"
 
 // clang-format off
@@ -53,3 +54,5 @@ ON_REQUEST(describe_owned_qp) {
   SEND(nvmet_queue) { describe(e, queue); }
   return 0;
 }
+
+EVENT_HANDLER(nvmet_qp_event)

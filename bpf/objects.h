@@ -28,6 +28,8 @@ static __always_inline void send_device(struct probe* p, struct ib_device* devic
     e->post_send = (__u64)READ(device, ops.post_send);
     e->post_recv = (__u64)READ(device, ops.post_recv);
     e->poll_cq = (__u64)READ(device, ops.poll_cq);
+    e->post_srq_recv = (__u64)READ(device, ops.post_srq_recv);
+    bpf_probe_read_kernel_str(e->adapter, sizeof(e->adapter), READ(device, dma_device, kobj.name));
   }
 }
 
@@ -40,7 +42,15 @@ static __always_inline void send_device(struct probe* p, struct ib_device* devic
 // Too large for the stack; only ever read.
 struct qp_io blank_qp_io;
 
+// On an adapter, a process's I/O never enters the kernel.
+static __always_inline bool has_io_in_sight(struct ib_qp* qp) {
+  enum rdma_driver_id driver = READ(qp, device, ops.driver_id);
+  return !owner_pid(&qp->res) || driver == RDMA_DRIVER_RXE || driver == RDMA_DRIVER_SIW ||
+         driver == RDMA_DRIVER_HFI1 || driver == RDMA_DRIVER_QIB;
+}
+
 static __always_inline void track_qp(struct probe* p, struct ib_qp* qp) {
+  if (!has_io_in_sight(qp)) return;
   bool existing = p->flags & RT_EXISTING;
   struct qp_number number = qp_number(qp);
   bpf_map_update_elem(&shared_qp_nums, &number, &qp, BPF_ANY);
@@ -81,6 +91,7 @@ static __always_inline void send_object(struct probe* p, struct rdma_restrack_en
       e->recv_cq = (__u64)READ(qp, recv_cq);
       e->srq = (__u64)READ(qp, srq);
       e->qp_type = READ(qp, qp_type);
+      e->port = BPF_CORE_READ_BITFIELD_PROBED(qp, port);
     }
   } else if (type == RDMA_RESTRACK_CQ) {
     struct ib_cq* cq = CONTAINER(res, struct ib_cq, res);

@@ -4,7 +4,7 @@
 
 #include "bpf/probe.h"
 
-enum { RECENT_SENDS = 32 };
+enum { RECENT_SENDS = 32, MAX_POLL = 128, MAX_ERRORS_SENT = 4 };
 
 struct work {
   __u64 wr_id;
@@ -38,14 +38,15 @@ enum { MAX_QPS = 8192 };
 MAP(shared_qp_io, HASH, __u64, struct qp_io, MAX_QPS);
 MAP(shared_qp_nums, HASH, struct qp_number, __u64, MAX_QPS);
 
-// rxe's queues can only be read with rxe's types, so its object puts a program here.
+// A driver's queues can only be read with its own types, so its object puts a program here.
 struct inspection {
-  __u64 qp;
-  __u32 occasion;
+  __u64 object;
+  __u32 detail;
   __u32 hook;
 };
 MAP(shared_inspect, PERCPU_ARRAY, __u32, struct inspection, 1);
 MAP(shared_rxe_call, PROG_ARRAY, __u32, __u32, 1);
+MAP(shared_mlx5_call, PROG_ARRAY, __u32, __u32, 1);
 
 static __always_inline struct qp_io* find_qp_io(struct ib_qp* qp) {
   return bpf_map_lookup_elem(&shared_qp_io, &qp);
@@ -59,7 +60,7 @@ static __always_inline struct qp_number qp_number(struct ib_qp* qp) {
 static __always_inline bool count_failed_completion(struct qp_io* io, __u32 status) {
   if (!io) return status != IB_WC_WR_FLUSH_ERR;
   if (status == IB_WC_WR_FLUSH_ERR) return io->flushes++ == 0;
-  return io->errors++ < 4;
+  return io->errors++ < MAX_ERRORS_SENT;
 }
 
 static __always_inline void send_qp_counts(struct probe* p, struct ib_qp* qp, __u32 occasion) {
@@ -93,4 +94,13 @@ static __always_inline void finish_with_queues(struct probe* p, struct ib_qp* qp
   if (!request || !on_rxe(qp)) return;
   *request = (struct inspection){(__u64)qp, occasion, p->hook};
   bpf_tail_call(p->regs, &shared_rxe_call, 0);
+}
+
+// For a poll that has returned an error. Does not return on mlx5.
+static __always_inline void finish_with_cq(struct probe* p, struct ib_cq* cq, __u32 polled) {
+  __u32 zero = 0;
+  struct inspection* request = bpf_map_lookup_elem(&shared_inspect, &zero);
+  if (!request || READ(cq, device, ops.driver_id) != RDMA_DRIVER_MLX5) return;
+  *request = (struct inspection){(__u64)cq, polled, p->hook};
+  bpf_tail_call(p->regs, &shared_mlx5_call, 0);
 }

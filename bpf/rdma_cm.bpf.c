@@ -2,8 +2,6 @@
 // Connections, of kernel and user consumers alike.
 #include "bpf/owner.h"
 
-#include <bpf/bpf_endian.h>
-
 // clang-format off
 struct __kernel_sockaddr_storage { __u16 ss_family; } KERNEL_TYPE;
 struct rdma_addr { struct __kernel_sockaddr_storage src_addr, dst_addr; } KERNEL_TYPE;
@@ -119,3 +117,11 @@ ENTER(cm_disconnect) {
 RETURNS_INT(cm_disconnect)
 
 OBJECT_CALL(cm_destroy_id, RETURNS_VOID)
+
+// Argument: the resource tracker's entry of an id that is older than the recording.
+ON_REQUEST(describe_connection) {
+  struct rdma_cm_id* id = (void*)CONTAINER(args[0], struct rdma_id_private, res);
+  if (!READ(id, qp)) return 0;
+  SEND(cm_call) { describe(e, id, NULL, 0); }
+  return 0;
+}

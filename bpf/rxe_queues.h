@@ -94,7 +94,7 @@ SEC("kprobe") int continue_with_queues(struct pt_regs* regs) {
   __u32 zero = 0;
   struct inspection* request = bpf_map_lookup_elem(&shared_inspect, &zero);
   if (request && open_probe(&p, request->hook, PT_REGS_SP(regs)))
-    send_queues(&p, (struct ib_qp*)request->qp, request->occasion);
+    send_queues(&p, (struct ib_qp*)request->object, request->detail);
   return 0;
 }
 

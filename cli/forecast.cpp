@@ -26,6 +26,16 @@ std::vector<CheckResult> rehearse(const Survey& survey, bool with_rxe, bool doub
     device->driver_id = rxe::driver().id;
     model.push(device.view());
   }
+  // A device's link in sysfs leads to the module of its PCI function, whose name starts alike.
+  for (const Survey::Device& present : survey.devices) {
+    for (const Driver* driver : all_drivers()) {
+      if (driver->firmware == nullptr || !present.driver.starts_with(driver->name.substr(0, 4)))
+        continue;
+      Builder<event::Device> device;
+      device->device = device->driver_id = driver->id;
+      model.push(device.view());
+    }
+  }
   return analysis.verdicts().checks;
 }
 

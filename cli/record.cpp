@@ -113,7 +113,7 @@ class RecordingLoop {
   void conclude() {
     std::set<std::string> found;
     const Report report = options_.max_size == 0 ? analysis_.report() : report_on_file(found);
-    for (const Finding& finding : report.findings) found.insert(finding.kind);
+    for (const Finding& finding : report.findings) found.merge(finding.kinds());
     const std::string fatal = common_kinds(found, options_.fail_on);
     failed_on_finding_ = !fatal.empty();
     if (failed_on_finding_) write_stderr("rdmatrace: failing on " + fatal + "\n");
@@ -207,7 +207,11 @@ class RecordingLoop {
     const Time start = monotonic_now();
     const Duration bound = std::min<Duration>(options_.checks.slow * 5 + 6s, 30s);
     const Feed& feed = trace_.model().feed;
-    const auto open = [](const auto& thread) { return !thread.second.front().seen_outside; };
+    // A command that is part of no other call is not the teardown's, and a sick card never answers.
+    const auto open = [](const auto& thread) {
+      const Call& root = thread.second.front();
+      return !root.seen_outside && !is_firmware_command(root.hook);
+    };
     while (!runs_.interrupted() && monotonic_now() - start < bound) {
       const bool busy = std::any_of(feed.threads().begin(), feed.threads().end(), open);
       if (!busy && feed.now() - std::max(last_call_, start) >= 300ms) return;

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# add_bpf_objects(TARGET NAME...) compiles each NAME.bpf.c and embeds it behind bpf/images.h.
+# add_bpf_objects(TARGET PATH...) compiles each PATH.bpf.c and embeds it behind bpf/images.h.
 
 find_program(BPF_CLANG NAMES clang REQUIRED)
 find_program(BPFTOOL NAMES bpftool PATHS /usr/sbin /sbin REQUIRED)
@@ -33,7 +33,8 @@ function(add_bpf_objects target)
   endif()
 
   set(source "#include \"bpf/images.h\"\n")
-  foreach(name IN LISTS ARGN)
+  foreach(path IN LISTS ARGN)
+    get_filename_component(name ${path} NAME)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.bpf.o)
     # Linking with bpftool drops the DWARF and keeps the BTF.
     add_custom_command(
@@ -41,9 +42,9 @@ function(add_bpf_objects target)
       COMMAND ${BPF_CLANG} -target ${bpf_target} -mcpu=v2 -O2 -g ${warnings} -D__TARGET_ARCH_${arch}
               -I${PROJECT_SOURCE_DIR} ${includes} -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
               -MD -MF ${object}.d -MT ${object}
-              -c ${CMAKE_CURRENT_SOURCE_DIR}/${name}.bpf.c -o ${object}.full
+              -c ${CMAKE_CURRENT_SOURCE_DIR}/${path}.bpf.c -o ${object}.full
       COMMAND ${BPFTOOL} gen object ${object} ${object}.full
-      DEPENDS ${name}.bpf.c
+      DEPENDS ${path}.bpf.c
       DEPFILE ${object}.d
       VERBATIM)
     list(APPEND objects ${object})

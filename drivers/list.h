@@ -9,5 +9,7 @@
   D(siw) \
   D(mlx5) \
   D(mlx4) \
-  D(cxgb4)
+  D(cxgb4) \
+  D(bnxt_re) \
+  D(irdma)
 // clang-format on

@@ -73,6 +73,8 @@ void Recorder::take_inventory() {
     arming_.submit([this, described = device] { probes_.arm_driver(described, true); });
     list_objects(
         *core, address, [&] { rings_.drain(); }, post_);
+    if (const auto manager = probes_.object("rdma_cm"))
+      list_connections(*core, *manager, address, [&] { rings_.drain(); });
   }
   rings_.drain();
   for (const event::Qp& qp : found_qps_) {
@@ -99,6 +101,13 @@ void Recorder::inspect_live_qps(rt_occasion occasion) {
     if (monotonic_now() > deadline) return;
     rings_.drain();
   }
+}
+
+void Recorder::inspect_keys(const Lookup& lookup) const {
+  const auto core = probes_.object("ib_core");
+  if (!core) return;
+  for (const uint32_t key : lookup.keys)
+    core->run("inspect_key", {lookup.device, key, lookup.qp_num});
 }
 
 void Recorder::post(OwnedEvent event) {
@@ -176,6 +185,7 @@ OwnedEvent Recorder::notice_module(const event::Module& module) {
 }
 
 void Recorder::notice_call(Event event) {
+  if (is_firmware_command(event.hook())) return;
   last_call_ = event.time();
   // A module may have changed a device's ops or limits.
   if (event.hook() == Hook::module_init && event.has(RT_RETURN)) reading_.submit(query_devices);
@@ -214,8 +224,8 @@ void Recorder::look_up(const Lookup& lookup) {
       reading_.submit([this, occasion] { settings_.read_profiles(occasion); });
       return;
     case Lookup::Kind::key_history:
-      if (const auto core = probes_.object("ib_core"))
-        core->run("inspect_key", {lookup.device, lookup.key});
+      if (lookup.keys.size() == 1) return inspect_keys(lookup);
+      sampling_.submit([this, lookup] { inspect_keys(lookup); });
       return;
     case Lookup::Kind::driver_resources:
       reading_.submit([this, occasion] { post_driver_resources(profiles_, "/", occasion, post_); });
@@ -283,9 +293,10 @@ void Recorder::pass_on(const rt_prefix& prefix, rt_header& header, const EventSi
     }
     // What a request found was seen in no function.
     if (prefix.frame != 0) header.function = origin->symbols[index_of(event.hook())];
-    pairing_.stamp(prefix, header, sink);
+    pairing_.stamp(prefix, header, [&](Event over) { commands_.take(over, false, sink); });
   }
-  sink(event);
+  commands_.take(event, event.type() == RT_EVENT_firmware_command && pairing_.is_nested(event),
+                 sink);
 }
 
 void Recorder::poll(int other_fd, const EventSink& sink) {

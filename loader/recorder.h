@@ -10,6 +10,7 @@
 
 #include "base/worker.h"
 #include "loader/probes/call_pairing.h"
+#include "loader/probes/command_filter.h"
 #include "loader/probes/probes.h"
 #include "loader/sources/blktests.h"
 #include "loader/sources/kernel_log.h"
@@ -37,6 +38,7 @@ class Recorder {
   void take_inventory();
   void inspect_qp(Address qp, rt_occasion occasion) const;
   void inspect_live_qps(rt_occasion occasion);
+  void inspect_keys(const Lookup& lookup) const;
   void post(OwnedEvent event);
   void absorb(const rt_prefix& prefix, Event event);
   void notice_gone(const event::Gone& gone);
@@ -63,6 +65,7 @@ class Recorder {
   TestResults test_results_;
   Merger merger_;
   CallPairing pairing_;
+  CommandFilter commands_;
 
   enum class Stage { arming, listing, recording, ending } stage_ = Stage::arming;
   Time start_{};

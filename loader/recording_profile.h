@@ -47,8 +47,13 @@ struct RecordingProfile {
   std::string_view module;
   // Only for a device that has no `device/driver` link to its driver.
   std::function<bool(const Path& device_in_sysfs)> owns_device;
-  // For a driver that comes and goes with each test, and is used before its ops can be looked up.
+  // Of an adapter. Unless the machine has one, or the modules are loaded, they are not even read.
+  uint16_t pci_vendor = 0;
+  std::string_view core_module;  // that `module` sends its commands through
+  // For a driver that may be used before its ops can be looked up.
   std::map<Hook, std::string_view> known_ops;
+  // Ops that the kernel cannot probe, each with the function that it jumps to.
+  std::map<std::string_view, std::string_view> stubs;
   // Programs of its BPF object that others call, each with the one-slot array that they use.
   std::map<std::string_view, const char*> tail_calls;
   // The rows of a resource table that the driver keeps itself; none for another driver's device.

@@ -25,6 +25,8 @@ struct Message {
     call_trace,
     oops_place,
     oops_end,
+    dump_head,  // of an adapter's error completion, whose bytes follow
+    dump_row,
 
     // What goes on.
     test_start,
@@ -44,6 +46,15 @@ struct Message {
     command_failed,
     io_error,
     call_failed,  // in a driver's words
+    // Of an adapter as a whole. These belong to no episode.
+    firmware_refused,
+    first_of_adapter = firmware_refused,
+    firmware_silent,
+    adapter_died,
+    adapter_note,  // more about its death
+    adapter_recovered,
+    link_down,
+    link_up,
 
     // Faults.
     pool_failed,
@@ -63,6 +74,7 @@ struct Message {
     post_failed,
     completion,
     terminate,
+    qp_event,
     cq_full,
     bogus_invalidation,
     invalidation_failed,
@@ -100,5 +112,9 @@ struct Message {
 
 // It says something by itself.
 constexpr bool is_telling(Message::Kind kind) { return kind >= Message::Kind::first_telling; }
+
+constexpr bool is_of_adapter(Message::Kind kind) {
+  return kind >= Message::Kind::first_of_adapter && kind < Message::Kind::first_trouble;
+}
 
 }  // namespace rdmatrace

@@ -9,16 +9,21 @@ namespace rdmatrace::kernel {
 
 // Not from <cerrno>: the analyzing machine may number them differently.
 enum Errno : int {
+  kEio = -5,
+  kEnxio = -6,
   kEnomem = -12,
+  kEbusy = -16,
   kEnodev = -19,
   kEinval = -22,
   kEnospc = -28,
+  kEnolink = -67,
   kEopnotsupp = -95,
   kEaddrinuse = -98,
   kEaddrnotavail = -99,
   kEconnreset = -104,
   kEtimedout = -110,
   kEconnrefused = -111,
+  kEcanceled = -125,
 };
 
 enum QpState : uint32_t { kReset, kInit, kRtr, kRts, kSqd, kSqe, kErr };
@@ -49,7 +54,7 @@ enum QpAttribute : uint32_t {
 enum Access : uint32_t { kRemoteWrite = 2, kRemoteRead = 4, kRemoteAtomic = 8 };
 enum Rereg : uint32_t { kReregTranslation = 1, kReregPd = 2, kReregAccess = 4 };
 enum MrType : uint32_t { kMemReg = 0, kUserMr = 3 };
-enum WrOpcode : uint32_t { kLocalInv = 7, kRegMr = 32 };
+enum WrOpcode : uint32_t { kWrite = 0, kWriteWithImm = 1, kRead = 4, kLocalInv = 7, kRegMr = 32 };
 
 enum WcStatus : uint32_t {
   kSuccess = 0,
@@ -77,6 +82,19 @@ enum CmEvent : uint32_t {
   kDisconnected = 10,
   kDeviceRemoval = 11,
 };
+
+enum AsyncEvent : uint32_t {
+  kCqError = 0,
+  kQpFatal = 1,
+  kQpRequestError = 2,
+  kQpAccessError = 3,
+  kDeviceFatal = 8,
+  kPortActive = 9,
+  kPortError = 10,
+  kSrqError = 14,
+};
+
+constexpr bool is_qp_error(int64_t event) { return event >= kQpFatal && event <= kQpAccessError; }
 
 enum RejectReason : int {
   kNoListener = 8,

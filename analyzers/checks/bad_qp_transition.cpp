@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "analyzers/checks/registry.h"
+#include "analyzers/findings/firmware_explanation.h"
 #include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
 #include "rdma/transition_rules.h"
@@ -20,13 +21,18 @@ class BadQpTransition : public Check {
       call.failure_told = true;
       // Its own move to ERR does not count as the request to go down.
       const Scene scene{call.begin, call.qp, call.qp->life, call.qp->device->removal.has_value()};
+      if (call.failed_command) call.failed_command->told = true;
       refusals_.add({scene, call.result, *args, call.qp->state, call.transition.has_value(),
-                     call.transition_allowed});
+                     call.transition_allowed, false, call.failed_command});
     });
   }
 
   void conclude(Conclusion& conclusion) const override {
     conclusion.needs({Hook::modify_qp, Hook::object_add});
+    for (const DevicePtr& device : conclusion.model().objects.all_devices()) {
+      if (device->bypassed)
+        conclusion.cannot_tell("a process made QPs on " + device->name + " past the RDMA core");
+    }
     refusals_.conclude(conclusion);
     for (const Scene& scene : conclusion.only_logged(Message::Kind::modify_failed))
       explain(conclusion, {scene, static_cast<int>(scene.line->number("result"))});
@@ -41,6 +47,7 @@ class BadQpTransition : public Check {
     bool table_asked = false;
     bool table_allows = false;
     bool retried = false;
+    std::shared_ptr<const FailedCommand> command = {};
   };
 
   // The very same request going through later means that the caller has coped.
@@ -63,7 +70,7 @@ class BadQpTransition : public Check {
                                       scene);
     finding.recovered |= refusal.retried;
     if (refusal.request) {
-      explain_request(finding, refusal);
+      explain_request(finding, conclusion.model(), refusal);
     } else {
       describe_line(finding, scene);
       finding.say("The log names neither the states nor the attributes.");
@@ -72,7 +79,7 @@ class BadQpTransition : public Check {
     conclusion.quote_log(finding);
   }
 
-  static void explain_request(Finding& finding, const Refusal& refusal) {
+  static void explain_request(Finding& finding, const Model& model, const Refusal& refusal) {
     const event::ModifyQp& request = *refusal.request;
     const Qp& qp = *refusal.scene.qp;
     const auto to = (request.mask & kernel::kAttrState) != 0
@@ -96,6 +103,14 @@ class BadQpTransition : public Check {
                             fmt::join(bit_names(Meaning::qp_mask, request.mask), ", "),
                             errno_text(refusal.error)));
 
+    if (refusal.command) return blame_command(finding, model, *refusal.command);
+    if (const auto logged = refusal_logged_before(
+            finding, model, refusal.scene.time + std::chrono::milliseconds(100));
+        logged && model.recording.probe(Hook::device_event) == nullptr)
+      return blame_command(finding, model, *logged, false);
+    if (refusal.error == kernel::kEtimedout && (request.mask & kernel::kAttrAv) != 0 &&
+        !refusal.table_asked)
+      return blame_neighbour(finding, request);
     // iWARP has states of its own.
     const bool by_table = refusal.from && to &&
                           (refusal.table_asked ? !refusal.table_allows : !qp.device->is_iwarp());
@@ -106,6 +121,15 @@ class BadQpTransition : public Check {
             ? "The transition and its set of attributes are valid, so the driver refused a value."
             : "The trace does not show what the driver or the core objected to.");
     finding.advice = "check the values against the device's limits, and that the address resolves.";
+  }
+
+  // On RoCE the core looks up the peer's MAC address before it asks the driver.
+  static void blame_neighbour(Finding& finding, const event::ModifyQp& request) {
+    const std::string peer = ip_text(request.dest_gid);
+    finding.may_be_network = true;
+    finding.facts["unresolved"] = peer;
+    finding.blame(peer + " did not answer the search for its MAC address within a second.");
+    finding.advice = "check the peer's GID and this side's GID index, and that `ping` reaches it.";
   }
 
   static bool blame_rule(Finding& finding, const TransitionRule& rule, uint32_t mask,

@@ -43,9 +43,9 @@ constexpr Progress kNothing{"nothing-outstanding", "nothing outstanding in RDMA"
                             "look above RDMA: at the protocol and the block layer."};
 constexpr Progress kSendOpen{
     "send-not-completed", "its send has not completed",
-    "the command was never sent, or its completion was not reaped; only the driver's own queues "
-    "would tell which.",
-    "look at the adapter's counters in the trace, and at the host's CQ interrupt."};
+    "the command was sent, and the link or the peer is dead: a send completes only when the peer "
+    "acknowledges it. But it may never have left, or nobody has polled its completion.",
+    "look at the network and whether the target is up; then at the host's CQ interrupt."};
 
 constexpr Progress kClosed{
     "connection-closed", "its connection was closed",
@@ -168,7 +168,13 @@ class CommandTimeout : public Check {
           fmt::format("The connection was closed {} before.", time_text(time - *timeout.closed)));
       finding.advice = timeout.channel.protocol->remedies.ignored_disconnect;
     }
-    finding.blame(std::string(progress.cause));
+    // Only the driver's own queues show that no completion lies there unpolled.
+    const bool certain =
+        timeout.at_timeout.queues || (&progress != &kSendOpen && &progress != &kNoReply);
+    if (!certain && &progress == &kNoReply)
+      finding.say(
+          "One of the command's completions is missing, and this driver does not show which.");
+    finding.blame(std::string(progress.cause), certain);
 
     finding.recovered = false;
     if (const SessionPtr& session = timeout.channel.session) {

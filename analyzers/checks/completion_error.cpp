@@ -26,6 +26,16 @@ FirstError logged_error(const Scene& scene) {
   return {scene, static_cast<uint32_t>(scene.line->number("status")), scene.line->value("opcode")};
 }
 
+// The adapter's own queues may have told more of the request since.
+FirstError with_request(FirstError error) {
+  if (!error.completion) return error;
+  const event::Completion& e = error.completion.emplace(*error.scene.life->first_error);
+  error.opcode = e.side == RT_SIDE_RECV          ? "RECV"
+                 : e.opcode == RT_OPCODE_UNKNOWN ? ""
+                                                 : name_of(Meaning::wr_opcode, e.opcode);
+  return error;
+}
+
 std::string title_of(const FirstError& error) {
   if (!error.status) {
     const LogLine& line = *error.scene.line;
@@ -61,11 +71,7 @@ class CompletionError : public Check {
                            ? nullptr
                            : model.objects.qp(e.qp);
       if (!qp || qp->life->first_error->header.time != e.header.time) return;
-      const std::string opcode = e.side == RT_SIDE_RECV ? "RECV"
-                                 : e.opcode == RT_OPCODE_UNKNOWN
-                                     ? ""
-                                     : name_of(Meaning::wr_opcode, e.opcode);
-      FirstError error{scene_at(time_of(e), qp), e.status, opcode, e, Objects::peer_of(*qp)};
+      FirstError error{scene_at(time_of(e), qp), e.status, "", e, Objects::peer_of(*qp)};
       if (error.peer) {
         error.peer_life = error.peer->life;
         error.peer_state = error.peer->state;
@@ -128,11 +134,13 @@ class CompletionError : public Check {
     finding.advice = "analyze the target's log together with this one: it may have hung up.";
   }
 
-  static void explain(Conclusion& conclusion, const FirstError& error) {
+  static void explain(Conclusion& conclusion, const FirstError& seen) {
+    const FirstError error = with_request(seen);
     const Scene& scene = error.scene;
     Finding& finding = conclusion.add(title_of(error), scene);
     finding.depth = !error.status || is_answer_of_peer(*error.status) ? Depth::answer_of_peer
                                                                       : Depth::first_error;
+    finding.may_be_network = error.status == kernel::kRetriesExceeded;
     if (error.status) finding.facts["status"] = name_of(Meaning::wc_status, *error.status);
     if (error.completion) {
       describe_completion(conclusion, finding, error);
@@ -152,7 +160,9 @@ class CompletionError : public Check {
     finding.signature = fmt::format("{} {} {}", scene.qp->owner.name, opcode,
                                     name_of(Meaning::wc_status, e.status));
     finding.reach = std::chrono::minutes(1);
-    finding.recovered = scene.in_teardown && teardown_is_to_blame(error);
+    finding.recovered = (scene.in_teardown && teardown_is_to_blame(error)) ||
+                        (e.status == kernel::kRetriesExceeded && scene.qp->owner.pid == 0 &&
+                         expects_lost_peers(scene.qp->owner.name));
     // Then any earlier trouble is the likelier cause.
     if (scene.in_teardown && !is_own_fault(e)) finding.depth = Depth::aftermath;
     finding.facts.update({{"opcode", opcode},
@@ -164,7 +174,22 @@ class CompletionError : public Check {
     finding.say(fmt::format("Work request {}{}{}; vendor code {}.", hex(e.wr_id),
                             e.side == RT_SIDE_UNKNOWN ? "" : ", " + counted(e.length, "byte"),
                             e.key == 0 ? "" : ", key " + hex(e.key), hex(e.vendor_err)));
+    if (const auto& request = scene.life->failed_request) describe_request(finding, *request);
     show_key_steps(finding, conclusion.model(), error.steps);
+  }
+
+  static void describe_request(Finding& finding, const event::FailedRequest& request) {
+    const bool send = request.side == RT_SIDE_SEND;
+    finding.facts.update({{"syndrome", hex(request.syndrome)},
+                          {"hardware_syndrome", hex(request.hardware_syndrome)},
+                          {"queue_index", request.index}});
+    if (request.iova != 0) finding.facts["address"] = hex(request.iova);
+    finding.say(
+        fmt::format("The adapter's error CQE is for entry {} of the {} queue{}: syndrome {}, "
+                    "hardware syndrome {}.",
+                    request.index, send ? "send" : "receive",
+                    request.iova == 0 ? "" : ", with the remote address " + hex(request.iova),
+                    hex(request.syndrome), hex(request.hardware_syndrome)));
   }
 
   static void describe_logged(Finding& finding, const FirstError& error) {
@@ -184,7 +209,10 @@ class CompletionError : public Check {
   static void explain_status(const Conclusion& conclusion, Finding& finding,
                              const FirstError& error) {
     const std::optional<event::Completion>& e = error.completion;
-    if (e && e->side == RT_SIDE_RECV && explain_short_receive(finding, error)) return;
+    // The size of an SRQ's receives is not known.
+    if (e && e->side == RT_SIDE_RECV && error.scene.qp->srq == 0 &&
+        explain_short_receive(finding, error))
+      return;
     if (e && e->side == RT_SIDE_SEND &&
         (e->opcode == kernel::kRegMr || e->opcode == kernel::kLocalInv)) {
       finding.facts["meaning"] = "registration-failed";
@@ -213,7 +241,7 @@ class CompletionError : public Check {
     }
     if (*error.status == kernel::kRemoteAccess && !error.peer && !conclusion.sees_peer(nullptr))
       finding.advice = fmt::format("record the peer too; on {} its trace says which.",
-                                   fmt::join(drivers_with(Evidence::refused_keys), " and "));
+                                   list_text(drivers_with(Evidence::refused_keys)));
   }
 
   static std::string cause_text(const StatusMeaning& meaning, const FirstError& error) {

@@ -3,6 +3,7 @@
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
+#include "analyzers/model/driver.h"
 
 namespace rdmatrace {
 namespace {
@@ -14,7 +15,7 @@ class CqRoom {
   explicit CqRoom(Model& model) {
     model.feed.on<event::Qp>([this, &model](const event::Qp& e) {
       const QpPtr qp = model.objects.qp(e.qp);
-      if (qp->type <= kernel::kGsi || shares_.contains(qp.get())) return;
+      if (serves_its_device(*qp) || shares_.contains(qp.get())) return;
       crowded_ |= qp->owner.pid != 0;
       if (qp->created_with)
         return add(*qp, qp->created_with->max_send_wr, qp->created_with->max_recv_wr);
@@ -61,6 +62,11 @@ class CqRoom {
   bool crowded_ = false;
 };
 
+constexpr std::string_view kOverflowCause =
+    "more requests were under way than the CQ has room for.";
+constexpr std::string_view kOverflowAdvice =
+    "size the CQ for the send and receive queues of all its QPs together, or poll it sooner.";
+
 class CqOverflow : public Check {
  public:
   explicit CqOverflow(Model& model) : room_(model), drops_(model, explain) {
@@ -69,6 +75,10 @@ class CqOverflow : public Check {
       scene.in_teardown = false;  // a drain would wait for ever
       hook_ = Event(e.header).hook();
       drops_.add({scene, e, model.objects.cq(e.cq)});
+    });
+    model.feed.on<event::AsyncEvent>([this, &model](const event::AsyncEvent& e) {
+      const CqPtr cq = e.async_event == kernel::kCqError ? model.objects.cq(e.cq) : nullptr;
+      if (cq) note_event(model, cq, time_of(e));
     });
   }
 
@@ -86,10 +96,49 @@ class CqOverflow : public Check {
     Scene scene;
     std::optional<event::CqFull> event = {};
     CqPtr cq = {};
+    std::vector<Link> users = {};  // of a CQ that got an error event
   };
+
+  // The driver and the process's handler both tell of it, and some drivers again and again.
+  void note_event(const Model& model, const CqPtr& cq, Time time) {
+    constexpr size_t kMaxLinks = 1024;
+    const Driver* driver = cq->device->driver;
+    if ((driver != nullptr && driver->names_dropped_completions) ||
+        (!drops_.kept().empty() && drops_.kept().back().cq == cq))
+      return;
+    Finding users;
+    for (const auto& [address, qp] : model.objects.qps()) {
+      if ((qp->send_cq == cq || qp->recv_cq == cq) && users.links.size() < kMaxLinks)
+        link_to(users, *qp, *qp->life);
+    }
+    drops_.add({{time}, {}, cq, std::move(users.links)});
+  }
+
+  // An adapter raises the same event if it cannot write to the CQ's memory.
+  static void explain_event(Conclusion& conclusion, const Drop& drop) {
+    const Cq& cq = *drop.cq;
+    const Time time = drop.scene.time;
+    Finding& finding = conclusion.add(
+        fmt::format("a CQ of {} on {} has overrun", owner_text(cq.owner), cq.device->name), time,
+        time, cq.born);
+    finding.signature = cq.owner.name;
+    finding.reach = std::chrono::minutes(1);
+    finding.links = drop.users;
+    finding.facts = {{"cq", hex(cq.address)},
+                     {"capacity", cq.entries},
+                     {"device", cq.device->name},
+                     {"owner", cq.owner.name},
+                     {"pid", cq.owner.pid}};
+    finding.say(fmt::format("CQ {} holds {}, and got the event CQ_ERR.", hex(cq.address),
+                            counted(cq.entries, "completion")));
+    finding.blame(std::string(kOverflowCause), conclusion.was_logged(Message::Kind::cq_full, time));
+    finding.advice = kOverflowAdvice;
+    conclusion.quote_log(finding);
+  }
 
   static void explain(Conclusion& conclusion, const Drop& drop) {
     const Scene& scene = drop.scene;
+    if (!drop.event && !scene.is_logged()) return explain_event(conclusion, drop);
     const Owner owner = drop.cq ? drop.cq->owner : Owner{};
     const std::string which =
         drop.event ? "a CQ of " + owner_text(owner)
@@ -109,9 +158,8 @@ class CqOverflow : public Check {
     if (scene.qp)
       finding.say(fmt::format("The completion was for {}, which will wait for it in vain.",
                               qp_text(*scene.qp)));
-    finding.blame("more requests were under way than the CQ has room for.");
-    finding.advice =
-        "size the CQ for the send and receive queues of all its QPs together, or poll it sooner.";
+    finding.blame(std::string(kOverflowCause));
+    finding.advice = kOverflowAdvice;
     conclusion.quote_log(finding);
   }
 

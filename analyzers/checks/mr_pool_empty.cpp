@@ -13,17 +13,21 @@ class MrPoolEmpty : public Check {
     model.feed.on<event::PoolEmpty>([this, &model](const event::PoolEmpty& e) {
       const QpPtr qp = model.objects.qp(e.qp);
       if (!qp) return;
-      // Where MRs only make long reads cheaper, the core goes on without one.
+      // Where MRs only make long reads cheaper, some kernels go on without one. The result of the
+      // call around it tells.
+      const bool of_outer_call = Event(e.header).hook() == Hook::op_rw_ctx_init;
       const bool optional =
           e.rw_pool != 0 && !qp->device->is_iwarp() && qp->device->facts.max_sgl_rd != 0;
-      if (!optional) shortages_.add({scene_at(time_of(e), qp), e.in_use});
+      maybe_coped_ |= optional;
+      if (optional == of_outer_call) shortages_.add({scene_at(time_of(e), qp), e.in_use});
     });
   }
 
   void conclude(Conclusion& conclusion) const override {
     conclusion.needs({Hook::mr_pool_get});
     shortages_.conclude(conclusion);
-    conclusion.count_unseen(Hook::mr_pool_get);
+    if (maybe_coped_) conclusion.needs({Hook::op_rw_ctx_init});
+    conclusion.count_unseen(maybe_coped_ ? Hook::op_rw_ctx_init : Hook::mr_pool_get);
     for (const Scene& scene : conclusion.only_logged(Message::Kind::pool_empty))
       explain(conclusion, {scene});
   }
@@ -65,6 +69,7 @@ class MrPoolEmpty : public Check {
   }
 
   Incidents<Shortage> shortages_;
+  bool maybe_coped_ = false;
 };
 
 }  // namespace

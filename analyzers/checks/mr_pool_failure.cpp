@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzers/checks/registry.h"
+#include "analyzers/findings/firmware_explanation.h"
 #include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
 #include "analyzers/model/plugins.h"
@@ -32,6 +33,7 @@ struct PoolFailure {
   uint64_t other_side = 0;
   SessionPtr session = {};
   std::optional<Allocation> allocation = {};
+  std::shared_ptr<const FailedCommand> command = {};
 };
 
 // The line that names the pool has no errno; the next one on the same side has.
@@ -63,10 +65,22 @@ struct ResourceRow {
   event::DriverResource values;
 };
 
-enum class PoolCause { limit, memory, parameter, unknown };
+enum class PoolCause { limit, memory, parameter, unknown, adapter };
+
+PoolCause cause_of(const FailedCommand& command) {
+  using Status = FirmwareTable::Status;
+  const Status* status = command.known_status();
+  const Status::Sort sort = status == nullptr ? Status::other : status->sort;
+  return sort == Status::limit       ? PoolCause::limit
+         : sort == Status::parameter ? PoolCause::parameter
+                                     : PoolCause::adapter;
+}
 
 // The errno does not tell: one driver's exhaustion is ENOMEM on one kernel and EINVAL on the next.
 PoolCause cause_of(const PoolFailure& failure, const ResourceRow* exhausted) {
+  if (failure.error == kernel::kEio || failure.error == kernel::kEnolink ||
+      failure.error == kernel::kEtimedout)
+    return PoolCause::adapter;
   if (!failure.allocation)
     return failure.error == kernel::kEopnotsupp ? PoolCause::parameter : PoolCause::unknown;
   const Allocation& made = *failure.allocation;
@@ -122,6 +136,7 @@ class MrPoolFailure : public Check {
 
   void note_failure(Call& call) {
     call.failure_told = true;
+    if (call.failed_command) call.failed_command->told = true;
     const Call* pool = call.parent;
     while (pool != nullptr && !step_of(pool->hook).is(Step::fills_mr_pool)) pool = pool->parent;
     if (pool == nullptr && repeats_last(call)) return;
@@ -147,6 +162,7 @@ class MrPoolFailure : public Check {
       failure.protocol = protocol_of_hook(pool->hook);
     if (const auto* args = pool != nullptr ? pool->args<event::MrPool>() : nullptr)
       failure.size = args->size;
+    failure.command = call.failed_command;
     if (qp && qp->channel) note_channel(failure);
     failures_.add(std::move(failure));
     model_.watchdog.request({Lookup::Kind::driver_resources, RT_AT_FAILURE});
@@ -218,10 +234,13 @@ class MrPoolFailure : public Check {
   }
 
   void explain(Conclusion& conclusion, const PoolFailure& failure) const {
-    constexpr std::array kCauses{"limit", "memory", "parameter", "unknown"};
+    constexpr std::array kCauses{"limit", "memory", "parameter", "unknown", "adapter"};
     Finding& finding = conclusion.add(title_of(failure), failure.scene);
     const ResourceRow* row = exhausted_row(failure);
-    const PoolCause cause = cause_of(failure, row);
+    const std::optional<FailedCommand> command =
+        failure.command ? *failure.command
+                        : refusal_logged_before(finding, model_, failure.scene.time);
+    const PoolCause cause = command ? cause_of(*command) : cause_of(failure, row);
     finding.facts["cause"] = kCauses.at(static_cast<size_t>(cause));
     if (failure.error != 0) finding.facts["errno"] = errno_name(failure.error);
     if (failure.size || failure.allocation)
@@ -238,8 +257,15 @@ class MrPoolFailure : public Check {
       if (failure.error != 0)
         finding.say(fmt::format("The allocation returned {}.", errno_text(failure.error)));
     }
-    explain_cause(finding, failure, cause, row != nullptr);
-    if (cause != PoolCause::parameter) explain_demand(finding, failure);
+    const std::string about_holders = finding.advice;
+    if (command) {
+      blame_command(finding, model_, *command, failure.command != nullptr);
+      if (cause == PoolCause::limit) finding.advice = about_holders;
+    } else {
+      explain_cause(finding, failure, cause, row != nullptr);
+    }
+    if (cause != PoolCause::parameter && cause != PoolCause::adapter)
+      explain_demand(finding, failure);
     conclusion.quote_log(finding);
   }
 
@@ -261,6 +287,7 @@ class MrPoolFailure : public Check {
     if (const QpPtr& qp = failure.scene.qp; !qp) {
       finding.facts["owner"] = made.owner.name;
       finding.links.push_back(consumer_link(made.owner));
+      finding.links.push_back(device_link(made.device.name));
     } else if (qp->channel) {
       finding.facts["side"] = qp->channel->target ? "target" : "host";
     }
@@ -320,6 +347,11 @@ class MrPoolFailure : public Check {
 
   static void explain_cause(Finding& finding, const PoolFailure& failure, PoolCause cause,
                             bool from_table) {
+    if (cause == PoolCause::adapter) {
+      finding.advice = "look at the adapter's health, and at what its driver has logged.";
+      return finding.blame("the adapter has failed or does not answer: no limit gives this error.",
+                           false);
+    }
     if (!failure.allocation) return explain_logged_cause(finding, failure, cause);
     const event::AllocMr& request = failure.allocation->request;
     const Device& device = failure.allocation->device;
@@ -355,6 +387,7 @@ class MrPoolFailure : public Check {
                         name_of(Meaning::mr_type, request.mr_type),
                         counted(request.max_num_sg, "page")),
             failure.error == kernel::kEopnotsupp);
+      case PoolCause::adapter:
       case PoolCause::unknown:
         return finding.say(
             "The trace does not tell whether a limit, memory or a parameter is to blame.");

@@ -10,7 +10,10 @@ namespace {
 
 class PostFailed : public Check {
  public:
-  explicit PostFailed(Model& model) : refusals_(model, explain) {
+  explicit PostFailed(Model& model) : refusals_(model, explain), on_srqs_(model, explain_srq) {
+    model.feed.on<event::SrqPost>([this, &model](const event::SrqPost& post) {
+      if (const auto pd = model.objects.pd(post.pd)) on_srqs_.add({post, pd});
+    });
     model.feed.on<event::Post>([this, &model](const event::Post& post) {
       const QpPtr qp = post.result == 0 ? nullptr : model.objects.qp(post.qp);
       if (qp)
@@ -30,11 +33,12 @@ class PostFailed : public Check {
   }
 
   void conclude(Conclusion& conclusion) const override {
-    conclusion.needs({Hook::op_post_send, Hook::op_post_recv},
+    conclusion.needs({Hook::op_post_send, Hook::op_post_recv, Hook::op_post_srq_recv},
                      [&](Hook hook) { return would_be_logged(conclusion, hook); });
     conclusion.needs({Hook::object_add});
     conclusion.needs_for_processes(Evidence::process_posts, "posts");
     refusals_.conclude(conclusion);
+    on_srqs_.conclude(conclusion);
     for (const Scene& scene : conclusion.only_logged(Message::Kind::post_failed))
       explain(conclusion, {scene, scene.line->value("request"),
                            static_cast<int>(scene.line->number("result"))});
@@ -49,6 +53,31 @@ class PostFailed : public Check {
     std::optional<uint32_t> state = {};
     QpLife at_post = {};
   };
+
+  struct SrqRefusal {
+    event::SrqPost post;
+    std::shared_ptr<const Pd> pd;
+  };
+
+  static void explain_srq(Conclusion& conclusion, const SrqRefusal& refusal) {
+    const auto& [post, pd] = refusal;
+    Finding& finding =
+        conclusion.add(fmt::format("posting a receive on an SRQ of {} failed with {}",
+                                   owner_text(pd->owner), errno_text(post.result)),
+                       time_of(post), time_of(post));
+    finding.signature = fmt::format("{} srq {}", pd->owner.name, post.result);
+    finding.recovered = pd->device->removal.value_or(Time::max()) <= time_of(post);
+    finding.links = {consumer_link(pd->owner), device_link(pd->device->name)};
+    finding.facts = {{"device", pd->device->name},
+                     {"owner", pd->owner.name},
+                     {"pid", pd->owner.pid},
+                     {"srq", hex(post.srq)},
+                     {"side", "recv"},
+                     {"errno", errno_name(post.result)}};
+    finding.say("All QPs that share the SRQ have one receive fewer from now on.");
+    finding.advice = "check the SRQ's size, and the request's number of SGEs against its limit.";
+    conclusion.quote_log(finding);
+  }
 
   static std::string request_text(const event::Post& post) {
     if (post.side != RT_SIDE_SEND) return "receive";
@@ -195,6 +224,7 @@ class PostFailed : public Check {
   }
 
   Incidents<Refusal> refusals_;
+  Incidents<SrqRefusal> on_srqs_;
 };
 
 }  // namespace

@@ -26,6 +26,9 @@ namespace rdmatrace {
   C("leftover-completions", leftover_completions) \
   C("cq-overflow", cq_overflow) \
   C("kernel-oops", kernel_oops) \
+  C("adapter-failure", adapter_failure) \
+  C("async-error", async_error) \
+  C("link-down", link_down) \
   C("unexplained-error", unexplained_error)
 // clang-format on
 

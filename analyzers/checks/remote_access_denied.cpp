@@ -11,7 +11,10 @@ class RemoteAccessDenied : public Check {
   using Why = KeyRefusal::Why;
 
  public:
-  explicit RemoteAccessDenied(Model& model) : refusals_(model, explain) {
+  explicit RemoteAccessDenied(Model& model)
+      : refusals_(model, explain), on_adapters_(model, explain_access_error) {
+    model.access_errors.happened.listen(
+        [this](const AccessError& error) { on_adapters_.add(error); });
     on_key_refusal(model, [this](KeyRefusal refusal) {
       unexplained_ |= refusal.why >= Why::forgotten;
       if (!refusal.is_stale() && refusal.why < Why::forgotten) refusals_.add(std::move(refusal));
@@ -24,6 +27,7 @@ class RemoteAccessDenied : public Check {
       conclusion.cannot_tell(
           "a driver refused an access for a reason that the trace does not show");
     refusals_.conclude(conclusion);
+    on_adapters_.conclude(conclusion);
   }
 
  private:
@@ -32,6 +36,12 @@ class RemoteAccessDenied : public Check {
     if (refusal.why == Why::bounds) explain_bounds(conclusion, refusal);
     if (refusal.why == Why::pd) explain_pd(conclusion, refusal);
     if (refusal.why == Why::unknown_key) explain_unknown(conclusion, refusal);
+  }
+
+  static void explain_access_error(Conclusion& conclusion, const AccessError& error) {
+    const std::optional<KeyRefusal> refusal = judge_access_error(conclusion, error);
+    if (refusal && refusal->why < Why::forgotten) return explain(conclusion, *refusal);
+    conclusion.cannot_tell(error.qp->device->name + " refused an access, and no trace shows why");
   }
 
   static Finding& add_for_live_key(Conclusion& conclusion, const KeyRefusal& refusal,
@@ -88,7 +98,9 @@ class RemoteAccessDenied : public Check {
         conclusion, refusal,
         fmt::format("{} with the unknown rkey {}", refusal.operation, hex(refusal.nak.rkey)),
         "unknown-key");
-    finding.say("No MR has that key, and none had it since the recording began.");
+    finding.say(refusal.on_adapter
+                    ? "The MR that the key leads to has another, and did not have this one lately."
+                    : "No MR has that key, and none had it since the recording began.");
     if (refusal.successor) {
       finding.facts["current_rkey"] = hex(refusal.successor->rkey);
       finding.say(fmt::format("The range is covered by rkey {} of {}.",
@@ -101,6 +113,7 @@ class RemoteAccessDenied : public Check {
   }
 
   Incidents<KeyRefusal> refusals_;
+  Incidents<AccessError> on_adapters_;
   bool unexplained_ = false;
 };
 

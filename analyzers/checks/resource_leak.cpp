@@ -56,8 +56,9 @@ class ResourceLeak : public Check {
            [&](const Resource& object) { return object.owner == module; });
     });
     model.objects.on_device_death([this](const DevicePtr& device) {
-      note("device-removed", "the device " + device->name, true,
-           [&](const Resource& object) { return object.device == device; });
+      note("device-removed", "the device " + device->name, true, [&](const Resource& object) {
+        return object.device == device && !is_drivers_own(object);
+      });
     });
     model.sessions.closed.listen([this](const SessionPtr& session) {
       std::set<const Resource*> left;

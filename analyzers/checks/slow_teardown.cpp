@@ -54,6 +54,7 @@ class SlowTeardown : public Check {
   SlowTeardown(Model& model, const CheckOptions& options)
       : sessions_(model, explain), single_queues_(model, explain) {
     model.operations.on_end([this, slow = options.slow](const OperationPtr& operation) {
+      if (operation->brings_qp_up) return;
       const bool sets_up = operation->kind == Operation::Kind::connect;
       const Cost* culprit = find_culprit(*operation, slow);
       if (culprit == nullptr && (sets_up || !is_reconnect_slow(*operation, slow))) return;

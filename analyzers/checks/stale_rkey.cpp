@@ -3,10 +3,15 @@
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/key_refusal.h"
 #include "analyzers/findings/phrases.h"
+#include "analyzers/model/driver.h"
 #include "base/strings.h"
 
 namespace rdmatrace {
 namespace {
+
+constexpr std::string_view kStaleKeyAdvice =
+    "send the peer the new key after each change, and let its requests finish before the old one "
+    "goes.";
 
 class StaleRkey : public Check {
   using Why = KeyRefusal::Why;
@@ -15,7 +20,17 @@ class StaleRkey : public Check {
   explicit StaleRkey(Model& model)
       : refusals_(model, explain_refusal),
         invalidations_(model, explain_invalidation),
-        mismatches_(model, explain_mismatch) {
+        mismatches_(model, explain_mismatch),
+        on_adapters_(model, explain_access_error) {
+    model.access_errors.happened.listen(
+        [this](const AccessError& error) { on_adapters_.add(error); });
+    model.feed.on<event::FailedRequest>([this, &model](const event::FailedRequest& e) {
+      const QpPtr qp = model.objects.qp(e.qp);
+      const bool by_peer = qp && qp->life->first_error && e.side == RT_SIDE_RECV &&
+                           qp->life->first_error->status == kernel::kBindError;
+      unjudged_invalidation_ |=
+          by_peer || (e.side == RT_SIDE_SEND && e.opcode == kernel::kLocalInv);
+    });
     on_key_refusal(model, [this](KeyRefusal refusal) {
       forgotten_ |= refusal.why == Why::forgotten;
       if (refusal.is_stale()) refusals_.add(std::move(refusal));
@@ -38,7 +53,9 @@ class StaleRkey : public Check {
         by_qp_health(conclusion.model(), QpHealth::Whose::any, QpHealth::Error::of_key));
     conclusion.needs({Hook::object_del});
     if (forgotten_) conclusion.cannot_tell("a refused key is older than the history that is kept");
+    needs_invalidations_of_adapters(conclusion);
     refusals_.conclude(conclusion);
+    on_adapters_.conclude(conclusion);
     invalidations_.conclude(conclusion);
     mismatches_.conclude(conclusion);
     for (const Scene& scene : conclusion.only_logged(Message::Kind::invalidation_failed))
@@ -63,6 +80,56 @@ class StaleRkey : public Check {
     QpPtr qp = {};
   };
 
+  // An adapter tells of a failed invalidation only by a completion.
+  void needs_invalidations_of_adapters(Conclusion& conclusion) const {
+    if (unjudged_invalidation_)
+      conclusion.cannot_tell("an invalidation failed, and the adapter does not say why");
+    for (const DevicePtr& device : conclusion.model().objects.all_devices()) {
+      if (device->used_by_processes && supply_of(*device, Evidence::process_completions) == nullptr)
+        conclusion.cannot_tell("a process used " + device->name +
+                               ", and its invalidations do not show");
+    }
+  }
+
+  static void explain_access_error(Conclusion& conclusion, const AccessError& error) {
+    const std::optional<KeyRefusal> refusal = judge_access_error(conclusion, error);
+    if (refusal && refusal->is_stale()) return explain_refusal(conclusion, *refusal);
+    if (refusal && refusal->why < Why::forgotten) return;
+    std::vector<Keys::Change> changes = error.changes;
+    if (const RefusedRequest* found = request_behind(conclusion, error))
+      std::erase_if(changes, [&](const auto& one) { return one.mr->rkey != found->request.key; });
+    if (!changes.empty()) return explain_suspects(conclusion, error, changes);
+    conclusion.cannot_tell(error.qp->device->name + " refused an access, and no trace shows why");
+  }
+
+  static void explain_suspects(Conclusion& conclusion, const AccessError& error,
+                               const std::vector<Keys::Change>& changes) {
+    Finding& finding = conclusion.add(
+        qp_text(*error.qp) + " refused a key, shortly after some of its keys had gone",
+        Scene{error.time, error.qp, error.life});
+    finding.signature = "suspected " + error.qp->owner.name;
+    finding.reach = std::chrono::minutes(1);
+    finding.facts["reason"] = "suspected";
+    finding.say("The device does not tell which key. These of the QP's PD changed just before:");
+    Value& suspects = finding.facts["suspects"] = Value::array();
+    for (const auto& [mr, time, died] : changes) {
+      const std::string_view what = !died          ? "reregistered"
+                                    : mr->replaced ? "replaced"
+                                                   : "deregistered";
+      finding.spans.emplace_back(mr->born, mr->born);
+      finding.spans.emplace_back(time, time);
+      suspects.push_back({{"rkey", hex(mr->rkey)},
+                          {"change", what},
+                          {"seconds_before", seconds(error.time - time)}});
+      finding.details.push_back(
+          {Detail::Style::frame, fmt::format("rkey {}, {} {} before", hex(mr->rkey), what,
+                                             time_text(error.time - time))});
+    }
+    finding.blame("the peer used one of them, and was not told that it had changed.", false);
+    finding.advice = kStaleKeyAdvice;
+    conclusion.quote_log(finding);
+  }
+
   static uint32_t key_in(const LogLine& line) {
     const std::string key = line.value("key");
     return parse_number<uint32_t>(std::string_view(key).substr(key.starts_with("0x") ? 2 : 0), 16)
@@ -82,7 +149,7 @@ class StaleRkey : public Check {
                               0,
                               {},
                               mismatch.candidates[0]->device->facts.device,
-                              mismatch.expected});
+                              {mismatch.expected}});
     }
     mismatches_.add(std::move(mismatch));
   }
@@ -162,9 +229,7 @@ class StaleRkey : public Check {
       finding.say(current == 0 ? "No key covers that range now."
                                : fmt::format("Its MR now has rkey {}.", hex(current)));
     }
-    finding.advice =
-        "send the peer the new key after each change, and let its requests finish before the old "
-        "one goes.";
+    finding.advice = kStaleKeyAdvice;
   }
 
   static void explain_invalidation(Conclusion& conclusion, const Invalidation& invalidation) {
@@ -229,6 +294,8 @@ class StaleRkey : public Check {
   Incidents<KeyRefusal> refusals_;
   Incidents<Invalidation> invalidations_;
   Incidents<Mismatch> mismatches_;
+  Incidents<AccessError> on_adapters_;
+  bool unjudged_invalidation_ = false;
   bool forgotten_ = false;
 };
 

@@ -11,7 +11,7 @@ namespace rdmatrace {
 namespace {
 
 // Longer than the connection manager's retries and the timeout of a login.
-constexpr Duration kPatienceWithPeer = std::chrono::seconds(90);
+constexpr Duration kPatienceWithPeer = std::chrono::seconds(110);
 
 class StuckCall : public Check {
  public:
@@ -105,6 +105,7 @@ class StuckCall : public Check {
                        scene_at(episode, task.line));
     finding.signature = function;
     finding.weight = age.count();
+    finding.links.push_back(thread_link(task.stack.thread));
     finding.recovered = ended;
     // Most such tasks wait for a call that the probes have seen.
     if (task.line.beside_probes) finding.depth = Depth::aftermath;
@@ -136,6 +137,8 @@ class StuckCall : public Check {
   static void look_at(Conclusion& conclusion, const Feed::Calls& calls) {
     const Model& model = conclusion.model();
     const Duration limit = conclusion.options().slow * 5;
+    // A command that is part of no other call is the adapter's matter alone.
+    if (is_firmware_command(calls.front().hook)) return;
     const Call* call = &calls.back();
     while (call != nullptr && call->seen_outside) call = call->parent;
     if (call == nullptr || model.feed.now() - call->begin < limit) return;
@@ -164,7 +167,7 @@ class StuckCall : public Check {
     const auto name = [&](const Call& call) {
       return model.recording.symbol(call.header().function).name;
     };
-    const Call* outside_driver = &inner;
+    const Call* outside_driver = is_firmware_command(inner.hook) ? inner.parent : &inner;
     const Call* op = nullptr;
     while (is_driver_op(outside_driver->hook) && outside_driver->parent != nullptr) {
       op = std::exchange(outside_driver, outside_driver->parent);
@@ -209,7 +212,9 @@ class StuckCall : public Check {
                     text + ".");
     }
 
-    if (op != nullptr) {
+    finding.links.push_back(thread_link(call.header().tid));
+    finding.may_be_network = step_of(call.hook).is(Step::awaits_peer);
+    if (op != nullptr && !is_drain_op(op->hook)) {
       const Recording::Symbol& driver = model.recording.symbol(op->header().function);
       finding.facts["driver_function"] = driver.name;
       finding.blame(fmt::format("the driver's {} does not return; it sleeps in {}.", driver.name,
@@ -217,7 +222,7 @@ class StuckCall : public Check {
       finding.advice = fmt::format("send this report to the maintainers of {}.", driver.module);
     } else if (call.hook == Hook::drain_qp || call.hook == Hook::drain_sq ||
                call.hook == Hook::drain_rq) {
-      explain_drain(finding, model, call);
+      explain_drain(finding, model, call, inner.hook);
     } else if (step_of(call.hook).is(Step::awaits_commands)) {
       const std::string service = call.channel ? call.channel->service : "";
       // With nothing to wait for, it is a fault of its own, whatever ended the connection.
@@ -239,7 +244,14 @@ class StuckCall : public Check {
     conclusion.quote_log(finding);
   }
 
-  static void explain_drain(Finding& finding, const Model& model, const Call& call) {
+  static void explain_drain(Finding& finding, const Model& model, const Call& call,
+                            Hook innermost) {
+    if (call.qp && call.qp->srq != 0 && innermost == Hook::drain_qp) {
+      finding.blame("the QP has an SRQ, so its drain waits for the event QP_LAST_WQE_REACHED.",
+                    false);
+      finding.advice = "ask the driver's maintainers why a QP in ERR does not get that event.";
+      return;
+    }
     Value& workers = finding.facts["cq_workers"] = Value::array();
     for (const auto& stack : model.watchdog.workers_between(call.begin, model.feed.now())) {
       const bool polls = contains(stack->task, "ib-comp") || stack->has_function("ib_cq_poll_work");

@@ -39,7 +39,9 @@ std::vector<Hook> calls_that_can_fail() {
 
 class UnexplainedError : public Check {
  public:
-  explicit UnexplainedError(Model& model) : model_(model), failures_(model, explain) {
+  explicit UnexplainedError(Model& model)
+      : model_(model), failures_(model, explain), flushes_(model, explain_flush) {
+    model.feed.on<event::Completion>([this](const event::Completion& e) { note_flush(e); });
     model.feed.on_return(calls_that_can_fail(), [this](Call& call) {
       if (call.result >= 0) return note_success(call);
       if (!call.failure_told) failures_.add(describe(call));
@@ -61,6 +63,7 @@ class UnexplainedError : public Check {
                       Hook::cm_accept, Hook::op_reg_user_mr});
     conclusion.needs_log();
     failures_.conclude(conclusion);
+    flushes_.conclude(conclusion);
     for (const Episode& episode : conclusion.episodes()) {
       const LogLine* line =
           episode.first({Message::Kind::command_failed, Message::Kind::target_dropped,
@@ -120,6 +123,38 @@ class UnexplainedError : public Check {
     }
   }
 
+  void note_flush(const event::Completion& e) {
+    const QpPtr qp = e.status == kernel::kFlush ? model_.objects.qp(e.qp) : nullptr;
+    if (!qp || serves_its_device(*qp) || qp->life->first_flush->header.time != e.header.time)
+      return;
+    // A reset may flush, and so does a QP that was in ERR before the recording began.
+    const Call* call = model_.feed.current();
+    const auto& queues = qp->life->queues;
+    const bool expected =
+        (call != nullptr && call->qp == qp) ||
+        (queues && queues->occasion == RT_AT_START && queues->state == kernel::kErr);
+    const Scene scene = scene_at(time_of(e), qp);
+    if (!expected && !scene.in_teardown) flushes_.add(scene);
+  }
+
+  static void explain_flush(Conclusion& conclusion, const Scene& scene) {
+    const Qp& qp = *scene.qp;
+    const QpLife& life = *scene.life;
+    // An iWARP device flushes as soon as the peer hangs up, and says so only afterwards.
+    const bool hung_up = qp.device->is_iwarp() && (!qp.connection || qp.connection->taken_down);
+    if (life.first_error || life.nak || life.error_event || hung_up) return;
+    Finding& finding = add(conclusion, qp_text(qp) + " failed, and nothing says why", scene);
+    finding.as_effect = Finding::AsEffect::consequence;
+    finding.as_consequence = "work requests were flushed";
+    finding.signature = "flush " + qp.owner.name;
+    finding.facts["status"] = name_of(Meaning::wc_status, kernel::kFlush);
+    finding.say(
+        "Its requests were flushed, though nobody had taken it down, and neither an error "
+        "completion nor an event came.");
+    finding.advice = "look at the driver's debug messages, and at the adapter's counters.";
+    conclusion.quote_log(finding);
+  }
+
   static Finding& add(Conclusion& conclusion, std::string title, const Scene& scene) {
     Finding& finding = conclusion.add(std::move(title), scene);
     finding.depth = Depth::unexplained;
@@ -140,7 +175,10 @@ class UnexplainedError : public Check {
                                     failure.function, failure.error);
     finding.recovered |= failure.retried;
     finding.facts.update({{"function", failure.function}, {"errno", errno_name(failure.error)}});
-    if (failure.device) finding.facts["device"] = failure.device->name;
+    if (failure.device) {
+      finding.facts["device"] = failure.device->name;
+      finding.links.push_back(device_link(failure.device->name));
+    }
     if (failure.connection) link_to(finding, *failure.connection);
     if (failure.session) link_to(finding, *failure.session);
     if (failure.owner) {
@@ -196,6 +234,7 @@ class UnexplainedError : public Check {
 
   Model& model_;
   Incidents<FailedCall> failures_;
+  Incidents<Scene> flushes_;
 };
 
 }  // namespace

@@ -24,9 +24,11 @@ std::string test_name_at(const Model& model, Time time) {
 
 CallResults::CallResults(Model& model, const CallResults* good) : model_(model), good_(good) {
   std::vector<Hook> hooks = every_hook();
-  // No is a routine answer. What is loaded, and when, is up to the test.
+  // No is a routine answer. What is loaded, and when, is up to the test. Firmware commands are
+  // compared by their names.
   std::erase_if(hooks, [](Hook hook) {
-    return step_of(hook).is(Step::answers_yes_or_no) || hook == Hook::module_init;
+    return step_of(hook).is(Step::answers_yes_or_no) || hook == Hook::module_init ||
+           is_firmware_command(hook);
   });
   model.feed.on_return(hooks, [this](const Call& call) {
     add({call.hook, outermost_hook(call)}, call.begin, call.result,

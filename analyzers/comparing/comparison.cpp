@@ -99,7 +99,8 @@ RunProfile::RunProfile(Model& run_model, const RunProfile* good)
     : model(run_model),
       traits(run_model),
       calls(run_model, good == nullptr ? nullptr : &good->calls),
-      times(run_model) {}
+      times(run_model),
+      commands(run_model) {}
 
 size_t Comparison::count(FindingChange::Change change) const {
   return std::count_if(findings.begin(), findings.end(),
@@ -123,6 +124,7 @@ Comparison compare_runs(const RunProfile& good, const Report& good_report, const
   compare_calls(bad, shared, comparison);
   comparison.findings = finding_changes(good_report, bad_report, shared);
   comparison.times = good.times.against(bad.times, shared);
+  comparison.commands = good.commands.against(bad.commands);
   comparison.traits = good.traits.against(bad.traits);
   return comparison;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzers/comparing/call_results.h"
+#include "analyzers/comparing/command_changes.h"
 #include "analyzers/comparing/finding_changes.h"
 #include "analyzers/comparing/machine_traits.h"
 #include "analyzers/comparing/operation_times.h"
@@ -18,6 +19,7 @@ struct RunProfile {
   MachineTraits traits;
   CallResults calls;
   OperationTimes times;
+  CommandTimes commands;
 };
 
 struct Comparison {
@@ -44,6 +46,7 @@ struct Comparison {
   size_t checked = 0;                  // in both
   std::vector<CallDifference> calls;   // the first of each test
   std::vector<TimeComparison> times;
+  std::vector<CommandChange> commands;
   std::vector<TraitDifference> traits;
 
   size_t count(FindingChange::Change change) const;

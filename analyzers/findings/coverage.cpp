@@ -57,7 +57,14 @@ void Coverage::needs_driver_op(Hook hook) {
   needs_probe(Hook::device_add);
   for (const DevicePtr& device : model_.objects.all_devices()) {
     const auto op = device->ops.find(hook);
-    if (device->used && (op == device->ops.end() || !op->second.armed)) {
+    // Some drivers serve processes only. An op that older recorders did not know is merely unseen.
+    const bool has_none = !device->ops.empty() && device->facts.modify_qp != 0 &&
+                          hook != Hook::op_post_srq_recv && hook != Hook::op_rw_ctx_init;
+    const bool matters = hook == Hook::op_post_srq_recv ? device->has_kernel_srq
+                         : hook == Hook::op_rw_ctx_init
+                             ? device->used && device->facts.max_sgl_rd != 0
+                             : device->used;
+    if (matters && (op == device->ops.end() ? !has_none : !op->second.armed)) {
       cannot_tell(fmt::format("{}'s {} was not traced throughout", device->name,
                               hook_info(hook).name.substr(3)));
     }
@@ -87,7 +94,7 @@ void Coverage::needs_driver(const Driver& driver) {
 }
 
 void Coverage::needs_of_drivers(Evidence what, const Cleared& cleared) {
-  const std::string only = fmt::format("{} only", fmt::join(drivers_with(what), " and "));
+  const std::string only = list_text(drivers_with(what)) + " only";
   const auto& devices = model_.objects.all_devices();
   if (std::none_of(devices.begin(), devices.end(),
                    [&](const DevicePtr& one) { return supply_of(*one, what) != nullptr; }))
@@ -101,6 +108,37 @@ void Coverage::needs_of_drivers(Evidence what, const Cleared& cleared) {
   }
 }
 
+void Coverage::needs_of_used_devices(Evidence what, std::string_view things) {
+  for (const DevicePtr& device : model_.objects.all_devices()) {
+    if (const Supply* supply = supply_of(*device, what)) {
+      needs_supply(*supply, {});
+    } else if (device->used) {
+      cannot_tell(fmt::format("the {} of {} are not traced", things, device->name));
+    }
+  }
+}
+
+void Coverage::needs_qp_events(const Cleared& cleared) {
+  const auto& devices = model_.objects.all_devices();
+  if (std::none_of(devices.begin(), devices.end(), [](const DevicePtr& device) {
+        const Supply* supply = supply_of(*device, Evidence::async_events);
+        return device->used && (supply == nullptr || supply->source != Supply::needless);
+      }))
+    return;
+  const Recording::Probe* common = model_.recording.probe(Hook::qp_event);
+  if (common == nullptr || common->state == RT_PROBE_ARMED) return needs({Hook::qp_event}, cleared);
+  for (const auto& [owner, use] : model_.activity.consumers()) {
+    if (use.qps == 0) continue;
+    if (owner.pid != 0) {
+      needs({Hook::uverbs_qp_event}, cleared);
+    } else if (const Supply* supply = supply_of(owner.name, Evidence::qp_events)) {
+      needs_supply(*supply, cleared);
+    } else {
+      cannot_tell(fmt::format("this kernel does not show the QP events of {}", owner.name));
+    }
+  }
+}
+
 void Coverage::needs_for_processes(Evidence what, std::string_view things, const Cleared& cleared) {
   for (const DevicePtr& device : model_.objects.all_devices()) {
     if (!device->used_by_processes) continue;
@@ -110,8 +148,7 @@ void Coverage::needs_for_processes(Evidence what, std::string_view things, const
     }
     const auto names = drivers_with(what);
     cannot_tell(fmt::format("a process used {}, and only {} {} a process's {}", device->name,
-                            fmt::join(names, " and "), names.size() == 1 ? "shows" : "show",
-                            things));
+                            list_text(names), names.size() == 1 ? "shows" : "show", things));
   }
 }
 

@@ -24,6 +24,10 @@ class Coverage {
   void needs_driver(const Driver& driver);
   // Of every device that was used.
   void needs_of_drivers(Evidence what, const Cleared& cleared = {});
+  // The same for a check that has nothing to miss on an idle machine. `things` are "the ... of".
+  void needs_of_used_devices(Evidence what, std::string_view things);
+  // The error events of every QP that can get one.
+  void needs_qp_events(const Cleared& cleared = {});
   // Of every device that a process used. `things` are "a process's ...".
   void needs_for_processes(Evidence what, std::string_view things, const Cleared& cleared = {});
   // Of every module that had a QP. `things` are "the ... of a module".

@@ -242,6 +242,7 @@ void explain_connect(Conclusion& conclusion, const FailedConnect& failure) {
   const std::string problem = problem_text(failure);
   Finding& finding = conclusion.add(connect_title(failure), failure.scene);
   finding.depth = Depth::failed_connect;
+  finding.links.push_back(kAnyFailedConnect);
   finding.recovered |= failure.made_up_for;
   finding.as_consequence = finding.title + ": " + problem;
   finding.facts["stage"] = kStages.at(static_cast<size_t>(failure.stage));

@@ -33,6 +33,11 @@ struct Link {
     session,
     consumer,
     episode,  // of its log
+    // Many findings are near one of these by chance, so only an adapter's fault leads to them.
+    device,
+    port,
+    thread,
+    machine,  // a line does not say whom it has hit
   };
   To to;
   uint64_t id;
@@ -41,9 +46,15 @@ struct Link {
 
 // How far from a cause a finding is. It goes under a linked, earlier finding that is nearer.
 enum class Depth {
+  death,
+  adapter,
+  link,
+  // Only one of the above can explain it.
   cause,
   first_error,
+  qp_event,
   answer_of_peer,
+  echo,  // an event that only says what a completion says better
   timeout,
   failed_connect,
   aftermath,
@@ -69,6 +80,9 @@ struct Finding {
   enum class Source { probes, log_beside_probes, log };
   // How it shows when it goes under a cause.
   enum class AsEffect { consequence, remark, nothing };
+  // Whether it is a fault by itself, or only by what went under it. If that did no harm, it is
+  // recovered. The last three differ in what it is when nothing went under it.
+  enum class Standing { always, else_found, else_recovered, else_nothing };
 
   std::string kind;
   Severity severity = Severity::error;
@@ -107,6 +121,18 @@ struct Finding {
   bool unplaced = false;  // its objects are unknown, so any finding of that moment may be its cause
   std::string reset_command;           // that makes it happen again
   std::vector<std::string> aftermath;  // consequences that are told only if it stays a finding
+  Standing standing = Standing::always;
+  bool may_be_network = false;  // a link that is down would explain it, though it is no timeout
+  // Its kind is newer than some of its effects', and answers for them to flags and baselines.
+  bool stands_in = false;
+  std::set<std::pair<std::string, std::string>> stands_for;  // kinds and signatures
+
+  // Its own kind, and those that it answers for.
+  std::set<std::string> kinds() const {
+    std::set<std::string> all{kind};
+    for (const auto& [other, unused] : stands_for) all.insert(other);
+    return all;
+  }
 
   // The first of that sort; null if there is none.
   const Link* link_of(Link::To to) const {

@@ -83,7 +83,91 @@ Why judge(const Model& model, KeyRefusal& refusal) {
   return gaps ? Why::forgotten : Why::unknown_key;
 }
 
+// The event comes through a worker, by which time the consumer may have gone on with its keys.
+Time time_of_refusal(const AccessError& error) {
+  const auto& flush = error.life->first_flush;
+  return flush ? std::min(error.time, time_of(*flush)) : error.time;
+}
+
+// The look-up may have been answered more than once.
+std::vector<event::KeyStep> steps_of_key(const QpLife& life, uint32_t key) {
+  std::map<uint64_t, event::KeyStep> by_time;
+  for (const event::KeyStep& step : life.key_steps) {
+    if (step.key >> 8 == key >> 8) by_time.try_emplace(step.at_ns, step);
+  }
+  std::vector<event::KeyStep> steps;
+  steps.reserve(by_time.size());
+  for (const auto& [time, step] : by_time) steps.push_back(step);
+  return steps;
+}
+
+Why judge_by_steps(KeyRefusal& refusal) {
+  event::Nak& nak = refusal.nak;
+  std::vector<event::KeyStep>& steps = refusal.steps;
+  const auto is_later = [&](const event::KeyStep& step) { return step.at_ns > nak.header.time; };
+  const bool mapped_since = std::any_of(steps.begin(), steps.end(), [&](const auto& step) {
+    return is_later(step) && step.action == RT_KEY_REGISTERED;
+  });
+  std::erase_if(steps, is_later);
+  if (steps.empty()) return Why::forgotten;
+  const event::KeyStep& last = steps.back();
+  nak.holder = RT_HOLDER_MR;
+  nak.mr = last.mr;
+  nak.mr_pd = refusal.qp->pd;
+  nak.mr_iova = last.iova;
+  nak.mr_length = last.length;
+  nak.mr_rkey = last.key;
+  nak.mr_access = last.access;
+  nak.mr_valid = last.action == RT_KEY_REGISTERED ? 1 : 0;
+  // The history has only the latest range and rights.
+  if (last.key == nak.rkey)
+    return nak.mr_valid != 0 && mapped_since ? Why::unexplained : judge_live_key(refusal);
+  const bool had_it = std::any_of(steps.begin(), steps.end(),
+                                  [&](const auto& step) { return step.key == nak.rkey; });
+  return had_it ? Why::reregistered : Why::unknown_key;
+}
+
 }  // namespace
+
+const RefusedRequest* request_behind(const Conclusion& conclusion, const AccessError& error) {
+  const ConnectionPtr& connection = error.qp->connection;
+  for (const Side& side : conclusion.sides()) {
+    const Duration slack = std::chrono::seconds(10) + side.uncertainty;
+    const std::deque<RefusedRequest>& requests = side.model.access_errors.requests();
+    auto one = std::partition_point(requests.begin(), requests.end(), [&](const auto& other) {
+      return time_of(other.request) < error.time + side.shift - slack;
+    });
+    for (; one != requests.end() && time_of(one->request) <= error.time + side.shift + slack;
+         ++one) {
+      const ConnectionPtr& theirs = one->qp->connection;
+      const bool same = &side.model == &conclusion.model()
+                            ? one->life->serial == error.life->peer_life
+                            : connection && theirs && theirs->identity() == connection->identity();
+      if (same) return &*one;
+    }
+  }
+  return nullptr;
+}
+
+std::optional<KeyRefusal> judge_access_error(const Conclusion& conclusion,
+                                             const AccessError& error) {
+  const RefusedRequest* found = request_behind(conclusion, error);
+  if (found == nullptr || error.qp->owner.pid != 0) return std::nullopt;
+  const event::FailedRequest& request = found->request;
+  KeyRefusal refusal{{}, Why::unexplained, error.qp, error.life, found->qp, found->life};
+  refusal.on_adapter = true;
+  refusal.nak.header.time = time_of_refusal(error).count();
+  refusal.nak.rkey = request.key;
+  refusal.nak.iova = request.iova;
+  refusal.length = request.length;
+  refusal.operation = request.opcode == kernel::kRead ? "RDMA READ" : "RDMA WRITE";
+  refusal.needed_right =
+      request.opcode == kernel::kRead ? kernel::kRemoteRead : kernel::kRemoteWrite;
+  refusal.steps = steps_of_key(*error.life, request.key);
+  if (request.opcode == kernel::kRead || request.opcode <= kernel::kWriteWithImm)
+    refusal.why = judge_by_steps(refusal);
+  return refusal;
+}
 
 void on_key_refusal(Model& model, const std::function<void(KeyRefusal)>& handler) {
   model.feed.on<event::Nak>([&model, handler](const event::Nak& nak) {
@@ -103,6 +187,8 @@ void needs_refused_keys(Conclusion& conclusion) {
       Evidence::refused_keys,
       by_qp_health(conclusion.model(), QpHealth::Whose::any, QpHealth::Error::of_key));
   conclusion.needs({Hook::object_add});
+  conclusion.needs_qp_events(
+      by_qp_health(conclusion.model(), QpHealth::Whose::any, QpHealth::Error::of_key));
 }
 
 Finding& add_refusal(Conclusion& conclusion, const KeyRefusal& refusal, std::string title,
@@ -111,14 +197,18 @@ Finding& add_refusal(Conclusion& conclusion, const KeyRefusal& refusal, std::str
   const Time time = time_of(nak);
   Finding& finding = conclusion.add(std::move(title), time, time, origin_of(*refusal.qp));
   finding.signature = fmt::format("{} {} {}", reason, refusal.qp->owner.name, refusal.operation);
-  finding.recovered = was_taken_down(*refusal.qp, *refusal.life, time);
+  // On an adapter the teardown that the refusal has caused may come before the news of it.
+  finding.recovered = refusal.on_adapter ? refusal.qp->device->removal.value_or(Time::max()) <= time
+                                         : was_taken_down(*refusal.qp, *refusal.life, time);
+  if (refusal.on_adapter) finding.reach = std::chrono::minutes(1);
   link_to(finding, *refusal.qp, *refusal.life);
   finding.facts = {{"reason", reason},
                    {"rkey", hex(nak.rkey)},
                    {"operation", refusal.operation},
                    {"address", hex(nak.iova)},
                    {"length", refusal.length},
-                   {"requester_qp_num", refusal.life->dest_qp_num}};
+                   {"requester_qp_num",
+                    refusal.requester ? refusal.requester->qp_num : refusal.life->dest_qp_num}};
   add_qp_facts(finding.facts, *refusal.qp);
   const std::string requester = refusal.requester
                                     ? qp_text(*refusal.requester)

@@ -42,11 +42,19 @@ struct KeyRefusal {
   std::optional<Mr> successor;
   std::optional<Rereg> rereg;
   std::vector<event::KeyStep> steps;
+  bool on_adapter = false;  // `nak` is put together from the request and the key's history
 
   bool is_stale() const { return why <= Why::zero; }
 };
 
 void on_key_refusal(Model& model, const std::function<void(KeyRefusal)>& handler);
+
+// The same for an adapter's refusal. Nothing unless a trace has the request, and the key is of the
+// kernel's.
+std::optional<KeyRefusal> judge_access_error(const Conclusion& conclusion,
+                                             const AccessError& error);
+// Null if no trace has it.
+const RefusedRequest* request_behind(const Conclusion& conclusion, const AccessError& error);
 
 // Says what both kinds need of the trace.
 void needs_refused_keys(Conclusion& conclusion);

@@ -5,7 +5,9 @@
 
 namespace rdmatrace {
 
-void link_to(Finding& finding, const Connection& connection) {
+namespace {
+
+void link_to_ends(Finding& finding, const Connection& connection) {
   if (connection.remote.port != 0)
     finding.links.push_back({Link::To::connection, connection.identity()});
   if (connection.channel && connection.channel->session)
@@ -13,6 +15,15 @@ void link_to(Finding& finding, const Connection& connection) {
   // Trouble at the target ends in trouble for the host's session.
   const ConnectionPtr peer = connection.peer.lock();
   if (peer && peer->channel && peer->channel->session) link_to(finding, *peer->channel->session);
+}
+
+}  // namespace
+
+void link_to(Finding& finding, const Connection& connection) {
+  link_to_ends(finding, connection);
+  if (!connection.device) return;
+  finding.links.push_back(device_link(connection.device->name));
+  finding.links.push_back(port_link(connection.device->name, 0));
 }
 
 void link_to(Finding& finding, const Session& session) {
@@ -28,7 +39,9 @@ void link_to(Finding& finding, const Qp& qp, const QpLife& life) {
     const auto [low, high] = std::minmax(qp.qp_num, life.dest_qp_num);
     finding.links.push_back({Link::To::qp_pair, uint64_t{low} << 32 | high});
   }
-  if (qp.connection) link_to(finding, *qp.connection);
+  finding.links.push_back(device_link(qp.device->name));
+  finding.links.push_back(port_link(qp.device->name, qp.port));
+  if (qp.connection) link_to_ends(finding, *qp.connection);
   if (qp.channel && qp.channel->session) link_to(finding, *qp.channel->session);
 }
 
@@ -38,6 +51,35 @@ Link consumer_link(const Owner& owner) {
 
 Link service_link(std::string_view service) {
   return {Link::To::service, std::hash<std::string_view>()(service)};
+}
+
+Link device_link(std::string_view name) {
+  return {Link::To::device, std::hash<std::string_view>()(name)};
+}
+
+Link port_link(std::string_view device, uint32_t port) {
+  return {Link::To::port, std::hash<std::string_view>()(device) + port};
+}
+
+DeviceUsers::DeviceUsers(const Objects& objects, const Device& device, uint32_t port) {
+  constexpr size_t kMaxLinks = 1024;
+  std::set<Link> all;
+  for (const auto& [address, qp] : objects.qps()) {
+    if (qp->device.get() != &device || serves_its_device(*qp) ||
+        (port != 0 && qp->port != 0 && qp->port != port))
+      continue;
+    ++qps;
+    Finding scratch;
+    if (qp->connection) link_to_ends(scratch, *qp->connection);
+    if (qp->channel && qp->channel->session) {
+      link_to(scratch, *qp->channel->session);
+      sessions.insert(qp->channel->session->name);
+    }
+    all.insert(scratch.links.begin(), scratch.links.end());
+  }
+  // The sessions sort last, and matter most.
+  links.assign(std::prev(all.end(), static_cast<ptrdiff_t>(std::min(all.size(), kMaxLinks))),
+               all.end());
 }
 
 }  // namespace rdmatrace

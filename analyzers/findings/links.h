@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyzers/findings/finding.h"
-#include "analyzers/model/types.h"
+#include "analyzers/model/objects.h"
 
 namespace rdmatrace {
 
@@ -12,5 +12,21 @@ void link_to(Finding& finding, const Session& session);
 void link_to(Finding& finding, const Qp& qp, const QpLife& life);
 Link consumer_link(const Owner& owner);
 Link service_link(std::string_view service);
+Link device_link(std::string_view name);
+// Port 0 is one that is not known.
+Link port_link(std::string_view device, uint32_t port);
+inline Link thread_link(uint32_t thread) { return {Link::To::thread, thread}; }
+constexpr Link kAnyLoggedTrouble{Link::To::machine, 0};
+constexpr Link kAnyFailedConnect{Link::To::machine, 1};
+
+// Those who are using a device, or one of its ports, at this moment.
+struct DeviceUsers {
+  DeviceUsers() = default;
+  DeviceUsers(const Objects& objects, const Device& device, uint32_t port = 0);
+
+  uint64_t qps = 0;
+  std::set<std::string> sessions;
+  std::vector<Link> links;  // to their sessions, and to their connections' other ends
+};
 
 }  // namespace rdmatrace

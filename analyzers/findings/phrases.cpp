@@ -53,6 +53,11 @@ std::string with_flag(std::string_view advice, std::string_view flag) {
   return flag.empty() ? std::string(advice) : fmt::format("{} ({})", advice, flag);
 }
 
+std::string list_text(std::span<const std::string_view> names) {
+  if (names.size() < 2) return names.empty() ? "" : std::string(names[0]);
+  return fmt::format("{} and {}", fmt::join(names.first(names.size() - 1), ", "), names.back());
+}
+
 void add_qp_facts(Value& facts, const Qp& qp) {
   facts["device"] = qp.device->name;
   facts["qp_num"] = qp.qp_num;

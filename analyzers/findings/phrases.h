@@ -25,6 +25,8 @@ std::string operation_text(const Operation& operation);
 
 // "fewer queues (FLAG)", or just the advice if there is no flag
 std::string with_flag(std::string_view advice, std::string_view flag);
+// "a, b and c"
+std::string list_text(std::span<const std::string_view> names);
 
 // device, qp_num, owner, pid, and the session and channel if there is one
 void add_qp_facts(Value& facts, const Qp& qp);

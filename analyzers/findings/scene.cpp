@@ -155,6 +155,7 @@ void describe_from_log(Finding& finding, const Scene& scene, const std::string& 
     break;
   }
   finding.unplaced = line.beside_probes && !scene.qp && !line.known_session;
+  if (!scene.qp && !is_of_adapter(line.kind)) finding.links.push_back(kAnyLoggedTrouble);
   if (line.beside_probes && line.has("module"))
     finding.links.push_back(consumer_link({0, line.value("module")}));
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analyzers/findings/firmware_explanation.h"
 #include "analyzers/findings/phrases.h"
 #include "analyzers/model/plugins.h"
 #include "analyzers/runs/reset_loops.h"
@@ -80,11 +81,12 @@ class TeardownStory {
         culprit_ != nullptr ? std::string(hook_info(culprit_->hook).name) : "reconnect";
     finding_.reach = 1s;
     if (operation_.session) link_to(finding_, *operation_.session);
+    if (operation_.device) finding_.links.push_back(device_link(operation_.device->name));
     if (operation_.qp) link_to(finding_, *operation_.qp, *operation_.qp->life);
     add_facts();
     show_phases();
-    if (culprit_ != nullptr) show_sleep();
-    if (!explain_keep_alive()) explain_culprit();
+    const bool in_firmware = explain_firmware();
+    if (!explain_keep_alive(in_firmware) && !in_firmware) explain_culprit();
     conclusion_.quote_log(finding_, 0s);
     return finding_;
   }
@@ -210,6 +212,18 @@ class TeardownStory {
     show_stack(finding_, "It slept in " + sleeping_place(*usual) + ":", *usual);
   }
 
+  bool explain_firmware() {
+    const CommandCosts& commands =
+        culprit_ != nullptr ? operation_.teardown_commands : operation_.reconnect_commands;
+    show_commands(finding_, model_, operation_.device ? operation_.device->name : "the adapter",
+                  commands);
+    const bool of_rdma = culprit_ == nullptr || is_rdma_step(culprit_->hook);
+    const Duration time = culprit_ != nullptr ? culprit_->total : operation_.phase("reconnect");
+    if (of_rdma && blame_slow_command(finding_, commands, time)) return true;
+    if (culprit_ != nullptr) show_sleep();
+    return false;
+  }
+
   bool timed_out() const {
     return operation_.farewell && operation_.farewell->result != 0 && operation_.command_timed_out;
   }
@@ -228,17 +242,24 @@ class TeardownStory {
     return found;
   }
 
-  bool explain_keep_alive() {
+  // The target takes the release of each queue for a sign of life.
+  bool explain_keep_alive(bool in_firmware) {
     if (!operation_.session || !operation_.farewell || operation_.farewell->result == 0)
       return false;
-    const Silence silence{operation_.farewell->begin - operation_.begin,
-                          operation_.session->keep_alive,
-                          std::max<uint32_t>(operation_.queues, 1),
-                          target_gave_up(),
-                          true,
-                          timed_out()};
+    const Silence silence{
+        operation_.farewell->begin - operation_.last_disconnect.value_or(operation_.begin),
+        operation_.session->keep_alive,
+        std::max<uint32_t>(operation_.queues, 1),
+        target_gave_up(),
+        true,
+        timed_out()};
+    const std::string for_firmware = finding_.advice;
     if (!explain_silence(finding_, operation_.protocol, silence)) return false;
-    if (in_driver()) finding_.advice += " The time itself is spent in the driver.";
+    if (in_firmware) {
+      finding_.advice += " For the time itself: " + for_firmware;
+    } else if (in_driver()) {
+      finding_.advice += " The time itself is spent in the driver.";
+    }
     return true;
   }
 
@@ -255,6 +276,7 @@ class TeardownStory {
       finding_.links.push_back(service_link(service));
     } else if (step_of(culprit_->hook).is(Step::says_farewell) && operation_.farewell) {
       blame_farewell(finding_, operation_.farewell->name, timed_out());
+      finding_.may_be_network = true;
       const bool seen = conclusion_.sees_peer(nullptr) ||
                         (operation_.session && model_.backing.serves(operation_.session->service));
       finding_.advice =

@@ -55,9 +55,7 @@ void Activity::note_session(const std::string& name) {
 }
 
 Activity::Use* Activity::use_of(const Qp& qp) {
-  const bool own =
-      qp.owner.pid == 0 && (qp.owner.name == "ib_core" || is_driver_module(qp.owner.name));
-  return qp.type <= kernel::kGsi || own ? nullptr : &use_of(qp.owner);
+  return serves_its_device(qp) ? nullptr : &use_of(qp.owner);
 }
 
 Activity::Use& Activity::use_of(const Owner& owner) {

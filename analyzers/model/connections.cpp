@@ -2,6 +2,7 @@
 #include "analyzers/model/connections.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analyzers/model/operations.h"
 
@@ -95,6 +96,7 @@ void Connections::on_cm_event(const event::CmEvent& event) {
 
 void Connections::on_cm_call(const event::CmCall& event) {
   const ConnectionPtr connection = update(event);
+  if (Event(event.header).has(RT_EXISTING)) return note_existing(connection, objects_.qp(event.qp));
   const Call* call = feed_.current();
   switch (Event(event.header).hook()) {
     case Hook::cm_resolve_addr:
@@ -113,6 +115,16 @@ void Connections::on_cm_call(const event::CmCall& event) {
     case Hook::cm_disconnect: take_down(*connection, event.qp); break;
     default: break;
   }
+}
+
+void Connections::note_existing(const ConnectionPtr& connection, const QpPtr& qp) {
+  if (!qp || !qp->existing || connection->remote.port == 0) return;
+  const QpPtr other = std::exchange(existing_[connection->identity()], qp).lock();
+  if (!other || other == qp || !other->connection) return;
+  connection->peer = other->connection;
+  other->connection->peer = connection;
+  connection->paired = other->connection->paired = true;
+  Objects::join(qp, other);
 }
 
 void Connections::answer(const ConnectionPtr& connection) {

@@ -38,6 +38,7 @@ class Connections {
   void on_cm_call(const event::CmCall& event);
 
   void answer(const ConnectionPtr& connection);
+  void note_existing(const ConnectionPtr& connection, const QpPtr& qp);
   void take_down(Connection& connection, Address qp);
 
   Feed& feed_;
@@ -45,8 +46,9 @@ class Connections {
   std::unordered_map<Address, ConnectionPtr> by_id_;
   std::unordered_map<uint64_t, std::weak_ptr<Connection>> requests_;
   std::deque<Handshake> handshakes_;
-  std::map<std::string, Time> last_closed_;  // on request, by the owner's module
-  std::deque<uint64_t> closed_on_request_;   // the last few, for their other ends
+  std::unordered_map<uint64_t, std::weak_ptr<Qp>> existing_;  // by their connections' identity
+  std::map<std::string, Time> last_closed_;                   // on request, by the owner's module
+  std::deque<uint64_t> closed_on_request_;                    // the last few, for their other ends
 };
 
 }  // namespace rdmatrace

@@ -10,6 +10,26 @@
 
 namespace rdmatrace {
 
+// The commands that a driver sends to its adapter.
+struct FirmwareTable {
+  struct Status {
+    enum Sort { other, limit, parameter };
+
+    uint32_t code;
+    std::string_view text;
+    Sort sort = other;
+  };
+
+  // "OPCODE=NAME ...", in hex: those that act on RDMA's objects, and the rest.
+  std::string_view of_rdma;
+  std::string_view others = {};
+  std::span<const Status> statuses = {};
+  int result_when_down = 0;
+  uint32_t create_qp = 0;  // if a process can send it past the RDMA core
+  // A refusal that the driver expects.
+  bool (*is_routine)(uint32_t status, uint32_t syndrome) = nullptr;
+};
+
 struct Driver {
   std::string_view name;
   std::string_view module;
@@ -19,11 +39,19 @@ struct Driver {
   std::string_view function_prefixes = {};  // separated by blanks
   // For a row of its own table of resources: how many MRs fit into that, if it can tell.
   std::string (*resource_remark)(std::string_view row, uint64_t total) = nullptr;
+
+  const FirmwareTable* firmware = nullptr;
+  bool errors_lack_opcode = false;  // a failed completion does not tell a send from a receive
+  bool names_dropped_completions = false;        // a probe shows them, so a CQ's event adds nothing
+  std::optional<uint32_t> dead_flush_code = {};  // of the flushes that it makes up for a dead card
+  // Adds what the last row of a dumped completion tells to the line that announced it.
+  void (*read_dump)(const Message& row, Message& head) = nullptr;
 };
 
 std::span<const Driver* const> all_drivers();
 // Null for one that has no folder.
 const Driver* driver_with_id(uint32_t id);
+const Driver* driver_named(std::string_view name);
 
 // Null if the device's driver does not show it.
 inline const Supply* supply_of(const Device& device, Evidence what) {

@@ -20,11 +20,16 @@ enum class Evidence {
   hidden_errors,  // it reports some errors as flushes, and their true status shows elsewhere
   true_states,    // the state from which a modify starts is the QP's, also after an error
   dropped_qps,    // it has a function that every error passes, and healthy I/O does not
+  firmware_commands,
+  async_events,  // where they are needless, no QP or SRQ ever gets an error event
+
   // Of a protocol's module.
   timeouts,
   logins,  // and those that do not go through rdma_cm
   teardowns,
-  refused_posts,  // of those that an interrupt can make
+  qp_events,           // where the core has no place that all of them pass
+  failed_completions,  // of those that an interrupt can poll
+  refused_posts,       // of those that an interrupt can make
 };
 
 struct Supply {

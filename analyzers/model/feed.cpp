@@ -104,14 +104,15 @@ void Feed::close(Event event) {
   if (std::none_of(calls.rbegin(), calls.rend(), is_it)) return;
 
   const auto* result = event.as<event::Result>();
+  const auto* answer = event.as<event::FirmwareAnswer>();
   for (bool found = false; !found; calls.pop_back()) {
     Call& call = calls.back();
     found = is_it(call);
     call.end = now_;
     if (call.parent != nullptr) call.parent->last_step = now_;
-    if (found && result != nullptr) {
-      call.result = result->result;
-      call.returned = result->object;
+    if (found && (result != nullptr || answer != nullptr)) {
+      call.result = result != nullptr ? result->result : answer->result;
+      call.returned = result != nullptr ? result->object : 0;
       for (const CallHandler& handler : returns_[index_of(call.hook)]) handler(call);
     } else {
       for (const CallHandler& handler : unreturned_) handler(call);

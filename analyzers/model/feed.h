@@ -11,6 +11,8 @@
 
 namespace rdmatrace {
 
+struct FailedCommand;
+
 struct Call {
   Call(OwnedEvent event, Time now, Call* caller);
   OwnedEvent entry;
@@ -33,6 +35,7 @@ struct Call {
   Duration in_phases{};  // in nested calls that are phases of their own
   std::string_view phase = {};
   uint32_t mrs_made = 0;
+  std::shared_ptr<FailedCommand> failed_command = {};  // the first one to the firmware within it
   bool failure_told = false;  // a check accounts for its failure, or for that of a call within
   std::optional<event::Transition> transition = {};
   bool transition_allowed = true;

@@ -55,6 +55,7 @@ void Keys::apply_rereg(const Call& call) {
   }
   if (mr->reregs.size() == 16) mr->reregs.erase(mr->reregs.begin());
   mr->reregs.push_back({call.end, args->changes, mr->access});
+  note_change({mr, call.end, false});
   if (new_rights) mr->access = args->access;
   if ((args->changes & kernel::kReregTranslation) != 0) {
     const bool indexed = ranges_ && mr->owner.pid != 0;
@@ -70,12 +71,29 @@ void Keys::retire(const MrPtr& mr) {
   if (ranges_) ranges_->remove(mr);
   retired_[{mr->device.get(), mr->rkey}] = mr;
   retired_order_.push_back(mr);
+  note_change({mr, *mr->died, true});
   if (retired_order_.size() <= kMaxRetired) return;
   const MrPtr& oldest = retired_order_.front();
   const auto entry = retired_.find({oldest->device.get(), oldest->rkey});
   if (entry != retired_.end() && entry->second == oldest) retired_.erase(entry);
   retired_order_.pop_front();
   forgot_some_ = true;
+}
+
+void Keys::note_change(Change change) {
+  constexpr size_t kMaxChanges = 1024;
+  if (changes_.size() == kMaxChanges) changes_.pop_front();
+  changes_.push_back(std::move(change));
+}
+
+std::vector<Keys::Change> Keys::changes_since(const Device& device, Address pd, Time since) const {
+  constexpr size_t kMaxListed = 8;
+  std::vector<Change> found;
+  for (auto change = changes_.rbegin();
+       change != changes_.rend() && change->time >= since && found.size() < kMaxListed; ++change) {
+    if (change->mr->device.get() == &device && change->mr->pd == pd) found.push_back(*change);
+  }
+  return found;
 }
 
 MrPtr Keys::retired(const Device& device, uint32_t rkey) const {

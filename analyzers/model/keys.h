@@ -21,12 +21,20 @@ class Keys {
   bool forgot_some() const { return forgot_some_; }
   // The newest live user MR of that PD, or else of any, that holds the whole range.
   MrPtr covering(const Device& device, Address pd, uint64_t iova, uint64_t length) const;
+  struct Change {
+    MrPtr mr;
+    Time time;
+    bool died;  // or else it was registered again, under the same key
+  };
+  // What became of the user MRs of that PD since then, the newest first.
+  std::vector<Change> changes_since(const Device& device, Address pd, Time since) const;
   // The fast-registration steps that came with the present error, oldest first.
   const std::vector<event::KeyStep>& recent_steps() const { return steps_; }
 
  private:
   void retire(const MrPtr& mr);
   void apply_rereg(const Call& call);
+  void note_change(Change change);
 
   Objects& objects_;
   // Made when it is first asked for, which in most traces is never.
@@ -34,6 +42,7 @@ class Keys {
   std::map<std::pair<const Device*, uint32_t>, MrPtr> retired_;
   std::deque<MrPtr> retired_order_;
   bool forgot_some_ = false;
+  std::deque<Change> changes_;
   // The driver knows an MR's rights before the core lists the MR.
   std::map<Address, uint32_t> granted_;
   std::map<uint32_t, std::vector<event::KeyStep>> sent_ahead_;  // by CPU

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #pragma once
 
+#include "analyzers/model/access_errors.h"
 #include "analyzers/model/activity.h"
 #include "analyzers/model/backing_devices.h"
 #include "analyzers/model/connections.h"
+#include "analyzers/model/firmware.h"
 #include "analyzers/model/keys.h"
 #include "analyzers/model/operations.h"
 #include "analyzers/model/qp_health.h"
@@ -30,12 +32,14 @@ struct Model {
   Sessions sessions{feed, objects};
   Connections connections{feed, objects};
   Keys keys{feed, objects};
+  Firmware firmware{feed, objects};
   Operations operations{*this};
   Activity activity{feed, objects, sessions};
   QpHealth health{feed, recording, objects};
   BackingDevices backing;
   LogLines log{*this};
   Watchdog watchdog{feed, recording, log, sessions, objects};
+  AccessErrors access_errors{feed, objects, keys, watchdog};
   Time start{};
   uint64_t events = 0;
 };

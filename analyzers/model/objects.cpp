@@ -6,8 +6,9 @@
 #include <tuple>
 #include <utility>
 
-#include "analyzers/model/driver.h"
+#include "analyzers/model/plugins.h"
 #include "base/strings.h"
+#include "rdma/completion_status.h"
 
 namespace rdmatrace {
 namespace {
@@ -20,9 +21,10 @@ void release_mr(Device& device, const Owner& owner) {
 }
 
 void note_use(Qp& qp, Time now) {
-  if (qp.type <= kernel::kGsi) return;
+  if (serves_its_device(qp)) return;
   qp.device->used = true;
   qp.device->used_by_processes |= qp.owner.pid != 0;
+  qp.device->has_kernel_srq |= qp.srq != 0 && qp.owner.pid == 0;
   qp.device->last_use = now;
 }
 
@@ -44,6 +46,16 @@ bool was_taken_down(const Qp& qp, const QpLife& life, Time time) {
   const auto before = [&](const std::optional<Time>& when) { return when && *when <= time; };
   return before(life.taken_down) || before(qp.device->removal) ||
          (qp.connection && before(qp.connection->taken_down));
+}
+
+bool is_drivers_own(const Resource& object) {
+  const Driver* driver = object.device->driver;
+  return driver != nullptr && object.owner.pid == 0 && object.owner.name == driver->module;
+}
+
+bool serves_its_device(const Qp& qp) {
+  return qp.type <= kernel::kGsi ||
+         (qp.owner.pid == 0 && (qp.owner.name == "ib_core" || is_driver_module(qp.owner.name)));
 }
 
 bool Stack::has_function(std::string_view name) const {
@@ -113,11 +125,28 @@ void Objects::find_peer(const QpPtr& qp) {
     if (peer) return;
     peer = other;
   }
-  if (!peer) return;
-  qp->life->peer = peer;
-  qp->life->peer_life = peer->life->serial;
-  peer->life->peer = qp;
-  peer->life->peer_life = qp->life->serial;
+  if (peer) join(qp, peer);
+}
+
+void Objects::join(const QpPtr& one, const QpPtr& other) {
+  for (const auto& [qp, peer] : {std::pair(one, other), std::pair(other, one)}) {
+    qp->life->peer = peer;
+    qp->life->peer_life = peer->life->serial;
+    qp->life->dest_qp_num = peer->qp_num;
+  }
+}
+
+// An older trace has no PCI addresses, which leaves no doubt only if there is one such device.
+std::vector<DevicePtr> Objects::devices_of(const Driver* driver, std::string_view adapter) const {
+  std::vector<DevicePtr> named;
+  std::vector<DevicePtr> alike;
+  for (const DevicePtr& known : all_devices_) {
+    if (known->driver != driver || live_device(known->facts.device) != known) continue;
+    alike.push_back(known);
+    if (known->name == adapter || text_of(known->facts.adapter) == adapter) named.push_back(known);
+  }
+  const bool only = alike.size() == 1 && (adapter.empty() || alike[0]->facts.adapter[0] == 0);
+  return only ? alike : named;
 }
 
 // The scope is "device/NAME/PORT".
@@ -216,6 +245,8 @@ void Objects::follow_resources() {
     qps_by_number_.emplace(e.qp_num, made);
     made->type = e.qp_type;
     made->pd = e.pd;
+    made->srq = e.srq;
+    made->port = e.port;
     made->send_cq = cq(e.send_cq);
     made->recv_cq = cq(e.recv_cq);
     made->life = std::make_shared<QpLife>(QpLife{next_serial()});
@@ -310,7 +341,10 @@ void Objects::remove_device(Address address) {
   const DevicePtr dead = live_device(address);
   if (!dead) return;
   for (const auto& handler : device_deaths_) handler(dead);
-  const auto on_it = [&](const auto& entry) { return entry.second->device == dead; };
+  // A driver frees its own objects only after it has unregistered the device.
+  const auto on_it = [&](const auto& entry) {
+    return entry.second->device == dead && !is_drivers_own(*entry.second);
+  };
   std::erase_if(pds_, on_it);
   std::erase_if(cqs_, on_it);
   std::erase_if(qps_by_number_, [&](const auto& entry) {
@@ -322,7 +356,8 @@ void Objects::remove_device(Address address) {
   devices_.erase(address);
   // blktests makes a device for each test.
   const auto traits = [](const Device& d) {
-    return std::tie(d.name, d.facts.driver_id, d.ops, d.used, d.used_by_processes);
+    return std::tie(d.name, d.facts.driver_id, d.ops, d.used, d.used_by_processes, d.bypassed,
+                    d.has_kernel_srq);
   };
   const auto is_twin = [&](const DevicePtr& other) {
     return other != dead && live_device(other->facts.device) != other &&
@@ -362,6 +397,7 @@ void Objects::apply_modify(const Call& call) {
     if (args->state == kernel::kReset)
       call.qp->life = std::make_shared<QpLife>(QpLife{next_serial()});
   }
+  if ((args->mask & kernel::kAttrPort) != 0) call.qp->port = args->port;
   QpLife& life = *call.qp->life;
   if ((args->mask & kernel::kAttrAv) != 0) std::copy_n(args->dest_gid, 16, life.dest_gid.begin());
   if ((args->mask & kernel::kAttrDestQpn) != 0) {
@@ -372,12 +408,42 @@ void Objects::apply_modify(const Call& call) {
   if ((args->mask & kernel::kAttrRnrRetry) != 0) life.rnr_retry = args->rnr_retry;
 }
 
+void Objects::note_failure(const event::Completion& completion) {
+  const QpPtr failed = qp(completion.qp);
+  if (!failed) return;
+  if (failed->type == kernel::kRc) failed->state = kernel::kErr;
+  std::optional<event::Completion>& first =
+      completion.status == kernel::kFlush ? failed->life->first_flush : failed->life->first_error;
+  if (first) return;
+  first = completion;
+  // The probe has gone by an opcode that was left over from some other completion.
+  const Driver* driver = failed->device->driver;
+  if (first->side == RT_SIDE_RECV &&
+      (is_answer_of_peer(first->status) || (driver != nullptr && driver->errors_lack_opcode))) {
+    first->side = RT_SIDE_UNKNOWN;
+    first->length = 0;
+  }
+}
+
 void Objects::follow_qp_io() {
   feed_.on<event::Completion>([this](const event::Completion& e) {
-    const QpPtr failed = e.status == kernel::kSuccess ? nullptr : qp(e.qp);
-    if (!failed) return;
-    if (failed->type == kernel::kRc) failed->state = kernel::kErr;
-    if (e.status != kernel::kFlush && !failed->life->first_error) failed->life->first_error = e;
+    if (e.status != kernel::kSuccess) note_failure(e);
+  });
+  feed_.on<event::FailedRequest>([this](const event::FailedRequest& e) {
+    const QpPtr failed = qp(e.qp);
+    if (!failed || !failed->life->first_error || failed->life->failed_request) return;
+    failed->life->failed_request = e;
+    event::Completion& error = *failed->life->first_error;
+    error.side = e.side;
+    error.opcode = e.opcode;
+    error.key = e.key;
+    error.length = e.length;
+  });
+  feed_.on<event::AsyncEvent>([this](const event::AsyncEvent& e) {
+    const QpPtr failed = kernel::is_qp_error(e.async_event) ? qp(e.qp) : nullptr;
+    if (!failed || failed->life->error_event) return;
+    failed->state = kernel::kErr;
+    failed->life->error_event = e;
   });
   feed_.on<event::Nak>([this](const event::Nak& e) {
     if (const QpPtr responder = qp(e.qp)) {

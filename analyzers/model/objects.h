@@ -24,7 +24,10 @@ class Objects {
   DevicePtr live_device(Address address) const { return find(devices_, address); }
   // The other end of a connected QP, if it is on this machine.
   static QpPtr peer_of(const Qp& qp);
+  static void join(const QpPtr& one, const QpPtr& other);
   QpPtr qp_numbered(std::string_view device, uint32_t qp_num) const;
+  // The live ones that a PCI address or a name in the log stands for.
+  std::vector<DevicePtr> devices_of(const Driver* driver, std::string_view adapter) const;
   // A stand-in if it has not been described yet.
   DevicePtr device(Address address);
 
@@ -62,6 +65,7 @@ class Objects {
   void follow_resources();
   void follow_qp_states();
   void follow_qp_io();
+  void note_failure(const event::Completion& completion);
   void note_gid(const event::Setting& setting);
   void find_peer(const QpPtr& qp);
   void add_mr(const event::Mr& event);
@@ -89,5 +93,9 @@ class Objects {
 
 // Somebody had asked for the QP, its connection or its device to go before that time.
 bool was_taken_down(const Qp& qp, const QpLife& life, Time time);
+
+bool is_drivers_own(const Resource& object);
+// One of the core's management QPs, or one that a driver has for itself.
+bool serves_its_device(const Qp& qp);
 
 }  // namespace rdmatrace

@@ -99,12 +99,24 @@ Operations::Operations(Model& model) : model_(model) {
   feed.on_return(steps, [this](Call& call) { leave_step(call); });
   // One op may wrap another; the outer one is the device's.
   feed.on_return(hooks_where(is_driver_op), [](Call& call) {
-    if (call.parent == nullptr || is_driver_op(call.parent->hook)) return;
+    if (call.parent == nullptr || is_driver_op(call.parent->hook) || is_drain_op(call.hook)) return;
     call.parent->in_driver += call.duration() - call.in_steps;
     call.parent->driver_function = call.header().function;
   });
   feed.on_entry(hooks_that_are(Step::removes_service),
                 [this](Call& call) { last_removal_ = call.begin; });
+  model.firmware.answered.listen([](const Firmware::Answer& answer) {
+    // The connection manager's worker sets a queue up while the operation's own thread waits.
+    const Call& call = answer.call;
+    OperationPtr operation = call.operation;
+    if (!operation && call.connection && !call.connection->established)
+      operation = call.connection->attempt.lock();
+    if (!operation || operation->end) return;
+    CommandCost& cost =
+        (operation->reconnecting_since ? operation->reconnect_commands
+                                       : operation->teardown_commands)[answer.command];
+    cost = {cost.calls + 1, cost.total + answer.time, cost.waited + answer.waited};
+  });
   model.sessions.timed_out.listen([](const Timeout& timeout) {
     const SessionPtr& session = timeout.channel.session;
     if (const OperationPtr operation = session ? session->operation.lock() : nullptr)
@@ -144,6 +156,10 @@ void Operations::enter_step(Call& call) {
     call.operation = start(call);
     call.operation->kind = OperationKind::qp_teardown;
     call.operation->queues = 1;
+    const auto* modify = call.args<event::ModifyQp>();
+    call.operation->brings_qp_up =
+        modify != nullptr && ((modify->mask & kernel::kAttrState) == 0 ||
+                              (modify->state != kernel::kErr && modify->state != kernel::kReset));
     call.operation->qp = call.qp;
     call.operation->subject = call.qp ? "QP " + std::to_string(call.qp->qp_num) : "an RDMA object";
   }
@@ -153,6 +169,8 @@ void Operations::enter_step(Call& call) {
     operation.objects_born = std::min(operation.objects_born, origin_of(*call.qp));
   }
   if (operation.reconnecting_since) return;
+  if (call.hook == Hook::cm_disconnect && !operation.farewell)
+    operation.last_disconnect = call.begin;
   end_freeing(operation, call.begin);
   const Call* outer = enclosing_step(call);
   if (outer == nullptr && operation.phases.empty() && operation.session) {

@@ -18,6 +18,14 @@ struct Cost {
   Duration longest{};  // nested calls included
 };
 
+// All commands of one sort to the firmware.
+struct CommandCost {
+  uint64_t calls = 0;
+  Duration total{};
+  Duration waited{};  // until the adapter had them
+};
+using CommandCosts = std::map<uint32_t, CommandCost>;
+
 using Phases = std::vector<std::pair<std::string_view, Duration>>;
 
 // A reset, disconnect or the like: all that one thread does for it, from the request to its end.
@@ -57,6 +65,10 @@ struct Operation {
   int result = 0;
   Phases phases;  // in the order of their first appearance
   std::map<Hook, Cost> costs;
+  CommandCosts teardown_commands;
+  CommandCosts reconnect_commands;
+  std::optional<Time> last_disconnect;     // before the farewell
+  bool brings_qp_up = false;               // a lone modify that is no teardown
   std::map<uint64_t, Duration> per_queue;  // teardown time by connection or QP
   std::optional<Time> freeing_since;
   std::optional<Time> reconnecting_since;
@@ -78,6 +90,10 @@ using OperationPtr = std::shared_ptr<Operation>;
 // The calls that take a QP or its MRs down, as opposed to the block layer's and a protocol's own
 // steps.
 bool is_rdma_step(Hook hook);
+// A driver's own drain only waits for the CQ's handler, as the core's does.
+constexpr bool is_drain_op(Hook hook) {
+  return hook == Hook::op_drain_sq || hook == Hook::op_drain_rq;
+}
 
 struct Model;
 struct OperationRoot;

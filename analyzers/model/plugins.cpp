@@ -15,7 +15,7 @@ constexpr auto kOtherConsumers = std::to_array<Consumer>({{"rtrs_client", "RTRS 
                                                           {"smbdirect", "SMB Direct"},
                                                           {"rds_rdma", "RDS"},
                                                           {"smc", "SMC-R"},
-                                                          {"ib_ipoib", "IPoIB"},
+                                                          {"ib_ipoib", "IPoIB", {}, true},
                                                           {"9pnet_rdma", "9P"},
                                                           {"ko2iblnd", "Lustre"}});
 
@@ -52,6 +52,13 @@ const Consumer* consumer_of(std::string_view module) {
 const Driver* driver_with_id(uint32_t id) {
   for (const Driver* driver : all_drivers()) {
     if (driver->id == id) return driver;
+  }
+  return nullptr;
+}
+
+const Driver* driver_named(std::string_view name) {
+  for (const Driver* driver : all_drivers()) {
+    if (driver->name == name) return driver;
   }
   return nullptr;
 }
@@ -95,6 +102,11 @@ const Supply* supply_of(std::string_view module, Evidence what) {
 std::string_view role_of_module(std::string_view module) {
   const Consumer* consumer = consumer_of(module);
   return consumer == nullptr ? "" : consumer->role;
+}
+
+bool expects_lost_peers(std::string_view module) {
+  const Consumer* consumer = consumer_of(module);
+  return consumer != nullptr && consumer->expects_lost_peers;
 }
 
 bool is_driver_module(std::string_view module) {

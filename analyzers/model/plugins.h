@@ -18,6 +18,7 @@ std::vector<std::string_view> drivers_with(Evidence what);
 // Empty for a module that we have not heard of.
 std::string_view role_of_module(std::string_view module);
 bool is_driver_module(std::string_view module);
+bool expects_lost_peers(std::string_view module);
 
 // One without a phase or traits if nobody has declared it.
 const Step& step_of(Hook hook);

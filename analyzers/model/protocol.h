@@ -21,6 +21,7 @@ struct Consumer {
   std::string_view module;
   std::string_view role;
   std::span<const Supply> supplies = {};
+  bool expects_lost_peers = false;  // exhausted retries are routine to it
 };
 
 // The function whose call is a whole operation.

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "analyzers/model/driver.h"
+#include "analyzers/model/plugins.h"
 
 namespace rdmatrace {
 
@@ -15,8 +15,8 @@ QpHealth::QpHealth(Feed& feed, const Recording& recording, Objects& objects)
     const QpPtr qp = objects.qp(e.qp);
     if (const Watch* known = watch_of(e.qp); known != nullptr && known->qp == qp) return;
     close(e.qp);
-    // The core polls its management QPs in a worker, which no probe can hide.
-    if (qp->type > kernel::kGsi) open_.emplace(e.qp, Watch{qp, qp->life, qp->born});
+    // The core polls its management QPs in a worker, and a driver minds its own.
+    if (!serves_its_device(*qp)) open_.emplace(e.qp, Watch{qp, qp->life, qp->born});
   });
   objects.on_qp_death([this](const QpPtr& qp) { close(qp->address); });
   feed.on_return({Hook::modify_qp}, [this](Call& call) {
@@ -95,7 +95,7 @@ void QpHealth::close(Address qp) {
   constexpr size_t kMaxApart = 4096;
   const auto alike = std::find_if(closed_.rbegin(), closed_.rend(), [&](const Doubt& other) {
     return other.of_process == doubt->of_process && other.error_seen == doubt->error_seen &&
-           other.witness == doubt->witness;
+           other.witness == doubt->witness && other.logs_errors == doubt->logs_errors;
   });
   if (alike == closed_.rend() || (closed_.size() < kMaxApart && alike->to < doubt->from)) {
     closed_.push_back(*doubt);
@@ -125,6 +125,11 @@ std::optional<QpHealth::Doubt> QpHealth::doubt_of(const Watch& watch) const {
         watch.dropped && (*watch.dropped <= asked || (qp.connection && !qp.connection->on_request));
     if (probe != nullptr && probe->state == RT_PROBE_ARMED && !unasked)
       doubt.witness = supply->hooks[0];
+  } else if (supply_of(*qp.device, Evidence::hidden_errors) == nullptr && qp.owner.pid == 0) {
+    // A session may keep quiet about errors until it is live, but then does not get that far.
+    const SessionPtr session = qp.channel ? qp.channel->session : nullptr;
+    doubt.logs_errors = supply_of(qp.owner.name, Evidence::failed_completions) != nullptr &&
+                        (!session || qp.existing || session->last_live > qp.born);
   }
   return doubt;
 }
@@ -138,7 +143,13 @@ bool QpHealth::was_skipped(Hook hook, const Doubt& doubt) const {
   return next != windows->second.end() && next->first <= doubt.to;
 }
 
+bool QpHealth::is_log_whole() const {
+  const Recording::Losses& losses = recording_.losses();
+  return losses.empty() || losses.begin()->first.first != Hook::none;
+}
+
 bool QpHealth::may_hide_error(Hook hook, const Doubt& doubt) const {
+  if (hook == Hook::op_poll_cq && doubt.logs_errors && is_log_whole()) return false;
   return (doubt.witness == Hook::none || recording_.lost_since(doubt.witness, doubt.from)) &&
          was_skipped(hook, doubt);
 }
@@ -149,6 +160,7 @@ bool QpHealth::is_past_cleared() const {
       // An error that was seen needs no poll, and a process does not poll through the kernel.
       const bool needless =
           skips.first == Hook::op_post_send || skips.first == Hook::op_post_recv ||
+          skips.first == Hook::op_post_srq_recv ||
           (skips.first == Hook::op_poll_cq && (doubt.error_seen || doubt.of_process));
       return !needless && may_hide_error(skips.first, doubt);
     });

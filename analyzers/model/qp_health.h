@@ -41,6 +41,7 @@ class QpHealth {
     bool error_seen = false;
     // Nothing happened unless this probe was skipped too.
     Hook witness = Hook::none;
+    bool logs_errors = false;  // its owner would have logged a failed completion
   };
 
   Watch* watch_of(Address qp);
@@ -50,6 +51,7 @@ class QpHealth {
   void close(Address qp);
   std::optional<Doubt> doubt_of(const Watch& watch) const;
   bool was_skipped(Hook hook, const Doubt& doubt) const;
+  bool is_log_whole() const;
   bool may_hide_error(Hook hook, const Doubt& doubt) const;
 
   Feed& feed_;

@@ -46,6 +46,8 @@ struct Device {
   bool counted = false;     // all objects older than the recording are included
   bool used = false;        // by more than the management QPs
   bool used_by_processes = false;
+  bool bypassed = false;  // a process has made QPs past the RDMA core
+  bool has_kernel_srq = false;
   Time last_use{};
   Time ops_changed{};
   std::optional<Time> removal;
@@ -146,6 +148,10 @@ struct QpLife {
   std::optional<uint8_t> retry_count;
   std::optional<uint8_t> rnr_retry;
   std::optional<Time> taken_down;  // somebody asked for it
+  std::optional<event::Completion> first_flush;
+  std::optional<event::AsyncEvent> error_event;
+  std::optional<event::FailedRequest> failed_request;
+  std::vector<event::KeyStep> key_steps;  // that were looked up when it had refused an access
   std::optional<event::Completion> first_error;
   std::optional<event::Nak> nak;
   std::optional<event::QpCounts> counts;
@@ -157,6 +163,8 @@ struct Qp : Resource {
   uint32_t qp_num = 0;
   uint32_t type = 0;
   Address pd = 0;
+  Address srq = 0;
+  uint32_t port = 0;  // 0 if unknown
   CqPtr send_cq;
   CqPtr recv_cq;
   std::optional<uint32_t> state;

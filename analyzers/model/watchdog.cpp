@@ -31,7 +31,14 @@ Watchdog::Watchdog(Feed& feed, const Recording& recording, LogLines& log, Sessio
 
 // Nobody takes the requests when a file is analyzed.
 void Watchdog::request(Lookup lookup) {
-  if (requests_.size() < 1024) requests_.push_back(std::move(lookup));
+  if (requests_.size() < kMaxRequests) requests_.push_back(std::move(lookup));
+}
+
+bool Watchdog::is_heard(Lookup::Kind kind) const {
+  constexpr ptrdiff_t kMaxUnanswered = 32;
+  return requests_.size() < kMaxRequests &&
+         std::count_if(requests_.begin(), requests_.end(),
+                       [&](const Lookup& lookup) { return lookup.kind == kind; }) < kMaxUnanswered;
 }
 
 void Watchdog::request_snapshot(rt_occasion occasion) {

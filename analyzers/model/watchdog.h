@@ -22,6 +22,8 @@ class Watchdog {
     handlers_.push_back(std::move(handler));
   }
   void request(Lookup lookup);
+  // False while such requests pile up: a costly one is then not worth making.
+  bool is_heard(Lookup::Kind kind) const;
   void request_snapshot(rt_occasion occasion);
   // Also the stacks of all open calls.
   void request_everything(rt_occasion occasion);
@@ -31,6 +33,8 @@ class Watchdog {
   std::vector<StackPtr> workers_between(Time from, Time to) const;
 
  private:
+  static constexpr size_t kMaxRequests = 1024;
+
   void look_at(uint32_t thread, Feed::Calls& calls);
   void file(const event::Stack& event);
 

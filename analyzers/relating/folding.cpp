@@ -21,6 +21,17 @@ void append_spans(Finding& to, const Finding& from) {
   }
 }
 
+// One failed command does not hit the others who use the device.
+bool can_act_through(Depth depth, Link::To link) {
+  switch (link) {
+    case Link::To::device: return depth == Depth::death;
+    case Link::To::port: return depth == Depth::link;
+    case Link::To::thread:
+    case Link::To::machine: return depth < Depth::cause;
+    default: return true;
+  }
+}
+
 class Folder {
  public:
   Folder(std::vector<Finding> findings, std::span<const Clock> clocks)
@@ -33,23 +44,30 @@ class Folder {
     });
     for (size_t i = 0; i < findings_.size(); ++i) {
       const Finding& finding = findings_[i];
-      for (const Link& link : finding.links) offer(key_of(finding, link), i, finding.reach);
-      if (finding.depth != Depth::unexplained)
+      for (const Link& link : finding.links) {
+        if (can_act_through(finding.depth, link.to)) offer(key_of(finding, link), i, finding.reach);
+      }
+      if (finding.depth != Depth::unexplained &&
+          finding.standing != Finding::Standing::else_nothing)
         offer(moment_of(finding), i, std::min<Duration>(finding.reach, kMoment));
     }
   }
 
   std::vector<Finding> fold() {
     std::vector<size_t> causes(findings_.size());
+    std::vector<std::optional<bool>> did_harm(findings_.size());  // nothing without effects
     for (size_t i = 0; i < findings_.size(); ++i) causes[i] = cause_of(i);
     for (size_t i = 0; i < findings_.size(); ++i) {
       size_t root = i;
       while (causes[root] != root) root = causes[root];
-      if (root != i) put_under(findings_[root], findings_[i]);
+      if (root == i) continue;
+      put_under(findings_[root], findings_[i]);
+      did_harm[root] = did_harm[root].value_or(false) || !findings_[i].recovered;
     }
     std::vector<Finding> roots;
     for (size_t i = 0; i < findings_.size(); ++i) {
-      if (causes[i] == i) roots.push_back(std::move(findings_[i]));
+      if (causes[i] == i && settle(findings_[i], did_harm[i]))
+        roots.push_back(std::move(findings_[i]));
     }
     return roots;
   }
@@ -88,8 +106,19 @@ class Folder {
     return {link.to <= Link::To::service ? clocks_[finding.trace].base : finding.trace, link};
   }
 
+  // False if there is nothing to tell.
+  static bool settle(Finding& finding, std::optional<bool> did_harm) {
+    using Standing = Finding::Standing;
+    if (finding.standing == Standing::always) return true;
+    finding.recovered |= !did_harm.value_or(finding.standing == Standing::else_found);
+    return did_harm || finding.standing != Standing::else_nothing;
+  }
+
   static bool may_explain(const Sort& sort, const Link& link, const Finding& effect) {
     const auto& [depth, kind, trace, recovered] = sort;
+    if (effect.depth <= Depth::cause && depth >= effect.depth) return false;
+    if (depth == Depth::link && effect.depth < Depth::timeout && !effect.may_be_network)
+      return false;
     const bool nearer = depth < effect.depth ||
                         (depth == effect.depth && (kind != effect.kind || trace != effect.trace));
     // Within one trace, equal numbers are those of other devices.
@@ -124,7 +153,6 @@ class Folder {
   size_t cause_of(size_t index) const {
     const Finding& effect = findings_[index];
     size_t best = index;
-    if (effect.depth == Depth::cause) return best;
     const auto look_under = [&](const Key& key) {
       const auto sorts = offers_.find(key);
       if (sorts == offers_.end()) return;
@@ -137,12 +165,15 @@ class Folder {
       }
     };
     for (const Link& link : effect.links) look_under(key_of(effect, link));
-    if (best == index && effect.unplaced) look_under(moment_of(effect));
+    if (best == index && effect.unplaced && effect.depth > Depth::cause)
+      look_under(moment_of(effect));
     return best;
   }
 
   static void put_under(Finding& cause, const Finding& effect) {
     constexpr size_t kMaxLines = 12;
+    if (cause.stands_in && !effect.recovered)
+      cause.stands_for.emplace(effect.kind, effect.signature);
     if (effect.as_effect == Finding::AsEffect::nothing) return;
     const std::string& text = effect.as_consequence.empty() ? effect.title : effect.as_consequence;
     if (effect.as_effect == Finding::AsEffect::remark) {
@@ -153,7 +184,9 @@ class Folder {
         cause.say(remark);
       return;
     }
-    const bool is_new_kind = cause.consequence_kinds.insert(effect.kind).second;
+    // What has a cause is no longer unexplained.
+    const bool is_new_kind =
+        effect.depth != Depth::unexplained && cause.consequence_kinds.insert(effect.kind).second;
     // The first of each kind is always told.
     append_new(cause.consequences, {text}, is_new_kind ? SIZE_MAX : kMaxLines);
     append_new(cause.consequences, effect.consequences, kMaxLines);
@@ -178,6 +211,7 @@ void add_repeat(Finding& first, Finding repeat) {
   append_spans(first, repeat);
   first.count += repeat.count;
   first.consequence_kinds.merge(repeat.consequence_kinds);
+  first.stands_for.merge(repeat.stands_for);
   first.begin = std::min(first.begin, repeat.begin);
   first.end = std::max(first.end, repeat.end);
   for (auto& [run, seen] : repeat.runs) {

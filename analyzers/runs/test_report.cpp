@@ -48,8 +48,12 @@ void sort_by_test(std::vector<Finding>& findings, std::span<const Model* const> 
   for (Finding& finding : findings) {
     const TestRun& run = run_at(finding.run, models);
     finding.runs[finding.run] = {run.test, run.variant, finding.count};
+    const auto is_known = [&](const std::pair<std::string, std::string>& sort) {
+      return options.baseline->knows(sort.first, sort.second, run.test, run.variant);
+    };
     finding.known = !finding.recovered && options.baseline &&
-                    options.baseline->knows(finding.kind, finding.signature, run.test, run.variant);
+                    (is_known({finding.kind, finding.signature}) ||
+                     std::any_of(finding.stands_for.begin(), finding.stands_for.end(), is_known));
   }
 }
 

@@ -48,7 +48,7 @@ bool call_failed(const Call& call) {
   return call.hook != Hook::cm_disconnect && (call.result < 0 || (gives_status && call.result > 0));
 }
 
-bool is_management_qp(const QpPtr& qp) { return qp && qp->type <= kernel::kGsi; }
+bool is_management_qp(const QpPtr& qp) { return qp && serves_its_device(*qp); }
 
 // The order decides their lanes, so it must not depend on where they lie in memory.
 std::vector<QpPtr> oldest_first(const std::set<QpPtr>& qps) {
@@ -65,6 +65,7 @@ TimelineCollector::TimelineCollector(Model& model) : model_(model) {
   model.feed.on_return(every_hook(), [this](Call& call) { add_call(call, true); });
   model.feed.on_unreturned([this](Call& call) { add_call(call, false); });
   model.operations.on_end([this](const OperationPtr& operation) { add_operation(*operation); });
+  model.firmware.answered.listen([this](const Firmware::Answer& answer) { add_command(answer); });
   follow_lives();
   follow_errors();
   follow_mrs();
@@ -136,6 +137,23 @@ void TimelineCollector::add_call(const Call& call, bool returned) {
     span.lane = *outer_lane;
     timeline_.spans.add(span, label);
   }
+}
+
+// A queue's teardown sends a hundred quick ones, which its own bar covers.
+void TimelineCollector::add_command(const Firmware::Answer& answer) {
+  const Call& call = answer.call;
+  if (!answer.failure && answer.time < std::chrono::milliseconds(5)) return;
+  std::optional<uint32_t> lane = is_management_qp(call.qp) ? std::nullopt : lane_of(call);
+  if (!lane && call.operation) lane = lane_of(*call.operation);
+  if (!lane) lane = lanes_.of_group(Lane::Role::owner, "other calls");
+  SpanLabel label{Layer::call, "firmware", command_name(answer.command)};
+  if (const auto& failure = answer.failure) {
+    label.outcome = Outcome::failed;
+    label.note = failure->status != 0 ? fmt::format("refused with status {:#x}, syndrome {:#x}",
+                                                    failure->status, failure->syndrome)
+                                      : "returned " + errno_text(failure->result);
+  }
+  timeline_.spans.add({*lane, call.begin, model_.feed.now(), call.qp ? call.qp->qp_num : 0}, label);
 }
 
 void TimelineCollector::add_operation(const Operation& operation) {
@@ -239,6 +257,11 @@ void TimelineCollector::follow_errors() {
   });
   feed.on<event::Nak>([this, qp](const event::Nak& e) {
     mark(qp(e.qp), "NAK sent", fmt::format("syndrome {:#x}", e.syndrome));
+  });
+  feed.on<event::AsyncEvent>([this, qp](const event::AsyncEvent& e) {
+    // The probe marks those that tell of trouble, and the end of a port's.
+    if (Event(e.header).has(RT_URGENT) && e.async_event != kernel::kPortActive)
+      mark(qp(e.qp), "event " + name_of(Meaning::async_event, e.async_event));
   });
   feed.on<event::CqFull>([this, qp](const event::CqFull& e) { mark(qp(e.qp), "CQ full"); });
   feed.on<event::PoolEmpty>(

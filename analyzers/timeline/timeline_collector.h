@@ -25,6 +25,7 @@ class TimelineCollector {
   void follow_recording();
 
   void add_call(const Call& call, bool returned);
+  void add_command(const Firmware::Answer& answer);
   void add_operation(const Operation& operation);
   void end_life(const QpPtr& qp, Time end);
   void end_state(uint64_t session, Time end);

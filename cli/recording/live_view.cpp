@@ -29,7 +29,7 @@ void LiveView::look(Duration min_age) {
   kinds_.clear();
   for (const Finding& finding : analysis_.verdicts().findings) {
     if (trace_.model().feed.now() - finding.begin < min_age) continue;
-    kinds_.insert(finding.kind);
+    kinds_.merge(finding.kinds());
     if (shown_.insert(finding.kind + finding.signature).second) {
       write_stderr(text_finding(finding, wants_colour(STDERR_FILENO)));
     }

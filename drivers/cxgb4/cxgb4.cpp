@@ -8,6 +8,15 @@
 namespace rdmatrace::cxgb4 {
 namespace {
 
+using Kind = Message::Kind;
+
+// clang-format off
+constexpr auto kWordings = std::to_array<Wording>({
+    {Kind::adapter_died, "iw_cxgb4: {:w} - Device {adapter:w} not responding (disabling device){}", Wording::rdma, "why=it did not answer a request"},
+    {Kind::qp_event, "cxgb4 {device:w}: AE qpid {qp:d} opcode {:d} {why} type {}", Wording::rdma},
+});
+// clang-format on
+
 std::string resource_remark(std::string_view row, uint64_t total) {
   constexpr uint64_t kEntrySize = 32;
   if (row != "TPTMEM") return "";
@@ -22,7 +31,7 @@ const Driver& driver() {
       .name = "cxgb4",
       .module = "iw_cxgb4",
       .id = 4,
-      .wordings = {.words = "cxgb"},
+      .wordings = {kWordings, "cxgb"},
       .function_prefixes = "c4iw_",
       .resource_remark = resource_remark,
   };

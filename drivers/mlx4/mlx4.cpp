@@ -13,6 +13,8 @@ constexpr auto kWordings = std::to_array<Wording>({
 });
 // clang-format on
 
+constexpr auto kSupplies = std::to_array<Supply>({{Evidence::full_cqs, {Hook::mlx4_cq_event}}});
+
 }  // namespace
 
 const Driver& driver() {
@@ -20,8 +22,10 @@ const Driver& driver() {
       .name = "mlx4",
       .module = "mlx4_ib",
       .id = 2,
+      .supplies = kSupplies,
       .wordings = {kWordings, "mlx4"},
       .function_prefixes = "mlx4_ib_",
+      .errors_lack_opcode = true,
   };
   return self;
 }

@@ -3,6 +3,8 @@
 
 namespace rdmatrace::mlx4 {
 
-RecordingProfile recording_profile() { return {.frames = {"mlx4"}, .module = "mlx4_ib"}; }
+RecordingProfile recording_profile() {
+  return {.frames = {"mlx4"}, .module = "mlx4_ib", .pci_vendor = 0x15b3};
+}
 
 }  // namespace rdmatrace::mlx4

@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-// ConnectX-4 and later.
-#include "analyzers/model/driver.h"
+#include "drivers/mlx5/mlx5.h"
+
+#include <array>
 
 namespace rdmatrace::mlx5 {
 namespace {
 
-using Kind = Message::Kind;
-
-// clang-format off
-constexpr auto kWordings = std::to_array<Wording>({
-    {Kind::completion, "infiniband {device:w}: {:w}:(pid {:d}): WC error: {status:d}, Message: {}", Wording::rdma},  // not 5.10
-    {Kind::cq_full, "mlx5_core {device:w}: {:w}:(pid {:d}): CQ error on CQN {cq:d}, syndrome 0x1$", Wording::rdma},
+constexpr auto kSupplies = std::to_array<Supply>({
+    // The responder's QP gets an event, and the requester's send queue has the key.
+    {Evidence::refused_keys},
+    {Evidence::failed_invalidations, {Hook::op_poll_cq}},
+    {Evidence::full_cqs, {Hook::mlx5_cq_event}},
+    // A reset takes the QP's completions out of its CQs.
+    {Evidence::queue_contents, {}, Supply::needless},
+    {Evidence::firmware_commands, {Hook::mlx5_command}},
+    {Evidence::async_events, {Hook::mlx5_srq_event}},
 });
-// clang-format on
 
 }  // namespace
 
@@ -21,8 +24,13 @@ const Driver& driver() {
       .name = "mlx5",
       .module = "mlx5_ib",
       .id = 1,
-      .wordings = {kWordings, "mlx5"},
-      .function_prefixes = "mlx5_ib_",
+      .supplies = kSupplies,
+      .wordings = wordings(),
+      .function_prefixes = "mlx5_ib_ mlx5r_",
+      .firmware = &firmware(),
+      .errors_lack_opcode = true,
+      .dead_flush_code = 5,
+      .read_dump = read_dump,
   };
   return self;
 }

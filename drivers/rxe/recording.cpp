@@ -39,6 +39,7 @@ RecordingProfile recording_profile() {
               {Hook::op_post_send, "rxe_post_send"},
               {Hook::op_post_recv, "rxe_post_recv"},
               {Hook::op_poll_cq, "rxe_poll_cq"},
+              {Hook::op_post_srq_recv, "rxe_post_srq_recv"},
           },
       .tail_calls = {{"continue_with_queues", "shared_rxe_call"}},
       .survey = survey_page_storage,

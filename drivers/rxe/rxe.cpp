@@ -14,6 +14,8 @@ constexpr auto kSupplies = std::to_array<Supply>({
     {Evidence::process_completions, {Hook::rxe_cq_post}},
     {Evidence::hidden_errors, {Hook::rxe_qp_error}},
     {Evidence::true_states, {Hook::check_transition}},
+    {Evidence::firmware_commands, {}, Supply::needless},
+    {Evidence::async_events, {}, Supply::needless},
 });
 
 }  // namespace
@@ -26,6 +28,7 @@ const Driver& driver() {
       .supplies = kSupplies,
       .wordings = wordings(),
       .function_prefixes = "rxe_",
+      .names_dropped_completions = true,
   };
   return self;
 }

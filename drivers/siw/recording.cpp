@@ -26,6 +26,7 @@ RecordingProfile recording_profile() {
               {Hook::op_post_send, "siw_post_send"},
               {Hook::op_post_recv, "siw_post_receive"},
               {Hook::op_poll_cq, "siw_poll_cq"},
+              {Hook::op_post_srq_recv, "siw_post_srq_recv"},
           },
   };
 }

@@ -17,6 +17,8 @@ constexpr auto kSupplies = std::to_array<Supply>({
     // A process rings its doorbell through the kernel.
     {Evidence::process_posts},
     {Evidence::dropped_qps, {Hook::siw_drop}},
+    {Evidence::full_cqs, {Hook::siw_cq_event}},
+    {Evidence::firmware_commands, {}, Supply::needless},
 });
 
 }  // namespace

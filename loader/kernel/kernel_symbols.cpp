@@ -50,6 +50,13 @@ std::optional<KernelFunction> KernelSymbols::function_at(Address address) const 
   return std::nullopt;
 }
 
+std::optional<Address> KernelSymbols::address_of(const KernelFunction& function) const {
+  const std::vector<std::string_view>& names = functions_of(function.module);
+  const auto found = std::find(names.begin(), names.end(), function.name);
+  if (found == names.end()) return std::nullopt;
+  return parse_number<Address>(modules_.at(function.module).addresses[found - names.begin()], 16);
+}
+
 std::optional<std::string> choose_symbol(const HookInfo& hook,
                                          const std::vector<std::string_view>& functions) {
   for (const std::string_view candidate : split(hook.symbols, " ")) {

@@ -28,6 +28,7 @@ class KernelSymbols {
 
   const std::vector<std::string_view>& functions_of(std::string_view module) const;
   std::optional<KernelFunction> function_at(Address address) const;
+  std::optional<Address> address_of(const KernelFunction& function) const;
 
  private:
   struct Functions {

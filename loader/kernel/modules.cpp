@@ -75,6 +75,22 @@ std::optional<KernelFunction> Modules::function_at(Address address) {
   return symbols().function_at(address);
 }
 
+std::optional<int64_t> Modules::distance(const KernelFunction& from, const std::string& to) {
+  const bool loaded = path_exists(root_ / "sys/module" / from.module / "initstate");
+  const ModuleBuild* file = loaded ? file_of_loaded(from.module) : file_of(from.module);
+  const auto place = [&](const std::string& name) -> std::optional<Address> {
+    if (file == nullptr) return symbols().address_of({from.module, name});
+    for (const auto& [offset, index] : file->in_text) {
+      if (file->functions[index] == name) return offset;
+    }
+    return std::nullopt;
+  };
+  const std::optional<Address> start = place(from.name);
+  const std::optional<Address> end = place(to);
+  if (!start || !end || start == end) return std::nullopt;
+  return static_cast<int64_t>(*end - *start);
+}
+
 Modules::Found Modules::find(const std::string& module) {
   Found found;
   if (path_exists(root_ / "sys/module" / module / "initstate")) {

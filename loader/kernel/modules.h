@@ -30,6 +30,8 @@ class Modules {
   void forget_symbols() { symbols_.reset(); }
   const KernelSymbols& symbols();
   std::optional<KernelFunction> function_at(Address address);
+  // From one function of a module to another, which stays the same wherever it is loaded.
+  std::optional<int64_t> distance(const KernelFunction& from, const std::string& to);
 
  private:
   struct File {

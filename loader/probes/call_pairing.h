@@ -15,6 +15,8 @@ class CallPairing {
  public:
   // Any call that this event proves to be over is reported to `unreturned` first.
   void stamp(const rt_prefix& prefix, rt_header& header, const EventSink& unreturned);
+  // For an entry that has just been stamped: whether it lies inside another call.
+  bool is_nested(Event entry) const { return contexts_.at(context_of(entry)).size() > 1; }
 
  private:
   struct Open {

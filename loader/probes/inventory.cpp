@@ -52,4 +52,16 @@ void list_objects(const BpfObject& core, Address device, const std::function<voi
   post(std::move(inventory));
 }
 
+void list_connections(const BpfObject& core, const BpfObject& manager, Address device,
+                      const std::function<void()>& drain) {
+  constexpr uint64_t kCmId = 3;
+  walk_objects(core, device, kCmId, drain);
+  const int entries = core.map_fd("cm_entries");
+  uint64_t entry = 0;
+  for (unsigned n = 1; bpf_map_lookup_and_delete_elem(entries, nullptr, &entry) == 0; ++n) {
+    manager.run("describe_connection", {entry});
+    if (n % 256 == 0) drain();
+  }
+}
+
 }  // namespace rdmatrace

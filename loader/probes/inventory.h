@@ -16,4 +16,8 @@ void query_devices();
 void list_objects(const BpfObject& core, Address device, const std::function<void()>& drain,
                   const Post& post);
 
+// The same for the kernel's connections, whose QPs must have been listed.
+void list_connections(const BpfObject& core, const BpfObject& manager, Address device,
+                      const std::function<void()>& drain);
+
 }  // namespace rdmatrace

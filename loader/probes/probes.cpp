@@ -9,10 +9,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <set>
 #include <thread>
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "loader/kernel/adapters.h"
 
 namespace rdmatrace {
 namespace {
@@ -22,7 +24,7 @@ struct DriverOp {
   rt_u64 event::Device::*address;
 };
 
-constexpr std::array<DriverOp, 10> kDriverOps{{
+constexpr std::array<DriverOp, 11> kDriverOps{{
     {Hook::op_modify_qp, &event::Device::modify_qp},
     {Hook::op_destroy_qp, &event::Device::destroy_qp},
     {Hook::op_drain_sq, &event::Device::drain_sq},
@@ -33,6 +35,7 @@ constexpr std::array<DriverOp, 10> kDriverOps{{
     {Hook::op_post_send, &event::Device::post_send},
     {Hook::op_post_recv, &event::Device::post_recv},
     {Hook::op_poll_cq, &event::Device::poll_cq},
+    {Hook::op_post_srq_recv, &event::Device::post_srq_recv},
 }};
 
 std::string kernel_release() {
@@ -55,8 +58,12 @@ Probes::Probes(const RecordingProfiles& profiles, const ProbeOptions& options, c
       post_(std::move(post)),
       modules_("/", kernel_release()),
       types_("/", options.btf),
-      config_{0, static_cast<uint32_t>(system_page_size()), static_cast<uint32_t>(options.io),
-              rings.io_count(), static_cast<uint32_t>(libbpf_num_possible_cpus())} {
+      config_{0,
+              static_cast<uint32_t>(system_page_size()),
+              static_cast<uint32_t>(options.io),
+              rings.io_count(),
+              static_cast<uint32_t>(libbpf_num_possible_cpus()),
+              {}} {
   shared_.emplace("shared_control", fcntl(rings.control_map(), F_DUPFD_CLOEXEC, 0));
   shared_.emplace("shared_io", fcntl(rings.io_map(), F_DUPFD_CLOEXEC, 0));
   for (const HookInfo& hook : all_hooks()) {
@@ -115,17 +122,28 @@ std::optional<std::string> Probes::find_symbol(const HookInfo& hook, const Modul
   return choose_symbol(hook, modules_.functions_of(found));
 }
 
+// The table of hooks has the core's before those that depend on them.
+bool Probes::is_wanted(const HookInfo& hook) const {
+  return is_needed(hook, config_.page_size) &&
+         ((hook.options & RT_WITHOUT_QP_EVENT) == 0 ||
+          !groups_.at("ib_core").armed.contains(Hook::qp_event));
+}
+
 void Probes::arm_module(const std::string& module) {
+  Group& group = groups_[module] = Group{};
+  group.needless = std::none_of(all_hooks().begin(), all_hooks().end(), [&](const HookInfo& hook) {
+    return hook.module == module && is_wanted(hook);
+  });
+  if (group.needless || is_dormant(profiles_, module)) return announce(module);
   const Modules::Found found = modules_.find(module);
   const bool built_in = found.place == Modules::Place::built_in;
-  Group& group = groups_[module] = Group{};
   group.build_id = found.build.build_id;
   group.present = found.place != Modules::Place::absent;
   if (module == "ib_core") core_build_ = found.build;
   if (group.present) {
     Functions functions;
     for (const HookInfo& hook : all_hooks()) {
-      if (hook.module != module || !is_needed(hook, config_.page_size)) continue;
+      if (hook.module != module || !is_wanted(hook)) continue;
       if (const auto symbol = find_symbol(hook, found)) {
         functions[hook.hook] = {built_in ? std::string(kCoreKernel) : module, *symbol};
       } else {
@@ -133,7 +151,7 @@ void Probes::arm_module(const std::string& module) {
             fmt::format("{} has no symbol {}", module, split(hook.symbols, " ").front());
       }
     }
-    load(group, module, module, found.build, functions);
+    load(group, module, module, found.build, functions, config_);
     const std::lock_guard lock(objects_mutex_);
     objects_[module] = group.object;
   }
@@ -141,13 +159,13 @@ void Probes::arm_module(const std::string& module) {
 }
 
 void Probes::load(Group& group, const std::string& object, const std::string& types_of,
-                  const ModuleBuild& build, const Functions& functions) {
+                  const ModuleBuild& build, const Functions& functions, rt_config config) {
   const uint32_t id = trust_.reserve_id();
   Origin origin{types_of, build.build_id};
   BpfObject::Source source{
       object,
       [&](const auto& names) { return types_.excerpt(types_of, build, names); },
-      config_,
+      config,
       {}};
   source.config.origin = id;
   group.missing_types = types_.describes(types_of, build) || build.functions.empty()
@@ -225,7 +243,7 @@ void Probes::announce(const std::string& module) {
       probe->state = RT_PROBE_UNAVAILABLE;
       probe.set(&event::Probe::reason, failure->second);
     } else {
-      probe->state = group.present ? RT_PROBE_UNNEEDED : RT_PROBE_NO_MODULE;
+      probe->state = group.present || group.needless ? RT_PROBE_UNNEEDED : RT_PROBE_NO_MODULE;
     }
     post_(std::move(probe));
   }
@@ -234,7 +252,7 @@ void Probes::announce(const std::string& module) {
 void Probes::module_loaded(const std::string& module, const std::string& build_id, Time when) {
   modules_.forget_symbols();
   const auto group = groups_.find(module);
-  if (group == groups_.end()) return;
+  if (group == groups_.end() || group->second.needless) return;
   if (group->second.present && group->second.build_id == build_id) {
     announce(module);
     return;
@@ -245,7 +263,10 @@ void Probes::module_loaded(const std::string& module, const std::string& build_i
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
   settle_accounts(false);
-  if (module == "ib_core") drivers_.clear();
+  if (module == "ib_core") {
+    drivers_.clear();
+    tried_ops_.clear();
+  }
   arm_module(module);
   if (module == "ib_core") arm_known_ops();
   for (const auto& [hook, armed] : groups_.at(module).armed) {
@@ -253,56 +274,76 @@ void Probes::module_loaded(const std::string& module, const std::string& build_i
   }
 }
 
+// The function's name is empty if there is nothing to probe.
+Probes::Op Probes::op_for(const KernelFunction& function) {
+  for (const RecordingProfile& profile : profiles_) {
+    const auto stub = profile.stubs.find(function.name);
+    if (stub == profile.stubs.end()) continue;
+    const KernelFunction real{function.module, std::string(stub->second)};
+    const std::optional<int64_t> distance = modules_.distance(real, function.name);
+    return distance ? Op{real, static_cast<int32_t>(*distance)} : Op{};
+  }
+  return {function};
+}
+
 void Probes::arm_known_ops() {
   if (!groups_.at("ib_core").present) return;
   for (const RecordingProfile& profile : profiles_) {
-    if (profile.known_ops.empty()) continue;
-    const std::string module(profile.module);
-    const Modules::Found found = modules_.find(module);
+    if (profile.known_ops.empty() || is_dormant(profiles_, profile.module)) continue;
+    const Modules::Found found = modules_.find(std::string(profile.module));
+    const std::string home(found.place == Modules::Place::built_in ? kCoreKernel : profile.module);
     const std::vector<std::string_view> names = modules_.functions_of(found);
-    Functions functions;
+    Ops ops;
     for (const auto& [hook, name] : profile.known_ops) {
-      if (std::find(names.begin(), names.end(), name) != names.end()) {
-        functions[hook] = {
-            found.place == Modules::Place::built_in ? std::string(kCoreKernel) : module,
-            std::string(name)};
-      }
+      if (std::find(names.begin(), names.end(), name) != names.end())
+        ops[hook] = op_for({home, std::string(name)});
     }
-    arm_ops(functions);
+    arm_ops(ops);
   }
 }
 
-void Probes::arm_ops(const Functions& functions) {
-  if (!functions.empty())
-    load(drivers_.emplace_back(), "driver", "ib_core", core_build_, functions);
-}
-
-bool Probes::is_armed(Hook hook, const KernelFunction& function) const {
-  return std::any_of(drivers_.begin(), drivers_.end(), [&](const Group& group) {
-    const auto armed = group.armed.find(hook);
-    return armed != group.armed.end() && armed->second.function == function;
-  });
+// One that the kernel has refused is not tried again: it would complain in its log each time.
+void Probes::arm_ops(const Ops& ops) {
+  Functions fresh;
+  rt_config config = config_;
+  for (const auto& [hook, op] : ops) {
+    if (op.function.name.empty() || tried_ops_.contains({hook, op})) continue;
+    fresh[hook] = op.function;
+    if (hook == Hook::op_post_send) config.post_stubs[RT_SIDE_SEND] = op.stub;
+    if (hook == Hook::op_post_recv) config.post_stubs[RT_SIDE_RECV] = op.stub;
+  }
+  if (fresh.empty()) return;
+  Group& group = drivers_.emplace_back();
+  load(group, "driver", "ib_core", core_build_, fresh, config);
+  for (const auto& [hook, function] : fresh)
+    tried_ops_[{hook, ops.at(hook)}] = group.armed.contains(hook);
 }
 
 void Probes::arm_driver(const event::Device& device, bool late) {
-  Functions all;
-  Functions fresh;
+  Ops ops;
   for (const DriverOp& op : kDriverOps) {
     if (device.*op.address == 0) continue;
     // Empty if kernel.kptr_restrict hides addresses, or if the driver has gone again.
-    const KernelFunction& function = all[op.hook] =
-        modules_.function_at(device.*op.address).value_or(KernelFunction{});
-    if (!function.name.empty() && !is_armed(op.hook, function)) fresh[op.hook] = function;
+    ops[op.hook] = op_for(modules_.function_at(device.*op.address).value_or(KernelFunction{}));
   }
-  arm_ops(fresh);
-  for (const auto& [hook, function] : all) {
-    Builder<event::DriverOp> op;
-    op->device = device.device;
-    op->probe = index_of(hook);
-    op->symbol = function.name.empty() ? 0 : symbol_id(function);
-    op->armed = is_armed(hook, function) ? 1 : 0;
-    op->late = late && fresh.contains(hook) ? 1 : 0;
-    post_(std::move(op));
+  const std::map<Hook, Armed>& core = groups_.at("ib_core").armed;
+  if (const auto pool = core.find(Hook::mr_pool_get); pool != core.end() && device.max_sgl_rd != 0)
+    ops[Hook::op_rw_ctx_init] = {{pool->second.function.module, "rdma_rw_ctx_init"}};
+
+  std::set<Hook> known;
+  for (const auto& [hook, op] : ops) {
+    if (tried_ops_.contains({hook, op})) known.insert(hook);
+  }
+  arm_ops(ops);
+  for (const auto& [hook, op] : ops) {
+    const auto tried = tried_ops_.find({hook, op});
+    Builder<event::DriverOp> described;
+    described->device = device.device;
+    described->probe = index_of(hook);
+    described->symbol = op.function.name.empty() ? 0 : symbol_id(op.function);
+    described->armed = tried != tried_ops_.end() && tried->second ? 1 : 0;
+    described->late = late && tried != tried_ops_.end() && !known.contains(hook) ? 1 : 0;
+    post_(std::move(described));
   }
 }
 

@@ -53,20 +53,30 @@ class Probes {
     std::map<Hook, std::string> failures;
     std::string missing_types;  // why programs may be refused
     bool present = false;
+    bool needless = false;  // none of its hooks is wanted
   };
   using Functions = std::map<Hook, KernelFunction>;
+  // What is probed for a device's op.
+  struct Op {
+    KernelFunction function;
+    int32_t stub = 0;  // how far the op itself lies from it
+
+    auto operator<=>(const Op&) const = default;
+  };
+  using Ops = std::map<Hook, Op>;
 
   std::vector<Group*> all_groups();
   std::optional<std::string> find_symbol(const HookInfo& hook, const Modules::Found& found);
   void arm_module(const std::string& module);
   void arm_known_ops();
-  void arm_ops(const Functions& functions);
+  bool is_wanted(const HookInfo& hook) const;
+  Op op_for(const KernelFunction& function);
+  void arm_ops(const Ops& ops);
   void load(Group& group, const std::string& object, const std::string& types_of,
-            const ModuleBuild& build, const Functions& functions);
+            const ModuleBuild& build, const Functions& functions, rt_config config);
   void attach(Group& group, Hook hook, const KernelFunction& function);
   void attach_extras(const BpfObject& object);
   void announce(const std::string& module);
-  bool is_armed(Hook hook, const KernelFunction& function) const;
   uint32_t symbol_id(const KernelFunction& function);
   void read_accounts(const std::function<void(HookAccount&, const HookAccount::Reading&)>& use);
 
@@ -86,6 +96,7 @@ class Probes {
   std::map<std::string, std::shared_ptr<const BpfObject>> objects_;
   std::map<std::string, Group> groups_;
   std::list<Group> drivers_;
+  std::map<std::pair<Hook, Op>, bool> tried_ops_;  // and whether each is armed
   std::vector<std::unique_ptr<bpf_link, int (*)(bpf_link*)>> tracepoints_;
   Time last_settled_{};
 };

@@ -17,17 +17,28 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Kind::completion, "isert: {:w}: {opcode} failure: {} ({status:d}) vend_err {vendor_err:w}", Wording::rdma, ISERT},
     {Kind::post_failed, "isert: {:w}: ib_post_send failed with {result:d}", Wording::rdma, ISERT ",request=send"},
     {Kind::post_failed, "isert: {:w}: ib_post_recv() failed with ret: {result:d}", Wording::rdma, ISERT ",request=receive"},
+    {Kind::qp_event, "iser: {:w}: qp event {} ({event:d})", Wording::rdma, "owner=ib_iser"},
+    {Kind::qp_event, "isert: isert_qp_event_callback: {} ({event:d}): conn {:w}", Wording::rdma, ISERT},
     {Kind::listen_failed, "isert: {:w}: rdma_bind_addr() failed: {result:d}", Wording::rdma, ISERT},
     {Kind::listen_failed, "isert: {:w}: rdma_listen() failed: {result:d}", Wording::rdma, ISERT},
 });
 #undef ISERT
 // clang-format on
 
-constexpr auto kTargetSupplies =
-    std::to_array<Supply>({{Evidence::timeouts, {}, Supply::needless}});
+constexpr auto kInitiatorSupplies = std::to_array<Supply>({
+    {Evidence::qp_events, {Hook::iser_qp_event}},
+    {Evidence::failed_completions, {}, Supply::log},
+});
+
+// The target polls in a worker.
+constexpr auto kTargetSupplies = std::to_array<Supply>({
+    {Evidence::timeouts, {}, Supply::needless},
+    {Evidence::qp_events, {Hook::isert_qp_event}},
+    {Evidence::failed_completions, {}, Supply::needless},
+});
 
 constexpr auto kConsumers = std::to_array<Consumer>({
-    {"ib_iser", "iSER initiator"},
+    {"ib_iser", "iSER initiator", kInitiatorSupplies},
     {"ib_isert", "iSER target", kTargetSupplies},
 });
 

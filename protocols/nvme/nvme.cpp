@@ -10,12 +10,16 @@ constexpr auto kHostSupplies = std::to_array<Supply>({
     {Evidence::timeouts, {Hook::nvme_timeout}},
     {Evidence::logins, {Hook::nvme_connect_admin}},
     {Evidence::teardowns, {Hook::nvme_reset, Hook::nvme_delete}},
+    {Evidence::qp_events, {Hook::nvme_qp_event}},
+    {Evidence::failed_completions, {}, Supply::log},
     {Evidence::refused_posts, {}, Supply::log},
 });
 
-// It does not log a refused RDMA READ, but posts those from a worker.
+// It does not log a refused RDMA READ, but posts those from a worker, and polls in one.
 constexpr auto kTargetSupplies = std::to_array<Supply>({
     {Evidence::timeouts, {}, Supply::log},
+    {Evidence::qp_events, {Hook::nvmet_qp_event}},
+    {Evidence::failed_completions, {}, Supply::needless},
     {Evidence::refused_posts, {}, Supply::log},
 });
 

@@ -67,6 +67,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Kind::completion, "nvmet_rdma: {opcode:w} for CQE {:w} failed with status {} ({status:d})", Wording::rdma, NVMET},
     {Kind::completion, "nvmet_rdma: RDMA READ for CQE {:w} failed with status {} ({status:d})", Wording::rdma, NVMET ",opcode=RDMA_READ"},
     {Kind::completion, "nvmet_rdma: RDMA WRITE for CQE failed with status {} ({status:d})", Wording::rdma, NVMET ",opcode=RDMA_WRITE"},
+    {Kind::qp_event, "nvmet_rdma: received IB QP event: {} ({event:d})", Wording::rdma, NVMET},
     {Kind::listen_failed, "nvmet_rdma: binding CM ID to {address:w} failed ({result:d})", Wording::rdma,
      NVMET},
     {Kind::listen_failed, "nvmet_rdma: rdma_listen failed ({result:d})", Wording::rdma, NVMET},

@@ -11,6 +11,8 @@ namespace {
 // passes none of rdma_cm's probes.
 constexpr auto kInitiatorSupplies = std::to_array<Supply>({
     {Evidence::timeouts, {}, Supply::log},
+    {Evidence::qp_events, {Hook::srp_qp_event}},
+    {Evidence::failed_completions, {}, Supply::log},
     {Evidence::logins, {}, Supply::log},
     {Evidence::refused_posts, {}, Supply::log},
 });
@@ -18,6 +20,8 @@ constexpr auto kInitiatorSupplies = std::to_array<Supply>({
 // The target polls in a worker.
 constexpr auto kTargetSupplies = std::to_array<Supply>({
     {Evidence::timeouts, {}, Supply::needless},
+    {Evidence::qp_events, {Hook::srpt_qp_event}},
+    {Evidence::failed_completions, {}, Supply::needless},
     {Evidence::logins, {}, Supply::log},
     {Evidence::refused_posts, {}, Supply::log},
 });

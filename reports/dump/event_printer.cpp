@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "analyzers/model/firmware_commands.h"
 #include "base/json.h"
 #include "rdma/constants.h"
 #include "traces/events/names.h"
@@ -24,7 +25,7 @@ uint32_t modify_mask_bit(std::string_view field) {
       {"state", kernel::kAttrState},        {"access", kernel::kAttrAccess},
       {"timeout", kernel::kAttrTimeout},    {"retry_cnt", kernel::kAttrRetryCount},
       {"rnr_retry", kernel::kAttrRnrRetry}, {"dest_qp_num", kernel::kAttrDestQpn},
-      {"dest_gid", kernel::kAttrAv}};
+      {"dest_gid", kernel::kAttrAv},        {"port", kernel::kAttrPort}};
   const auto bit = bits.find(field);
   return bit == bits.end() ? 0 : bit->second;
 }
@@ -112,6 +113,7 @@ void EventPrinter::print_value(Event event, const Field& field, LineWriter& line
       line.number<16>(value);
       if (json_) line.put("\"");
       return;
+    case Meaning::firmware_command: return line.put(quote(command_name(value)));
     case Meaning::symbol: return line.put(symbol(value).empty() ? "\"\"" : symbol(value));
     default: return line.put(quote(name_of(field.meaning, value)));
   }

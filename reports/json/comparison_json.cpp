@@ -45,6 +45,18 @@ Json call_difference_json(const CallDifference& call) {
           {"failures_only", call.failures_only}};
 }
 
+Json command_change_json(const CommandChange& change) {
+  const auto tally = [](const CommandChange::Tally& sent) {
+    return Json{{"calls", sent.calls},
+                {"failures", sent.failures},
+                {"median_seconds", seconds(sent.median)}};
+  };
+  return {{"command", change.command},
+          {"change", change.change_name()},
+          {"good", tally(change.good)},
+          {"bad", tally(change.bad)}};
+}
+
 Json time_comparison_json(const TimeComparison& times) {
   constexpr std::array kChanges{"same", "slower", "faster", "not_comparable"};
   Json phases = Json::array();
@@ -68,7 +80,8 @@ std::string comparison_json(const Comparison& comparison) {
             {"good", compared_run_json(comparison.good)},
             {"bad", compared_run_json(comparison.bad)},
             {"shared_tests", comparison.shared_tests}};
-  for (const char* key : {"tests", "findings", "not_compared", "calls", "times", "environment"})
+  for (const char* key :
+       {"tests", "findings", "not_compared", "calls", "times", "environment", "commands"})
     json[key] = Json::array();
   for (const auto& [test, variant, good, bad] : comparison.verdicts)
     json["tests"].push_back({{"test", test}, {"variant", variant}, {"good", good}, {"bad", bad}});
@@ -78,6 +91,8 @@ std::string comparison_json(const Comparison& comparison) {
     json["not_compared"].push_back({{"kind", check.kind}, {"reason", check.reason}});
   for (const auto& call : comparison.calls) json["calls"].push_back(call_difference_json(call));
   for (const auto& times : comparison.times) json["times"].push_back(time_comparison_json(times));
+  for (const auto& change : comparison.commands)
+    json["commands"].push_back(command_change_json(change));
   for (const auto& [scope, key, good, bad] : comparison.traits)
     json["environment"].push_back({{"scope", scope}, {"key", key}, {"good", good}, {"bad", bad}});
   // A trace's text need not be UTF-8.

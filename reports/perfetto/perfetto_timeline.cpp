@@ -44,8 +44,14 @@ PerfettoTimeline::PerfettoTimeline(PerfettoWriter& writer, const std::string& na
   model_.feed.on_return(hooks, [this](const Call& call) {
     Json outcome{{"result", errno_name(call.result)}};
     if (call.returned != 0) outcome["returned"] = hex(call.returned);
+    if (is_firmware_command(call.hook)) {
+      outcome.update({{"status", hex(answer_.status)},
+                      {"syndrome", hex(answer_.syndrome)},
+                      {"waited_ns", uint64_t{answer_.waited_ns}}});
+    }
     leave(call, outcome);
   });
+  model_.feed.on<event::FirmwareAnswer>([this](const event::FirmwareAnswer& e) { answer_ = e; });
   model_.feed.on_unreturned([this](const Call& call) { leave(call, {{"result", "not seen"}}); });
   model_.objects.on_qp_death([this](const QpPtr& qp) {
     writer_.end(show_state(*qp), now());
@@ -118,7 +124,9 @@ void PerfettoTimeline::enter(const Call& call) {
   // The model has given up on them: their returns went with a part of the trace.
   if (call.parent == nullptr) abandon_calls(on, now());
   const auto [name, fields] = describe(call.entry.view());
-  writer_.begin(on.track, now(), name, fields);
+  const auto* command = call.args<event::FirmwareCommand>();
+  writer_.begin(on.track, call.begin + shift_,
+                command != nullptr ? command_name(command->command) : name, fields);
   ++on.depth;
   if (const auto* cm = call.args<event::CmEvent>(); cm != nullptr && call.qp && !call.qp->died)
     writer_.instant(show_state(*call.qp), now(), name_of(Meaning::cm_event, cm->cm_event), fields);

@@ -76,6 +76,7 @@ class PerfettoTimeline {
   Track machine_;
   Time before_{};  // of the event before the present one
   Model model_;
+  event::FirmwareAnswer answer_{};  // the last one
   EventPrinter printer_{true, "", {}};
   std::map<Group, Track> groups_;
   std::map<uint64_t, Thread> threads_;

@@ -26,6 +26,7 @@ class ComparisonWriter {
     findings();
     calls();
     times();
+    commands();
     traits();
     unchecked();
     return text_.str();
@@ -190,6 +191,23 @@ class ComparisonWriter {
             time_text(phase.good), time_text(phase.bad),
             kPaces.at(static_cast<size_t>(phase.change))));
       }
+    }
+  }
+
+  void commands() {
+    if (all_.commands.empty()) return;
+    heading("Firmware commands that changed, with their median times:");
+    const auto text = [](const CommandChange::Tally& sent) {
+      if (sent.calls == 0) return std::string("none");
+      return fmt::format(
+          "{} x {}{}", grouped(sent.calls), time_text(sent.median),
+          sent.failures == 0 ? "" : fmt::format(", {} failed", grouped(sent.failures)));
+    };
+    for (const CommandChange& one : all_.commands) {
+      text_.paragraph("  ",
+                      fmt::format("{}: {} -> {} ({})", one.command, text(one.good), text(one.bad),
+                                  one.change_name()),
+                      4);
     }
   }
 

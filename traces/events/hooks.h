@@ -33,8 +33,11 @@ std::span<const HookInfo> all_hooks();
 const HookInfo& hook_info(Hook hook);
 
 inline bool is_driver_op(Hook hook) {
-  return hook >= Hook::op_modify_qp && hook <= Hook::op_poll_cq;
+  return (hook >= Hook::op_modify_qp && hook <= Hook::op_poll_cq) ||
+         hook == Hook::op_post_srq_recv || hook == Hook::op_rw_ctx_init;
 }
+
+inline bool is_firmware_command(Hook hook) { return (hook_info(hook).options & RT_FIRMWARE) != 0; }
 
 inline bool is_needed(const HookInfo& hook, size_t system_page_size) {
   return (hook.options & RT_LARGE_PAGES) == 0 || system_page_size > 4096;

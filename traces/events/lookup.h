@@ -13,7 +13,7 @@ struct Lookup {
     stack,             // of `thread`
     snapshot,          // the `qps`, blocked workers, and the storage settings
     driver_resources,  // the drivers' own tables
-    key_history,       // of `key` on `device`
+    key_history,       // of the `keys` on `device`; with `qp_num`, of those that it used last
   };
 
   Kind kind;
@@ -21,7 +21,8 @@ struct Lookup {
   uint32_t thread = 0;
   std::vector<Address> qps = {};
   Address device = 0;
-  uint32_t key = 0;
+  std::vector<uint32_t> keys = {};
+  uint32_t qp_num = 0;
 };
 
 }  // namespace rdmatrace

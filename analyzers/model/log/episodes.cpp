@@ -39,6 +39,7 @@ bool answers(const Episode& episode, const LogLine& line) {
   if (last.kind == Kind::completion && last.number("status") == status) return true;
   const bool local =
       last.kind == Kind::completion && last.number("status") < kernel::kRemoteInvalidRequest;
+  if (last.kind == Kind::qp_event) return true;
   if (status == kernel::kRetriesExceeded) return local || last.kind == Kind::cq_full;
   if (status == kernel::kRemoteAccess) return last.kind == Kind::invalidation_failed;
   return status == kernel::kFlush || last.kind == Kind::invalidation_failed ||
@@ -56,6 +57,7 @@ bool continues(const Episode& loose, const LogLine& line) {
   switch (line.kind) {
     case Kind::completion: return answers(loose, line);
     case Kind::terminate: return is_any(last, {Kind::completion, Kind::invalidation_failed});
+    case Kind::qp_event: return is_any(last, {Kind::qp_event, Kind::completion, Kind::cq_full});
     case Kind::target_step_failed:
     case Kind::target_failed: return setting_up;
     case Kind::modify_failed: return last.kind == Kind::post_failed || last.row == line.row;
@@ -80,7 +82,7 @@ bool follows(const Episode& loose, const LogLine& line) {
                       Kind::target_refused});
   }
   if (!loose.has({Kind::completion, Kind::terminate, Kind::cq_full, Kind::post_failed,
-                  Kind::invalidation_failed}))
+                  Kind::invalidation_failed, Kind::qp_event}))
     return false;
   if (line.kind == Kind::timeout)
     return last.value("side") == "target" && within(loose, line, 2min);
@@ -112,7 +114,8 @@ bool belongs(const Episode& episode, const LogLine& line) {
 class EpisodeFinder {
  public:
   void add(const LogLine& line) {
-    if (!is_telling(line.kind) || is_any(line, {Kind::oops, Kind::hung_task, Kind::call_failed}))
+    if (!is_telling(line.kind) || is_of_adapter(line.kind) ||
+        is_any(line, {Kind::oops, Kind::hung_task, Kind::call_failed}))
       return;
     if (!line.session.empty()) return add_owned(line.session, line);
     add_loose(line);

@@ -43,6 +43,10 @@ void LogLines::add(const event::Log& log) {
                 std::string(text_of(log, log.text))}};
   line.stamp = stamp_;
   known_wordings().recognize(line);
+  // Some consumers log the routine events in the same words.
+  if (line.has("event") && !kernel::is_qp_error(line.number("event")))
+    line.kind = Message::Kind::other;
+  if (line.kind == Message::Kind::dump_row) return read_dump(line);
   line.beside_probes =
       !model_.recording.is_log() && line.time <= model_.recording.trace_end().value_or(Time::max());
   if (line.beside_probes && is_telling(line.kind)) place(line);
@@ -53,6 +57,20 @@ void LogLines::add(const event::Log& log) {
   if (!model_.recording.is_log()) make_room();
   if (!kept_.empty()) line.time = std::max(line.time, kept_.back().time);
   kept_.push_back(std::move(line));
+}
+
+// Any hex dump has such a row. It counts only behind a line that announces it, and completes that.
+void LogLines::read_dump(const LogLine& row) {
+  constexpr ptrdiff_t kMaxBetween = 4;
+  const auto oldest = kept_.rbegin() + std::min(kMaxBetween, std::ssize(kept_));
+  const auto head = std::find_if(kept_.rbegin(), oldest, [&](const LogLine& line) {
+    return line.source == row.source && line.has("dumps");
+  });
+  const Driver* driver = driver_named(row.source);
+  if (head == oldest || driver == nullptr || driver->read_dump == nullptr) return;
+  head->values.erase("dumps");
+  driver->read_dump(row, *head);
+  if (head->beside_probes && is_telling(head->kind)) place(*head);
 }
 
 void LogLines::place(LogLine& line) const {
@@ -87,6 +105,7 @@ bool LogLines::is_of_other_transport(const LogLine& line) const {
 }
 
 bool LogLines::is_in_teardown(const LogLine& line) const {
+  if (line.kind == Message::Kind::qp_event || is_of_adapter(line.kind)) return false;
   if (line.qp) return was_taken_down(*line.qp, *line.life, line.time);
   if (line.known_session && line.known_session->deleted) return true;
   if (line.known_session && line.kind != Message::Kind::keep_alive_expired) {

@@ -39,6 +39,7 @@ class LogLines {
   void add(const event::Log& log);
   void note(const event::Setting& setting);
   void place(LogLine& line) const;
+  void read_dump(const LogLine& row);
   bool is_of_other_transport(const LogLine& line) const;
   bool is_in_teardown(const LogLine& line) const;
   void make_room();

@@ -10,6 +10,7 @@ const PAINTS = [
   {name: 'backing', text: 'wait for the target\'s I/O', phases: ['backing_device']},
   {name: 'mrs', text: 'free MRs', phases: ['mr_pool']},
   {name: 'destroy', text: 'destroy QP, CQ', phases: ['qp_destroy', 'cq_destroy']},
+  {name: 'firmware', text: 'firmware command', phases: ['firmware']},
   {name: 'teardown', text: 'teardown, as a log shows it', phases: ['teardown']},
   {name: 'command', text: 'disable controller', phases: ['property_set', 'disable']},
   {name: 'connect', text: 'connect', phases: ['connect', 'reconnect']},

@@ -11,6 +11,7 @@
 namespace rdmatrace::test {
 
 constexpr Address kFirstDevice = 0xd000;
+constexpr std::string_view kAdapter = "0000:03:00.0";
 
 struct QpTraits {
   std::string owner;  // a module, or with a pid a command
@@ -93,6 +94,20 @@ class Story {
   void cm_event(const CmEnd& end, const CmEnd& peer, uint32_t type, int status = 0);
   static Address cm_id_of(Address qp) { return qp + 0xc'0000'0000; }
 
+  // ---- Adapters: story_adapter.cpp. Commands are those of mlx5. ----
+
+  // With the PCI address kAdapter.
+  void adapter(const std::string& name, std::string_view driver, Address address = kDevice);
+  // `object` is the QP, the CQ, the SRQ or the port.
+  void async_event(kernel::AsyncEvent type, uint64_t object = 0, Address device = kDevice);
+  void send_command(uint32_t opcode, bool by_process = false);
+  void answer(int result = 0, uint32_t status = 0, Duration waited = {});
+  // An RDMA WRITE fails with a remote access error.
+  void refused_write(Address qp, uint32_t key, uint64_t iova, uint32_t length);
+  // The answer to a look-up, of an MR of 4 KiB at 0x1000.
+  void key_step(uint32_t key, rt_key_action action, Time at,
+                uint32_t access = kernel::kRemoteWrite);
+
   // ---- nvme: story_nvme.cpp ----
   // A live controller at 10.0.0.1, whose target is another machine at 10.0.0.2:4420. The QP of
   // queue Q has the number 100 * (instance + 1) + Q, and its peer 1000 more.
@@ -126,5 +141,7 @@ class Story {
 
 // A story that begins with the device rxe0.
 Story on_rxe(uint32_t page_size = 4096, Hook missing = Hook::none);
+// And one that begins with mlx5_0.
+Story on_mlx5(Hook missing = Hook::none);
 
 }  // namespace rdmatrace::test

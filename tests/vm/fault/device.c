@@ -12,6 +12,7 @@
   X(modify_qp)         \
   X(destroy_qp)        \
   X(post_send)         \
+  X(post_srq_recv)     \
   X(poll_cq)           \
   X(req_notify_cq)
 

@@ -32,6 +32,9 @@
   X(bad_lkey, 0)             \
   X(bad_reg_key, 0)          \
   X(bad_reg_index, 0)        \
+  X(stale_rkey, 0)           \
+  X(long_write, 0)           \
+  X(refuse_srq_posts, 0)     \
   X(bad_local_inv, 0)        \
   X(bad_remote_inv, 0)       \
   X(other_remote_inv, 0)     \
@@ -98,6 +101,8 @@ int fault_destroy_qp(struct ib_qp* qp, struct ib_udata* udata);
 
 // post.c
 int fault_post_send(struct ib_qp* qp, const struct ib_send_wr* wr, const struct ib_send_wr** bad);
+int fault_post_srq_recv(struct ib_srq* srq, const struct ib_recv_wr* wr,
+                        const struct ib_recv_wr** bad);
 
 // poll.c
 int fault_poll_cq(struct ib_cq* cq, int entries, struct ib_wc* wc);

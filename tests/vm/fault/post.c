@@ -59,6 +59,11 @@ static void damage_keys(struct ib_qp* qp, struct ib_send_wr* wr) {
     wr->ex.invalidate_rkey = WRONG_KEY(wr->ex.invalidate_rkey);
   } else if (wr->opcode == IB_WR_SEND_WITH_INV) {
     damage_reply(qp, wr);
+  } else if (wr->opcode == IB_WR_RDMA_WRITE && !is_drain(wr)) {
+    struct ib_rdma_wr* write = container_of(wr, struct ib_rdma_wr, wr);
+    // The host counts a key's low byte up for each use of its MR.
+    if (FAULT_STRIKES(stale_rkey)) write->rkey = (write->rkey & ~0xff) | (u8)(write->rkey - 1);
+    if (FAULT_STRIKES(long_write)) write->remote_addr += 512;
   }
 }
 
@@ -84,4 +89,12 @@ noinline int fault_post_send(struct ib_qp* qp, const struct ib_send_wr* wr,
   if (is_admin_connect(command) && FAULT(leak_per_connect)) fault_leak_soon();
   if (is_drain(wr)) fault_drain_posted(qp);
   return device->real.post_send(qp, wr, bad);
+}
+
+noinline int fault_post_srq_recv(struct ib_srq* srq, const struct ib_recv_wr* wr,
+                                 const struct ib_recv_wr** bad) {
+  FAULT_DEVICE(device, srq->device);
+  if (!FAULT_STRIKES(refuse_srq_posts)) return device->real.post_srq_recv(srq, wr, bad);
+  *bad = wr;
+  return -ENOMEM;
 }

@@ -1,29 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """The modelled ConnectX acts as a card does, by what the mlx5 drivers and programs make of it."""
 
-import json
 import re
 
 from support import on, verbs_facts
+from support.adapter import CONNECT, READ_ONE_BLOCK, connected_qps
 
 everywhere = on(full=["6.12/mlx5", "6.1/mlx5", "newest/mlx5"])
 on_one_kernel = on(full=["6.12/mlx5"])
 
 PORT = "/sys/class/infiniband/mlx5_0/ports/1"
-READ_ONE_BLOCK = "dd if=$(lab disk) of=/dev/null bs=4k count=1 iflag=direct"
-# The first reconnect comes after 10 s by default.
-CONNECT = "lab up && lab connect --nr-io-queues=1 --reconnect-delay=1"
 
 
 def counters(guest):
     lines = guest.run(f"cd {PORT}/hw_counters && grep . *").stdout.split()
     return {name: int(value) for name, value in (line.split(":") for line in lines)}
-
-
-def connected_qps(guest):
-    """In the order of their making: for each nvme queue the host's, then the target's."""
-    qps = json.loads(guest.run("rdma -j resource show qp").stdout)
-    return sorted((qp for qp in qps if qp["type"] == "RC"), key=lambda qp: qp["lqpn"])
 
 
 def complaints(guest):

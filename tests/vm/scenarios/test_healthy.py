@@ -6,9 +6,9 @@ from collections import Counter
 from support import assert_phases_add_up, attach, on, record, sample
 
 WORK = "lab up && lab connect && lab fio && lab reset 2 && lab disconnect"
-# Only rxe lets us see these.
+# siw does not let us see these.
 RXE_ONLY = {"lost-page-offset", "mr-page-overrun", "stale-rkey", "remote-access-denied",
-            "leftover-completions", "cq-overflow"}
+            "leftover-completions"}
 
 
 def assert_all_clean(report, driver, consumers):

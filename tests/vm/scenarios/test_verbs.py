@@ -137,13 +137,17 @@ def test_mr_is_older_than_the_recording(guest):
 
 
 @on("6.12/siw")
-def test_other_drivers_say_not_checked(guest):
+def test_siw_shows_events_and_says_not_checked_of_the_rest(guest):
     guest.run("lab device-up")
-    report = record(guest, "verbs stale-key && verbs short-receive")
-    assert report.findings == []
-    for kind in ("stale-rkey", "remote-access-denied", "completion-error", "cq-overflow",
-                 "leftover-completions"):
-        assert report.check(kind) == "not_checked" and "rxe" in report.reason(kind)
+    cases = ["stale-key", "short-receive", "cq-overflow"]
+    twins = record(guest, " && ".join(f"verbs {case} --healthy" for case in cases))
+    assert twins.findings == []
+    assert twins.check("async-error") == twins.check("cq-overflow") == "clean"
+    for kind in ("stale-rkey", "remote-access-denied", "completion-error", "leftover-completions"):
+        assert twins.check(kind) == "not_checked" and "rxe" in twins.reason(kind)
+
+    report = record(guest, " && ".join(f"verbs {case}" for case in cases[1:]))
+    assert report.kinds == ["async-error", "cq-overflow"]
 
 
 @on("6.12", full=["6.12/siw", "6.1"])
