@@ -3,6 +3,7 @@
 
 #include <list>
 
+#include <fmt/format.h>
 #include "analyzers/analysis.h"
 #include "base/console.h"
 #include "base/output_file.h"

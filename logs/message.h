@@ -25,7 +25,6 @@ struct Message {
     call_trace,
     oops_place,
     oops_end,
-    dump_head,  // of an adapter's error completion, whose bytes follow
     dump_row,
 
     // What goes on.
@@ -55,6 +54,7 @@ struct Message {
     adapter_recovered,
     link_down,
     link_up,
+    dump_head,  // the bytes of an error completion follow
 
     // Faults.
     pool_failed,

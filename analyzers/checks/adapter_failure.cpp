@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // An adapter or its firmware died, did not answer, or refused a command.
+#include <fmt/format.h>
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/adapter_deaths.h"
 #include "analyzers/findings/firmware_explanation.h"

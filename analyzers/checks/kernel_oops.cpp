@@ -2,6 +2,7 @@
 // The kernel logged an oops, BUG, WARNING, KASAN or lockdep report.
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"

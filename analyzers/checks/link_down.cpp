@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // A port went down, and connections suffered.
+#include <fmt/format.h>
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
@@ -21,10 +22,25 @@ class LinkDown : public Check {
     });
     model.objects.on_device_death([this](const DevicePtr& device) { end(device->name, 0, false); });
     model.log.heard.listen([this](const LogLine& line) { read(line); });
+    model.sessions.timed_out.listen([this](const Timeout&) { went_unanswered_ = true; });
+    model.feed.on<event::Completion>([this](const event::Completion& e) {
+      went_unanswered_ |= e.status == kernel::kRetriesExceeded;
+    });
+    model.feed.on<event::CmEvent>([this](const event::CmEvent& e) {
+      went_unanswered_ |= e.status < 0 && e.cm_event != kernel::kRejected;
+    });
   }
 
   void conclude(Conclusion& conclusion) const override {
-    conclusion.needs({Hook::device_event, Hook::object_add});
+    conclusion.needs({Hook::object_add});
+    // An older trace has no port events, but can show that no connection suffered.
+    if (model_.recording.probe(Hook::device_event) != nullptr || went_unanswered_) {
+      conclusion.needs({Hook::device_event});
+    } else {
+      conclusion.needs({Hook::cm_event});
+      conclusion.needs_of_consumers(Evidence::timeouts, "timeouts");
+      conclusion.needs_for_processes(Evidence::process_completions, "completions");
+    }
     conclusion.reads_log();
     outages_.conclude(conclusion);
   }
@@ -46,6 +62,8 @@ class LinkDown : public Check {
 
   // The line is all that a log and an older trace have.
   void read(const LogLine& line) {
+    went_unanswered_ |= is_any(line, {Message::Kind::timeout, Message::Kind::keep_alive_expired,
+                                      Message::Kind::cm_failed});
     if (line.kind != Message::Kind::link_down && line.kind != Message::Kind::link_up) return;
     const Recording::Probe* probe = model_.recording.probe(Hook::device_event);
     if (line.beside_probes && probe != nullptr && probe->state == RT_PROBE_ARMED) return;
@@ -133,6 +151,7 @@ class LinkDown : public Check {
 
   const Model& model_;
   Incidents<Outage> outages_;
+  bool went_unanswered_ = false;  // as requests do while a link is down
   std::map<std::pair<std::string, uint32_t>, std::shared_ptr<Course>> open_;
 };
 

@@ -2,6 +2,7 @@
 // An MR pool could not be filled.
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/firmware_explanation.h"
 #include "analyzers/findings/incidents.h"

@@ -2,6 +2,7 @@
 // A reset, disconnect or QP teardown took too long.
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"

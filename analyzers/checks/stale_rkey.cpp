@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // A peer used a key that had been deregistered, invalidated or replaced.
+#include <fmt/format.h>
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/key_refusal.h"
 #include "analyzers/findings/phrases.h"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // An RDMA call failed, or the kernel logged an RDMA error, and no other check has anything to say
 // of it. It is the last of the checks to hear of a call, so it knows whether another has.
+#include <fmt/format.h>
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
@@ -22,6 +23,7 @@ struct FailedCall {
   SessionPtr session = {};
   std::optional<uint64_t> length = {};  // of a registration
   bool retried = false;
+  uint32_t thread = 0;
 };
 
 // rdma_disconnect refuses whenever the peer was quicker, and a handler's result asks for its id to
@@ -100,6 +102,7 @@ class UnexplainedError : public Check {
                        owner_of(call)};
     if (const auto object = object_of(call)) failure.device = object->device;
     failure.connection = call.connection;
+    failure.thread = call.header().tid;
     if (call.operation) failure.session = call.operation->session;
     if (const auto* registration = call.args<event::RegMr>()) failure.length = registration->length;
     // A teardown that fails is not excused by being one.
@@ -179,6 +182,7 @@ class UnexplainedError : public Check {
       finding.facts["device"] = failure.device->name;
       finding.links.push_back(device_link(failure.device->name));
     }
+    if (failure.thread != 0) finding.links.push_back(thread_link(failure.thread));
     if (failure.connection) link_to(finding, *failure.connection);
     if (failure.session) link_to(finding, *failure.session);
     if (failure.owner) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "analyzers/findings/adapter_deaths.h"
 
+#include <fmt/format.h>
 #include "analyzers/findings/firmware_explanation.h"
 #include "analyzers/findings/phrases.h"
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "analyzers/findings/failed_connect.h"
 
+#include <fmt/format.h>
 #include "analyzers/findings/phrases.h"
 #include "analyzers/model/plugins.h"
 #include "rdma/reject_reasons.h"

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "analyzers/findings/phrases.h"
 #include "base/strings.h"
 
@@ -10,7 +11,6 @@ namespace rdmatrace {
 namespace {
 
 using namespace std::chrono_literals;
-using Outcome = FailedCommand::Outcome;
 
 std::string refusal_text(const FailedCommand& failure) {
   const FirmwareTable::Status* status = failure.known_status();
@@ -68,24 +68,24 @@ void blame_command(Finding& finding, const Model& model, const FailedCommand& fa
       "read the adapter's health (`devlink health show`), and reset it; if it happens again, send "
       "this report to its maker.";
   switch (failure.outcome) {
-    case Outcome::refused:
+    case FailedCommand::Outcome::refused:
       facts.update({{"status", hex(failure.status)}, {"syndrome", hex(failure.syndrome)}});
       if (const auto* status = failure.known_status()) facts["meaning"] = status->text;
       finding.advice = refusal_advice(failure);
       return finding.blame(
           fmt::format("the firmware of {} refused {}: {}.", whose, name, refusal_text(failure)),
           certain);
-    case Outcome::unanswered:
+    case FailedCommand::Outcome::unanswered:
       if (failure.end > failure.begin) facts["seconds"] = seconds(failure.end - failure.begin);
       return finding.blame(
           fmt::format("the firmware of {} did not answer {}{}.", whose, name,
                       failure.end > failure.begin ? " in " + time_text(failure.end - failure.begin)
                                                   : " in time"),
           certain);
-    case Outcome::adapter_down:
+    case FailedCommand::Outcome::adapter_down:
       return finding.blame(
           fmt::format("the driver had given {} up, and did not send {}.", whose, name), certain);
-    case Outcome::undelivered:
+    case FailedCommand::Outcome::undelivered:
       return finding.blame(fmt::format("{} did not reach the firmware of {}: {}.", name, whose,
                                        errno_text(failure.result)),
                            certain);
@@ -98,13 +98,14 @@ std::optional<FailedCommand> logged_command(const Model& model, const LogLine& l
   if ((!refused && line.kind != Message::Kind::firmware_silent) || driver == nullptr)
     return std::nullopt;
   const std::vector<DevicePtr> devices = model.objects.devices_of(driver, line.value("adapter"));
-  return FailedCommand{.command = command_of(*driver, number_in(line, "opcode")),
-                       .outcome = refused ? Outcome::refused : Outcome::unanswered,
-                       .status = number_in(line, "status"),
-                       .syndrome = number_in(line, "syndrome"),
-                       .adapter = devices.size() == 1 ? devices[0]->name : line.value("adapter"),
-                       .begin = line.time,
-                       .end = line.time};
+  return FailedCommand{
+      .command = command_of(*driver, number_in(line, "opcode")),
+      .outcome = refused ? FailedCommand::Outcome::refused : FailedCommand::Outcome::unanswered,
+      .status = number_in(line, "status"),
+      .syndrome = number_in(line, "syndrome"),
+      .adapter = devices.size() == 1 ? devices[0]->name : line.value("adapter"),
+      .begin = line.time,
+      .end = line.time};
 }
 
 std::optional<FailedCommand> refusal_logged_before(Finding& finding, const Model& model,
@@ -113,8 +114,8 @@ std::optional<FailedCommand> refusal_logged_before(Finding& finding, const Model
   std::string quote;
   model.log.visit(time - 1s, time + 20ms, [&](const LogLine& line) {
     const std::optional<FailedCommand> failure = logged_command(model, line);
-    if (failure && failure->outcome == Outcome::refused && concerns_rdma(failure->command) &&
-        (line.beside_probes || line.time <= time)) {
+    if (failure && failure->outcome == FailedCommand::Outcome::refused &&
+        concerns_rdma(failure->command) && (line.beside_probes || line.time <= time)) {
       last = failure;
       quote = line.quoted();
     }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "analyzers/findings/firmware_explanation.h"
 #include "analyzers/findings/phrases.h"
 #include "analyzers/model/plugins.h"

@@ -6,6 +6,7 @@
 #include <iostream>
 #include <sstream>
 
+#include <fmt/format.h>
 #include "analyzers/analysis.h"
 #include "analyzers/model/plugins.h"
 #include "base/console.h"

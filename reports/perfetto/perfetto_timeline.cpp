@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "analyzers/findings/phrases.h"
 #include "base/json.h"
 #include "base/strings.h"

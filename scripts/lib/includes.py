@@ -87,6 +87,9 @@ def complaints(sources: Sources) -> Iterator[str]:
         for line, target in includes_of(path, sources):
             if reason := wrong_library(path, target) or wrong_arrow(path, target):
                 yield f"{path}:{line}: includes {target}: {reason}"
+        # A precompiled header or a neighbour in the same unit hides this, until a file is added.
+        if "fmt::" in sources[path] and "<fmt/" not in sources[path]:
+            yield f"{path}: uses fmt, and does not include it"
 
     for folder, count in Counter(os.path.dirname(path) for path in sources).items():
         if count > MAX_FILES_IN_FOLDER:

@@ -91,3 +91,8 @@ def test_few_files_name_a_protocol_or_driver(lint, name, most):
 
 def test_no_files_is_no_pass(lint):
     assert "no source file" in lint({})
+
+
+def test_a_file_that_formats_includes_fmt(lint):
+    assert "does not include it" in lint({"base/a.cpp": 'auto a = fmt::format("a");'})
+    assert not lint({"base/a.cpp": '#include <fmt/format.h>\nauto a = fmt::format("a");'})

@@ -3,6 +3,7 @@
 #include <bit>
 #include <sstream>
 
+#include <fmt/format.h>
 #include "base/error.h"
 #include "base/json.h"
 #include "reports/dump/event_printer.h"

@@ -36,7 +36,7 @@ TEST(AnalyzersCoverage, AMissingProbeOrItsLossesTurnOffOnlyTheChecksThatNeedIt) 
 TEST(AnalyzersCoverage, LossesOfNoParticularProbe) {
   Story story = on_rxe();
   story.loss(RT_LOSS_LOG_OVERRUN, Hook::none);
-  EXPECT_EQ(unchecked(story), (Strings{"kernel-oops", "unexplained-error"}));
+  EXPECT_EQ(unchecked(story), (Strings{"kernel-oops", "adapter-failure", "unexplained-error"}));
   story.loss(RT_LOSS_DAMAGED, Hook::none);
   EXPECT_EQ(unchecked(story), all_kinds());
   EXPECT_EQ(analyze(story).traces.at(0).lost(), 6U);
@@ -48,7 +48,7 @@ TEST(AnalyzersCoverage, WhatOnlyRxeShowsIsNotCleanElsewhere) {
   story.qp(0x100, 17, {.owner = "nvme_rdma"});
   EXPECT_EQ(unchecked(story),
             (Strings{"lost-page-offset", "mr-page-overrun", "stale-rkey", "remote-access-denied",
-                     "leftover-completions", "cq-overflow"}));
+                     "leftover-completions", "cq-overflow", "adapter-failure"}));
 }
 
 TEST(AnalyzersCoverage, AnOpThatWasArmedLateMissedOnlyWhatCameBefore) {
@@ -94,7 +94,7 @@ TEST(AnalyzersCoverage, OfDevicesThatWereAlikeOneIsKept) {
   Model model;
   for (const OwnedEvent& event : story.events()) model.push(event.view());
   EXPECT_EQ(model.objects.all_devices().size(), 2U);
-  EXPECT_EQ(verdict(story, "stale-rkey"), "rxe only, and soft0 was used");
+  EXPECT_EQ(verdict(story, "stale-rkey"), "rxe and mlx5 only, and soft0 was used");
 }
 
 TEST(AnalyzersCoverage, TimeoutsAreCleanOnlyOfProtocolsThatShowThem) {

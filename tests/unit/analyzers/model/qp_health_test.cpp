@@ -7,7 +7,8 @@ namespace {
 
 constexpr Address kWatched = 0x100;
 
-Story with_a_skip(std::string_view driver, const std::string& owner = "nvme_rdma") {
+// By default of a consumer that logs no failed completion.
+Story with_a_skip(std::string_view driver, const std::string& owner = "rpcrdma") {
   Story story;
   story.device("dev0", driver == "rxe");
   story.use_driver(driver);
