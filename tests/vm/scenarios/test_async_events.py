@@ -106,7 +106,8 @@ def test_mistakes_of_a_process(guest):
     assert report.kinds == ["async-error", "stale-rkey", "cq-overflow"]
     rights, rereg, _overflow = (verbs_facts(line) for line in report.stdout.splitlines())
     assert report.findings[0]["facts"]["qp_num"] == rights["responder_qp"]
-    assert hex(rereg["used_rkey"]) in [one["rkey"] for one in report.findings[1]["facts"]["suspects"]]
+    suspects = report.findings[1]["facts"]["suspects"]
+    assert hex(rereg["used_rkey"]) in [one["rkey"] for one in suspects]
 
 
 @on(full=["6.12/mlx5"])
