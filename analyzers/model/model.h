@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #pragma once
 
-#include "analyzers/model/access_errors.h"
 #include "analyzers/model/activity.h"
+#include "analyzers/model/adapters/access_errors.h"
+#include "analyzers/model/adapters/firmware.h"
 #include "analyzers/model/backing_devices.h"
 #include "analyzers/model/connections.h"
-#include "analyzers/model/firmware.h"
 #include "analyzers/model/keys.h"
 #include "analyzers/model/operations.h"
 #include "analyzers/model/qp_health.h"

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "analyzers/model/firmware_commands.h"
+#include "analyzers/model/adapters/firmware_commands.h"
 #include "base/json.h"
 #include "rdma/constants.h"
 #include "traces/events/names.h"

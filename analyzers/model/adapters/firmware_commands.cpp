@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "analyzers/model/firmware_commands.h"
+#include "analyzers/model/adapters/firmware_commands.h"
 
 #include <unordered_map>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "analyzers/model/access_errors.h"
+#include "analyzers/model/adapters/access_errors.h"
 
 #include <algorithm>
 

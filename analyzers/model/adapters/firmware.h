@@ -4,7 +4,7 @@
 #include <deque>
 #include <memory>
 
-#include "analyzers/model/firmware_commands.h"
+#include "analyzers/model/adapters/firmware_commands.h"
 #include "analyzers/model/objects.h"
 #include "analyzers/model/signal.h"
 
