@@ -6,10 +6,21 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/strings.h"
 #include "loader/kernel/modules.h"
+#include "loader/sources/device_values.h"
 
 namespace rdmatrace {
+namespace {
+
+constexpr const char* kDevicesInSysfs = "sys/class/infiniband";
+constexpr ReaderProcess::Patience kReadersPatience{std::chrono::seconds(2),
+                                                   std::chrono::seconds(4)};
+// The virtual functions of a card fall silent together, and then share one wait.
+constexpr size_t kReadersAtOnce = 128;
+
+}  // namespace
 
 std::string without_secrets(const RecordingProfiles& profiles, std::string text) {
   for (const RecordingProfile& profile : profiles) {
@@ -75,32 +86,66 @@ void Settings::read_files(const std::string& scope, const Path& folder, std::str
 
 void Settings::read_devices(rt_occasion occasion) {
   occasion_ = occasion;
-  for (const Path& device : list_directory(root_ / "sys/class/infiniband")) {
-    const std::string scope = "device/" + device.filename().string();
-    read_files(scope, device, "fw_ver node_guid hca_type board_id parent");
-    note(scope, "driver", link_name(device / "device/driver"));
-    for (const Path& port : list_directory(device / "ports")) {
-      read_port(scope + "/" + port.filename().string(), port);
+  read_apart(list_directory(root_ / kDevicesInSysfs));
+}
+
+void Settings::read_device(const std::string& name, rt_occasion occasion) {
+  occasion_ = occasion;
+  const Path folder = root_ / kDevicesInSysfs;
+  if (path_exists(folder / name)) {
+    read_apart({folder / name});
+    return;
+  }
+  // udev may have renamed it already.
+  std::vector<Path> unread = list_directory(folder);
+  std::erase_if(unread, [&](const Path& device) { return readers_.contains(device); });
+  read_apart(unread);
+}
+
+void Settings::read_apart(const std::vector<Path>& devices) {
+  for (auto reader = readers_.begin(); reader != readers_.end();) {
+    const bool gone = reader->second->has_ended() && !path_exists(reader->first);
+    reader = gone ? readers_.erase(reader) : std::next(reader);
+  }
+  for (size_t first = 0; first < devices.size(); first += kReadersAtOnce) {
+    read_together(
+        std::span(devices).subspan(first, std::min(kReadersAtOnce, devices.size() - first)));
+  }
+}
+
+void Settings::read_together(std::span<const Path> devices) {
+  std::vector<ReaderProcess*> started;
+  for (const Path& device : devices) {
+    if (ReaderProcess* reader = start_reader(device)) started.push_back(reader);
+  }
+  ReaderProcess::collect(started, kReadersPatience, std::bind_front(&Settings::note, this));
+  for (const Path& device : devices) {
+    const auto reader = readers_.find(device);
+    if (reader == readers_.end()) continue;
+    const std::string scope = device_scope(device);
+    if (!reader->second->finished()) {
+      note(scope, "answers", "no");
+    } else if (known_.contains({scope, "answers"})) {
+      note(scope, "answers", "yes");
     }
   }
 }
 
-void Settings::read_port(const std::string& scope, const Path& port) {
-  // Not its state or rate: those ask the driver, which may log or block.
-  read_files(scope, port, "link_layer");
-  // Tables have up to 1024 slots, and fill from the front.
-  for (int index = 0; index < 16; ++index) {
-    const std::string slot = std::to_string(index);
-    const std::string gid = read_value(port / "gids" / slot);
-    if (gid.find_first_not_of("0:") != std::string::npos) note(scope, "gid" + slot, gid);
+ReaderProcess* Settings::start_reader(const Path& device) {
+  if (const auto earlier = readers_.find(device); earlier != readers_.end()) {
+    // Another would only queue up behind it.
+    if (!earlier->second->has_ended()) return nullptr;
+    readers_.erase(earlier);
   }
-  const std::string netdev = read_value(port / "gid_attrs/ndevs/0");
-  note(scope, "netdev", netdev);
-  if (!netdev.empty()) note(scope, "mtu", read_value(root_ / "sys/class/net" / netdev / "mtu"));
-  for (const char* folder : {"counters", "hw_counters"}) {
-    for (const Path& counter : list_directory(port / folder)) {
-      note(scope + "/counters", counter.filename(), read_value(counter));
-    }
+  try {
+    auto reader = std::make_unique<ReaderProcess>(
+        [&](const ValueSink& sink) { read_device_values(root_, device, sink); });
+    // Before it reads, so that what it causes in the kernel is known for the recorder's own doing.
+    note("recorder", "reader", std::to_string(reader->pid()));
+    return (readers_[device] = std::move(reader)).get();
+  } catch (const Error& error) {
+    note(device_scope(device), "unread", error.what());
+    return nullptr;
   }
 }
 

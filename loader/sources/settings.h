@@ -2,11 +2,13 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "loader/probes/accounting.h"
 #include "loader/recording_profile.h"
+#include "loader/sources/reader_process.h"
 
 namespace rdmatrace {
 
@@ -23,23 +25,28 @@ class Settings {
   Settings(const RecordingProfiles& profiles, Path root, Post post)
       : profiles_(profiles), root_(std::move(root)), post_(std::move(post)) {}
 
+  // Both return within seconds. A device that is not done by then gets the setting `answers` = no.
   void read_devices(rt_occasion occasion);
+  void read_device(const std::string& name, rt_occasion occasion);
   void read_profiles(rt_occasion occasion);
 
   // For the profiles. `names` are separated by spaces.
   const Path& root() const { return root_; }
   void read_files(const std::string& scope, const Path& folder, std::string_view names);
   void read_parameters(const std::string& module, std::string_view names);
+  void note(const std::string& scope, const std::string& key, const std::string& value);
 
  private:
-  void read_port(const std::string& scope, const Path& port);
-  void note(const std::string& scope, const std::string& key, const std::string& value);
+  void read_apart(const std::vector<Path>& devices);
+  void read_together(std::span<const Path> devices);
+  ReaderProcess* start_reader(const Path& device);
 
   const RecordingProfiles& profiles_;
   Path root_;
   Post post_;
   rt_occasion occasion_ = RT_AT_START;
   std::map<std::pair<std::string, std::string>, std::string> known_;
+  std::map<Path, std::unique_ptr<ReaderProcess>> readers_;  // the latest of each device
 };
 
 }  // namespace rdmatrace
