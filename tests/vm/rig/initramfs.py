@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """The initramfs: busybox, the boot modules and inside/init."""
 
-import lzma
 import stat
 from pathlib import Path
 
@@ -18,11 +17,8 @@ def get(kernel: Kernel) -> Path:
         files = {"busybox": busybox.read_bytes(), "init": init.read_bytes()}
         for n, file in enumerate(modules.closure(kernel.modules,
                                                  modules.BOOT)):
-            data = file.read_bytes()
             # Unpacking here is far quicker than under emulation.
-            if file.suffix == ".xz":
-                data = lzma.decompress(data)
-            files[f"{n:02}-{file.name.split('.')[0]}.ko"] = data
+            files[f"{n:02}-{file.name.split('.')[0]}.ko"] = modules.read(file)
         files["TRAILER!!!"] = b""
         (into / "initramfs").write_bytes(b"".join(
             _cpio_member(name, data) for name, data in files.items()))

@@ -64,7 +64,7 @@ def get(name: str) -> Kernel:
         raise RigError(f"no kernel named {name}: give the path of a built "
                        f"tree, or one of {', '.join(RECIPES)}")
     recipe = RECIPES[name]
-    folder = cache.entry(f"kernel-{name}", (recipe, modules.WANTED),
+    folder = cache.entry(f"kernel-{name}", (recipe, modules.WANTED, modules.DRIVER_FOLDERS),
                          lambda into: _fetch(recipe, into))
     headers = next(folder.glob(f"usr/src/*-{recipe.archive.arch}"), None)
     return Kernel(name, recipe.archive.arch, folder, headers, recipe.series)

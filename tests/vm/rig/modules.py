@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """Which kernel modules a guest gets, and trees that modprobe can use."""
 
+import lzma
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -22,11 +23,23 @@ WANTED = BOOT + """
     scsi_dh_rdac crct10dif_generic crc64_rocksoft_generic
     nfs nfsv4 nfsd mlx5_core mlx5_ib
 """.split()
+# Guests also get every RDMA driver that the kernel has, which is whatever lies in these folders.
+DRIVER_FOLDERS = ("kernel/drivers/infiniband/hw", "kernel/drivers/infiniband/sw")
 
 
 def index(tree: Path) -> dict[str, Path]:
     return {file.name.split(".")[0].replace("-", "_"): file
             for file in tree.rglob("*.ko*")}
+
+
+def rdma_drivers(tree: Path) -> dict[str, Path]:
+    return {name: file for folder in DRIVER_FOLDERS for name, file in index(tree / folder).items()}
+
+
+def read(file: Path) -> bytes:
+    """A module's ELF image."""
+    data = file.read_bytes()
+    return lzma.decompress(data) if file.suffix == ".xz" else data
 
 
 def closure(tree: Path, names: Iterable[str]) -> list[Path]:
@@ -49,7 +62,7 @@ def closure(tree: Path, names: Iterable[str]) -> list[Path]:
 def link_wanted(source: Path, target: Path) -> None:
     """Hard-links the modules that guests use, and depmod's inputs."""
     lists = [*source.glob("modules.builtin*"), source / "modules.order"]
-    for file in closure(source, WANTED) + lists:
+    for file in closure(source, [*WANTED, *rdma_drivers(source)]) + lists:
         link = target / file.relative_to(source)
         link.parent.mkdir(parents=True, exist_ok=True)
         os.link(file, link)
