@@ -22,6 +22,8 @@ class Btf {
 
   // For a .BTF.base section, whose structs have only a name and a size.
   void stand_for(const Btf& kernel) { original_ = &kernel; }
+  // Split BTF leaves out every type that equals one of the kernel's.
+  bool is_split() const { return base_ != nullptr; }
 
  private:
   friend class BtfExcerpt;

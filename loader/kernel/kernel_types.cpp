@@ -58,26 +58,41 @@ bool KernelTypes::describes(const std::string& module, const ModuleBuild& build)
   return (kernel_ && !build.btf.empty()) || external_types(module, build) != nullptr;
 }
 
+KernelTypes::ModuleTypes KernelTypes::types_of(const std::string& module,
+                                               const ModuleBuild& build) {
+  if (!kernel_ || build.btf.empty()) return {.best = external_types(module, build)};
+  ModuleTypes types;
+  if (!build.btf_base.empty()) {
+    types.stand_ins = std::make_unique<Btf>(build.btf_base, nullptr);
+    types.stand_ins->stand_for(*kernel_);
+  }
+  types.own = std::make_unique<Btf>(build.btf, (types.stand_ins ? types.stand_ins : kernel_).get());
+  types.best = types.own.get();
+  return types;
+}
+
 std::string KernelTypes::excerpt(const std::string& module, const ModuleBuild& build,
                                  const std::set<std::string>& names) {
-  if (module == "ib_core") foreign_core_ = build.out_of_tree;
-  const Btf* core = kernel_ ? kernel_.get() : external_kernel_.get();
-  if (core == nullptr) {
+  const Btf* kernel = kernel_ ? kernel_.get() : external_kernel_.get();
+  if (kernel == nullptr) {
     throw Error("this kernel has no BTF (/sys/kernel/btf/vmlinux)",
                 "boot one built with CONFIG_DEBUG_INFO_BTF=y, or give --btf");
   }
-  std::optional<Btf> stand_ins;
-  std::optional<Btf> own;
-  if (kernel_ && !build.btf.empty()) {
-    if (!build.btf_base.empty()) stand_ins.emplace(build.btf_base, nullptr).stand_for(*core);
-    own.emplace(build.btf, stand_ins ? &*stand_ins : core);
+  ModuleTypes types = types_of(module, build);
+  const Btf* own = types.best;
+  if (module == "ib_core") {
+    foreign_core_.reset();
+    if (build.out_of_tree) foreign_core_ = std::move(types);
   }
-  const Btf* first_choice = own ? &*own : external_types(module, build);
   BtfExcerpt excerpt;
   for (const std::string& name : names) {
-    if (first_choice != nullptr && excerpt.add_named(*first_choice, name)) continue;
-    if (!foreign_core_ || !(name.starts_with("ib_") || name.starts_with("rdma_")))
-      excerpt.add_named(*core, name);
+    if (own != nullptr && excerpt.add_named(*own, name)) continue;
+    if (foreign_core_ && (name.starts_with("ib_") || name.starts_with("rdma_"))) {
+      // Only split BTF shows, by lacking a type, that the kernel's is the same.
+      const Btf* core = foreign_core_->best;
+      if (core == nullptr || excerpt.add_named(*core, name) || !core->is_split()) continue;
+    }
+    excerpt.add_named(*kernel, name);
   }
   return excerpt.bytes();
 }

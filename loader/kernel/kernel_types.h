@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -25,6 +26,13 @@ class KernelTypes {
                       const std::set<std::string>& names);
 
  private:
+  struct ModuleTypes {
+    std::unique_ptr<Btf> stand_ins;
+    std::unique_ptr<Btf> own;
+    const Btf* best = nullptr;  // `own`, or else those of --btf
+  };
+
+  ModuleTypes types_of(const std::string& module, const ModuleBuild& build);
   const Btf* external_types(const std::string& module, const ModuleBuild& build);
 
   struct External {
@@ -36,8 +44,8 @@ class KernelTypes {
   std::unique_ptr<Btf> kernel_;
   std::unique_ptr<Btf> external_kernel_;
   std::map<std::string, External> external_modules_;
-  // The core kernel's idea of RDMA types is not that of a vendor's ib_core.
-  bool foreign_core_ = false;
+  // Of an ib_core that was built out of tree, whose RDMA types need not be the core kernel's.
+  std::optional<ModuleTypes> foreign_core_;
 };
 
 }  // namespace rdmatrace

@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """Kernels and modules whose types are missing, lie elsewhere, or change under the recorder."""
 
+import lzma
+import struct
+
+from rig import kernels, modules
 from support import attach, on, record
 from support.report import rdmatrace
 
@@ -53,3 +57,38 @@ END""")
                and event["probe"] == "rxe_ack" and event["count"] == 1 for event in events)
     assert report.finding("remote-access-denied")["facts"]["reason"] == "rights"
     assert "untrusted-module" in report.reason("stale-rkey")
+
+
+def replace_core(guest, kernel, *edits):
+    """Installs Debian's ib_core as if `make M=` had built it, with these changes to its bytes."""
+    image = modules.read(modules.index(kernels.get(kernel).modules)["ib_core"])
+    marker = b"~Module signature appended~\n"
+    (signature,) = struct.unpack(">I", image.removesuffix(marker)[-4:])
+    image = image[:-len(marker) - 12 - signature]
+    for old, new in ((b"\0intree=Y\0", b"\0unused=Y\0"), *edits):
+        assert image.count(old) == 1
+        image = image.replace(old, new)
+    (guest.out / "core.ko.xz").write_bytes(lzma.compress(image, check=lzma.CHECK_CRC32, preset=0))
+    guest.run("mount --bind core.ko.xz $(modinfo -n ib_core)")
+
+
+@on(full=["6.12"], fresh=True)
+def test_core_built_out_of_tree_keeps_its_checks(guest, kernel):
+    replace_core(guest, kernel)
+    # The types come from its file at first, and then from the kernel.
+    for command in ("lab device-up && verbs no-rights", "verbs no-rights"):
+        report = record(guest, command)
+        assert "O" in guest.run("cat /sys/module/ib_core/taint").stdout
+        assert report.only("remote-access-denied")["facts"]["reason"] == "rights"
+        assert "refuses" not in report.dump_text()
+
+
+@on(full=["6.12"], fresh=True)
+def test_vendor_s_core_without_btf_needs_external_types(guest, kernel):
+    guest.run("modprobe ib_core && mkdir /tmp/types && cp /sys/kernel/btf/ib_core /tmp/types && "
+              "rmmod ib_core")
+    replace_core(guest, kernel, (b"\0.BTF\0", b"\0.OFF\0"))
+    guest.run("lab device-up && test ! -e /sys/kernel/btf/ib_core")
+    assert "ib_core has no BTF" in record(guest, "true").reason("resource-leak")
+    report = record(guest, "verbs no-rights", "--btf", "/tmp/types")
+    assert report.only("remote-access-denied")["facts"]["reason"] == "rights"

@@ -85,6 +85,36 @@ TEST_F(LoaderTypes, AVendorsCoreIsNotReadWithTheKernelsTypes) {
   EXPECT_EQ(excerpt(types), TypeList().bytes());
 }
 
+TEST_F(LoaderTypes, ARebuiltCoreSharesWithTheKernelWhatItsSplitBtfLacks) {
+  KernelTypes types(root_.path(), "");
+  const std::string kernels = excerpt(types);
+  module_.out_of_tree = true;
+  const TypeList distilled = TypeList().add("ib_qp", 8);
+  for (const TypeList* base : {&std::as_const(kernel_), &distilled}) {
+    module_.btf_base = base == &distilled ? distilled.bytes() : "";
+    module_.btf = TypeList(base).add("ib_private", 4).bytes();
+    EXPECT_EQ(excerpt(types), kernels);
+    EXPECT_EQ(types.excerpt("rdma_cm", {}, {"ib_qp"}), kernels);
+  }
+}
+
+TEST_F(LoaderTypes, OtherModulesGetTheTypesThatARebuiltCoreHasChanged) {
+  KernelTypes types(root_.path(), "");
+  module_.out_of_tree = true;
+  module_.btf = TypeList(&kernel_).add("ib_qp", 16, "own", 2).bytes();
+  EXPECT_EQ(excerpt(types), own_);
+  EXPECT_EQ(types.excerpt("rdma_cm", {}, {"ib_qp"}), own_);
+}
+
+TEST_F(LoaderTypes, TypesThatStandAloneDoNotVouchForTheKernels) {
+  root_.write("types/ib_core", TypeList().add("ib_private", 4).bytes());
+  KernelTypes types(root_.path(), root_.path() / "types");
+  module_.out_of_tree = true;
+  EXPECT_EQ(excerpt(types), TypeList().bytes());
+  EXPECT_EQ(types.excerpt("rdma_cm", {}, {"ib_private", "ib_qp"}),
+            TypeList().add("ib_private", 4).bytes());
+}
+
 TEST_F(LoaderTypes, ExternalTypesServeOnlyTheBuildThatWasThereFirst) {
   const std::string file = root_.write("types/ib_core", own_);
   for (const Path& path : {Path(file), Path(file).parent_path()}) {
