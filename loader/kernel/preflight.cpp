@@ -197,6 +197,31 @@ Requirement examine_addresses(const Path& root) {
           "run: sysctl kernel.kptr_restrict=1"};
 }
 
+// Every module of those stacks depends on mlx_compat. What is loaded goes before what is installed.
+bool core_is_ofeds(const Path& root, const std::string& release) {
+  if (path_exists(root / "sys/module/ib_core"))
+    return path_exists(root / "sys/module/mlx_compat/holders/ib_core");
+  const std::string dependencies = read_value(root / "lib/modules" / release / "modules.dep");
+  for (const std::string_view line : split(dependencies, "\n")) {
+    if (contains(line.substr(0, line.find(':')), "/ib_core.ko"))
+      return contains(line, "/mlx_compat.ko");
+  }
+  return false;
+}
+
+std::string ofed_title(const Path& root) {
+  const std::string name = path_exists(root / "opt/mellanox/doca") ? "DOCA" : "MLNX_OFED";
+  const std::string version = read_value(root / "sys/module/mlx5_core/version");
+  return version.empty() ? name : fmt::format("{} (driver {})", name, version);
+}
+
+std::string ofed_build_tree(const Path& root) {
+  for (const char* folder : {"var/lib/dkms/mlnx-ofed-kernel", "var/lib/dkms/mlnx-ofa_kernel"}) {
+    if (path_exists(root / folder)) return fmt::format("its DKMS tree, /{}", folder);
+  }
+  return "its build tree or its debuginfo package";
+}
+
 void insist_on(const Requirement& requirement) {
   if (requirement.state == Met::obstacle) throw Error(requirement.detail, requirement.fix);
 }
@@ -207,6 +232,19 @@ std::vector<Requirement> examine_requirements(const Path& root, const std::strin
   return {examine_privileges(root), examine_namespaces(root),       examine_lockdown(root),
           examine_tracefs(root),    examine_options(root, release), examine_btf(root),
           examine_switches(root),   examine_kernel_log(root),       examine_addresses(root)};
+}
+
+std::optional<Requirement> examine_ofed(const Path& root, const std::string& release,
+                                        bool has_types) {
+  if (!core_is_ofeds(root, release)) return std::nullopt;
+  const std::string detail = ofed_title(root) + " has replaced the kernel's RDMA modules";
+  if (has_types) return Requirement{"ofed", Met::ok, detail + ", and they have BTF"};
+  return Requirement{
+      "ofed", Met::warning, detail + ", and the kernel's types do not fit them",
+      fmt::format("take the unstripped modules from {}; for each that has no BTF, run `pahole "
+                  "--btf_encode_detached=types/NAME NAME.ko`; then give record `--btf types`. If "
+                  "they were stripped, build and install them again without that",
+                  ofed_build_tree(root))};
 }
 
 void check_privileges() { insist_on(examine_privileges("/")); }

@@ -19,6 +19,10 @@ struct Requirement {
 // `root` is for tests.
 std::vector<Requirement> examine_requirements(const Path& root, const std::string& release);
 
+// Empty unless ib_core is that of MLNX_OFED or DOCA, which replace the kernel's RDMA modules.
+std::optional<Requirement> examine_ofed(const Path& root, const std::string& release,
+                                        bool has_types);
+
 // Each throws, with the remedy, if this process or kernel cannot record.
 void check_privileges();
 void check_kernel(const Path& root = "/", bool needs_btf = true);

@@ -77,6 +77,11 @@ void survey_modules(const RecordingProfiles& profiles, const Path& root, Survey&
     }
   }
   survey.requirements.push_back(module_requirement(has_core, without_types));
+  if (const auto ofed = examine_ofed(root, survey.release, without_types.empty())) {
+    // No other kernel would help.
+    if (!without_types.empty()) survey.requirements.back().fix = "see `ofed`";
+    survey.requirements.push_back(*ofed);
+  }
 }
 
 // The `device` link of a software device, if it has one, leads to its network card.

@@ -185,6 +185,44 @@ TEST_F(Doctor, AModuleWithoutTypesLeavesItsChecksInDoubt) {
   EXPECT_TRUE(contains(complaints(), "CONFIG_DEBUG_INFO_BTF_MODULES=y")) << complaints();
 }
 
+TEST_F(Doctor, NamesOfedAndDocaAndSaysHowToGetTheirTypes) {
+  const auto ofed = [&] {
+    const Requirement last = survey().requirements.back();
+    return last.name == "ofed" ? last.detail + ". " + last.fix : "";
+  };
+  set_symbols({}, "ib_core");
+  root_.write("sys/module/mlx_compat/holders/mlx5_core", "");
+  EXPECT_EQ(ofed(), "");
+
+  root_.write("sys/module/mlx_compat/holders/ib_core", "");
+  root_.write("sys/module/mlx5_core/version", "24.10-1.1.4\n");
+  EXPECT_TRUE(ofed().starts_with("MLNX_OFED (driver 24.10-1.1.4) has replaced")) << ofed();
+  EXPECT_TRUE(complaints().starts_with("ready; warning modules: see `ofed`; warning ofed: "));
+  for (const char* step : {"debuginfo", "pahole --btf_encode_detached=types/", "--btf types"})
+    EXPECT_TRUE(contains(ofed(), step)) << step;
+
+  root_.write("opt/mellanox/doca/tools/doca-kernel-support", "");
+  root_.write("var/lib/dkms/mlnx-ofed-kernel/24.10/source", "");
+  EXPECT_TRUE(ofed().starts_with("DOCA (driver")) << ofed();
+  EXPECT_TRUE(contains(doctor_text(survey()), "/var/lib/dkms/mlnx-ofed-kernel;"));
+  EXPECT_EQ(first_wide_line(doctor_text(survey())), "");
+
+  root_.write("sys/kernel/btf/ib_core", "types");
+  EXPECT_TRUE(contains(ofed(), "they have BTF")) << ofed();
+  EXPECT_EQ(complaints(), "ready");
+}
+
+TEST_F(Doctor, KnowsOfedBeforeItIsLoaded) {
+  const auto is_ofed = [&](const std::string& dependencies) {
+    root_.write("lib/modules/1.2.3/modules.dep", dependencies);
+    return examine_ofed(root_.path(), "1.2.3", false).has_value();
+  };
+  EXPECT_TRUE(
+      is_ofed("updates/dkms/ib_cm.ko: updates/dkms/ib_core.ko\n"
+              "updates/dkms/ib_core.ko.zst: updates/dkms/mlx_compat.ko.zst\n"));
+  EXPECT_FALSE(is_ofed("updates/mlx5_core.ko: updates/mlx_compat.ko\nkernel/ib_core.ko:\n"));
+}
+
 TEST_F(Doctor, WarnsOfRxeByItsTypesAndOnlyWithLargePages) {
   for (const auto& [member, kind] :
        {std::pair{"page_list", "lost-page-offset"}, std::pair{"page_info", "mr-page-overrun"},
