@@ -11,7 +11,7 @@ BLKTESTS = ["nvme/003", "nvme/005", "nvme/008", "nvme/031"]
 
 @pytest.mark.skipif(not os.environ.get("BLKTESTS_DIR"),
                     reason="set BLKTESTS_DIR to a checkout of blktests to run its nvme tests")
-@on("6.12", full=["6.12/siw"], fresh=True, kernel_args="")
+@on("6.12", full=["6.12/siw", "6.12/mlx5"], fresh=True, kernel_args="")
 def test_blktests(guest, driver):
     use_rxe = "USE_RXE=1" if driver == "rxe" else ""
     report = record(guest, f"{use_rxe} lab blktests {' '.join(BLKTESTS)}", timeout=900)
@@ -19,6 +19,7 @@ def test_blktests(guest, driver):
     assert "rmmod" not in report.stdout and "in use" not in report.stdout
     assert report.findings == []
     assert len(report.resets) == 1
+    assert ("mlx5_0" in report.prose.partition("Active:")[2]) == (driver == "mlx5")
     markers = [event["text"].split()[2] for event in report.dump()
                if event["event"] == "log" and event["text"].startswith("run blktests")]
     assert markers == BLKTESTS
@@ -68,3 +69,23 @@ def test_rdma_core_tests(guest):
     assert {(finding["facts"]["function"], finding["facts"]["errno"])
             for finding in report.findings if finding["kind"] == "unexplained-error"} == {
         ("ib_create_qp_user", "EOPNOTSUPP"), ("ib_create_qp_user", "EINVAL")}
+
+
+# docs/contributing/adapter-model.md lists what the model lacks.
+BEYOND_THE_MODEL = "xrc|raw_qp|multicast|test_flow|test_rss"
+# These too make a mistake on purpose, or ask for what the card refuses.
+MORE_BAD_FLOWS = {"test_atomic_non_aligned_addr", "test_mr_rereg_access", "test_mr_rereg_addr",
+                  "test_mr_rereg_pd", "test_query_ud_qp", "test_rdmacm_async_reject_traffic",
+                  "test_resize_cq"}
+
+
+@on(full=["6.12/mlx5"])
+def test_rdma_core_tests_on_an_adapter(guest):
+    guest.run("lab device-up")
+    report = record(guest, f"rdma-core-tests --without '{BEYOND_THE_MODEL}'", timeout=900)
+    assert report.stdout.count("... ok") >= 80
+    assert all(finding["tests"] for finding in report.findings)
+    found = {test.rpartition(".")[2]: finding["kind"]
+             for finding in report.findings for test in finding["tests"]}
+    assert found["test_rdmacm_async_reject_traffic"] == "connect-failed"
+    assert set(found) - set(BAD_FLOWS) - MORE_BAD_FLOWS == set()

@@ -35,8 +35,12 @@ lab_blktests() {
             blktests /blktests || die "BLKTESTS_DIR was not set at boot"
     fi
     exists /run/udev/control || /lib/systemd/systemd-udevd --daemon 2>/dev/null
-    # blktests puts its soft device on every link that has a carrier.
-    exists /sys/class/net/d0 || dummy_link d0
+    # blktests puts its soft device on every link that has a carrier and no RDMA device yet.
+    if [[ $(default_driver) == mlx5 ]]; then
+        mlx5_is_active || lab_device_up
+    else
+        exists /sys/class/net/d0 || dummy_link d0
+    fi
     modprobe loop
     export -f uname
     export NVMET_TRTYPES=${NVMET_TRTYPES:-rdma}
