@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-"""Every RDMA driver that Debian builds can be probed, though the rig has a device for only a few."""
+"""Every RDMA driver that Debian builds can be probed, though few have a device in the rig."""
 
 import re
 

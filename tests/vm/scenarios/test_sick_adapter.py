@@ -28,7 +28,8 @@ def test_recorder_ends_while_a_counter_never_answers(guest):
     assert [name for name in held if not name.startswith(("socket:", "/sys/devices/"))] == []
     assert guest.run("cat /sys/kernel/tracing/kprobe_events").stdout == ""
 
-    guest.run(f"lab fault command=QUERY_Q_COUNTER,hang=0 && lab until test ! -e /proc/{reader}/fd/0")
+    guest.run("lab fault command=QUERY_Q_COUNTER,hang=0")
+    guest.run(f"lab until test ! -e /proc/{reader}/fd/0")
     healthy = record(guest, "true")
     assert "answers" not in dict(settings(healthy, "device/mlx5_0"))
     assert "out_of_buffer" in dict(settings(healthy, "device/mlx5_0/1/counters"))
