@@ -157,7 +157,7 @@ bool Recorder::notice_device(const event::Device& device) {
       const Path ports = Path("/sys/class/infiniband") / name / "ports/1/gids";
       for (int tries = 0; tries < 50 && !path_exists(ports); ++tries)
         std::this_thread::sleep_for(20ms);
-      settings_.read_devices(RT_AT_CHANGE);
+      settings_.read_device(name, RT_AT_CHANGE);
       post_driver_resources(profiles_, "/", RT_AT_START, post_);
     });
   }
