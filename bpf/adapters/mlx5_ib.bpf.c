@@ -57,7 +57,7 @@ ENTER(mlx5_srq_event) {
 }
 
 static __always_inline char* queue_entry(struct mlx5_frag_buf_ctrl* queue, __u32 index) {
-  index = (index & READ(queue, sz_m1)) + READ(queue, strides_offset);
+  index += READ(queue, strides_offset);
   __u64 fragment = index >> READ(queue, log_frag_strides) % 32;
   struct mlx5_buf_list* piece =
       (void*)READ(queue, frags) + fragment * bpf_core_type_size(struct mlx5_buf_list);
@@ -66,8 +66,9 @@ static __always_inline char* queue_entry(struct mlx5_frag_buf_ctrl* queue, __u32
 
 static __always_inline union segment read_segment(__u64 queue, __u32 index, __u32 n) {
   union segment segment = {};
+  index = (index + n / 4) & READ((struct mlx5_frag_buf_ctrl*)queue, sz_m1);
   bpf_probe_read_kernel(&segment, sizeof(segment),
-                        queue_entry((void*)queue, index + n / 4) + n % 4 * sizeof(segment));
+                        queue_entry((void*)queue, index) + n % 4 * sizeof(segment));
   return segment;
 }
 
@@ -136,6 +137,8 @@ static __always_inline void describe_send(struct rt_failed_request_event* e, str
 __noinline int send_failed_request(__u64 cq_address, __u32 place, __u64 frame) {
   struct mlx5_ib_cq* cq = (struct mlx5_ib_cq*)cq_address;
   struct error_cqe_tail cqe = {};
+  // The driver leaves a CQ's sz_m1 at 63, whatever its size.
+  place &= READ(cq, ibcq.cqe);
   bpf_probe_read_kernel(&cqe, sizeof(cqe),
                         queue_entry(&cq->buf.fbc, place) + READ(cq, mcq.cqe_sz) - sizeof(cqe));
   __u8 kind = cqe.kind_and_owner >> 4;

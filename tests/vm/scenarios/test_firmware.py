@@ -2,6 +2,7 @@
 """On the mlx5 drivers: a healthy run is clean, and the firmware's faults go by their commands."""
 
 import json
+import re
 
 from support import attach, on, record, sample
 from support.adapter import CONNECT, SLOW, causes
@@ -21,7 +22,11 @@ def test_from_load_to_unload(guest):
     assert report.not_clean == {"lost-page-offset", "mr-page-overrun"}
     assert "mlx5_0 (mlx5_ib" in report.text
     assert report.active["sends"] > 0 and report.active["receives"] > 0
-    assert guest.run("dmesg | grep -iE 'probe|trace|bpf'", check=False).stdout == ""
+    # The kernel logs each probe that is set for a module to come. That is over before the command.
+    ours = re.compile(r"probe|\btrace|bpf", re.IGNORECASE)
+    assert all("after target module is loaded" in line
+               for line in guest.run("dmesg").stdout.splitlines() if ours.search(line))
+    assert not any(ours.search(event["text"]) for event in report.dump() if event["type"] == "log")
 
     # Each command lies within the call that sent it, and the Ethernet side's are left out.
     open_calls, sent_in = {}, set()
