@@ -144,7 +144,9 @@ enum rt_hook_option {
   H(110, irdma_command, irdma, RT_FIRMWARE, "irdma_handle_cqp_op") \
   \
   H(111, op_post_srq_recv, driver, 0, "") \
-  H(112, op_rw_ctx_init, driver, 0, "")
+  H(112, op_rw_ctx_init, driver, 0, "") \
+  \
+  H(113, mlx5_qp_event, mlx5_ib, 0, "mlx5_ib_qp_event")
 
 #define RT_DECLARE_HOOK(id, name, module, options, symbols) RT_HOOK_##name = (id),
 enum rt_hook { RT_HOOK_NONE, RT_HOOKS(RT_DECLARE_HOOK) RT_HOOK_COUNT };

@@ -97,6 +97,9 @@ class StaleRkey : public Check {
     if (refusal && refusal->is_stale()) return explain_refusal(conclusion, *refusal);
     if (refusal && refusal->why < Why::forgotten) return;
     std::vector<Keys::Change> changes = error.changes;
+    // A process that has seen the failure cleans up at once.
+    std::erase_if(changes,
+                  [&](const auto& one) { return one.died && one.mr->revoked > error.time; });
     if (const RefusedRequest* found = request_behind(conclusion, error))
       std::erase_if(changes, [&](const auto& one) { return one.mr->rkey != found->request.key; });
     if (!changes.empty()) return explain_suspects(conclusion, error, changes);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "analyzers/model/keys.h"
 
+#include <algorithm>
 #include <tuple>
 
 namespace rdmatrace {
@@ -24,6 +25,7 @@ Keys::Keys(Feed& feed, Objects& objects) : objects_(objects) {
   feed.on<event::Cut>(
       [this](const event::Cut& e) { forgot_some_ |= e.reason != RT_CUT_TEST && e.events != 0; });
   feed.on_return({Hook::op_rereg_user_mr}, [this](Call& call) { apply_rereg(call); });
+  feed.on_return({Hook::op_dereg_mr}, [this](Call& call) { note_revocation(call); });
   feed.on<event::KeyStep>([this](const event::KeyStep& e) {
     std::vector<event::KeyStep>& steps = sent_ahead_[e.header.cpu];
     // An MR's steps come in time order, so anything else starts a new sending.
@@ -78,6 +80,15 @@ void Keys::retire(const MrPtr& mr) {
   if (entry != retired_.end() && entry->second == oldest) retired_.erase(entry);
   retired_order_.pop_front();
   forgot_some_ = true;
+}
+
+void Keys::note_revocation(const Call& call) {
+  constexpr ptrdiff_t kMaxAtOnce = 64;
+  const auto oldest = changes_.rbegin() + std::min(kMaxAtOnce, std::ssize(changes_));
+  const auto change = std::find_if(changes_.rbegin(), oldest, [&](const Change& one) {
+    return one.died && one.mr->address == call.object();
+  });
+  if (change != oldest && !change->mr->revoked) change->mr->revoked = call.end;
 }
 
 void Keys::note_change(Change change) {

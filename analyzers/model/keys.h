@@ -34,6 +34,7 @@ class Keys {
  private:
   void retire(const MrPtr& mr);
   void apply_rereg(const Call& call);
+  void note_revocation(const Call& call);
   void note_change(Change change);
 
   Objects& objects_;

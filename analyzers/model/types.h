@@ -191,8 +191,9 @@ struct Mr : Resource {
   uint32_t rkey = 0;
   std::optional<uint32_t> access;
   QpPtr pool_qp;
-  std::vector<Rereg> reregs;  // in place, under the same key
-  bool replaced = false;      // died in a rereg
+  std::vector<Rereg> reregs;    // in place, under the same key
+  bool replaced = false;        // died in a rereg
+  std::optional<Time> revoked;  // The core may unlist it before the driver has taken its key back.
 };
 using MrPtr = std::shared_ptr<Mr>;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-// What only mlx5's own objects show: the events of the kernel's CQs and SRQs, and failed requests.
+// What only mlx5's own objects show: events as they arrive, and failed requests.
 #include "bpf/async_events.h"
 #include "bpf/qp_io.h"
 
@@ -22,6 +22,8 @@ struct mlx5_core_srq { __u32 srqn; } KERNEL_TYPE;
 struct mlx5_ib_srq { struct ib_srq ibsrq; struct mlx5_core_srq msrq; } KERNEL_TYPE;
 struct mlx5_ib_wq { struct mlx5_frag_buf_ctrl fbc; __u32* wr_data; } KERNEL_TYPE;
 struct mlx5_ib_qp { struct ib_qp ibqp; struct mlx5_ib_wq sq; } KERNEL_TYPE;
+struct mlx5_core_qp { int qpn; } KERNEL_TYPE;
+struct mlx5_ib_qp_base { struct mlx5_ib_qp* container_mibqp; struct mlx5_core_qp mqp; } KERNEL_TYPE;
 
 // The adapter's own formats. A request is made of segments, four to an entry of its queue.
 struct error_cqe_tail {
@@ -36,6 +38,7 @@ union segment {
   struct { __be32 length; } data;
 };
 enum { EVENT_CQ_ERROR = 0x04, EVENT_SRQ_ERROR = 0x12, EVENT_SRQ_LIMIT = 0x14 };
+enum { EVENT_QP_FATAL = 0x05, EVENT_QP_REQUEST_ERROR = 0x10, EVENT_QP_ACCESS_ERROR };
 enum { CQE_REQUESTER_ERROR = 13, CQE_RESPONDER_ERROR, SYNDROME_FLUSH = 5 };
 enum { WQE_SEND_INVALIDATE = 0x01, WQE_WRITE = 0x08, WQE_WRITE_IMM, WQE_SEND, WQE_SEND_IMM,
        WQE_READ = 0x10, WQE_COMPARE_SWAP, WQE_FETCH_ADD, WQE_UMR = 0x25 };
@@ -45,6 +48,21 @@ ENTER(mlx5_cq_event) {
   struct mlx5_ib_cq* cq = CONTAINER(ARG(1, __u64), struct mlx5_ib_cq, mcq);
   if (ARG(2, int) != EVENT_CQ_ERROR) return;
   send_async_event(p, (struct async_event){.element = (__u64)&cq->ibcq, .type = IB_EVENT_CQ_ERR});
+}
+
+// The core hears of it only after a worker has queried the QP. By then its owner may have seen the
+// failure and torn things down, which would look like the cause.
+ENTER(mlx5_qp_event) {
+  int type = ARG(2, int);
+  if (type != EVENT_QP_FATAL && type != EVENT_QP_REQUEST_ERROR && type != EVENT_QP_ACCESS_ERROR)
+    return;
+  struct mlx5_ib_qp_base* base = CONTAINER(ARG(1, __u64), struct mlx5_ib_qp_base, mqp);
+  struct ib_qp* qp = &READ(base, container_mibqp)->ibqp;
+  send_async_event(p,
+                   (struct async_event){(__u64)READ(qp, device), (__u64)qp,
+                                        type == EVENT_QP_FATAL           ? IB_EVENT_QP_FATAL
+                                        : type == EVENT_QP_REQUEST_ERROR ? IB_EVENT_QP_REQ_ERR
+                                                                         : IB_EVENT_QP_ACCESS_ERR});
 }
 
 ENTER(mlx5_srq_event) {
