@@ -34,6 +34,9 @@ void LiveState::observe(Event event) {
     keep({type, holder->device, std::to_string(holder->pid)}, event);
   } else if (const auto channel = described_channel(event)) {
     if (channel->qp != 0) keep({type, channel->qp}, event);
+  } else if (const auto* call = event.as<event::CmCall>()) {
+    // On an adapter, nothing else tells the peer of a QP that is older than the recording.
+    if (event.has(RT_EXISTING) && call->qp != 0) keep({type, call->qp}, event);
   } else if (const auto marker = as_test_marker(event)) {
     drop(type, 0);
     drop(RT_EVENT_test_result, 0);

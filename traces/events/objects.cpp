@@ -24,7 +24,8 @@ std::vector<uint16_t> descriptions_of(uint32_t kind) {
       return {RT_EVENT_device, RT_EVENT_driver_op, RT_EVENT_inventory, RT_EVENT_holder};
     case RT_OBJECT_PD: return {RT_EVENT_pd};
     case RT_OBJECT_CQ: return {RT_EVENT_cq};
-    case RT_OBJECT_QP: return {RT_EVENT_qp, RT_EVENT_nvme_queue, RT_EVENT_nvmet_queue};
+    case RT_OBJECT_QP:
+      return {RT_EVENT_qp, RT_EVENT_nvme_queue, RT_EVENT_nvmet_queue, RT_EVENT_cm_call};
     case RT_OBJECT_MR: return {RT_EVENT_mr};
     case RT_OBJECT_NVME_CTRL: return {RT_EVENT_nvme_ctrl};
     default: return {};
