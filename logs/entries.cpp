@@ -186,7 +186,11 @@ class Block {
     for (size_t at = 0; at < pieces_.size();) {
       const Piece& piece = pieces_[at];
       Joined joined = join(at, cut);
-      if (!piece.prefix && (joined.like.kind == Message::Kind::other || joined.like.vague)) {
+      const bool announced = joined.like.kind == Message::Kind::dump_row &&
+                             !reading.entries.empty() &&
+                             reading.entries.back().kind == Message::Kind::dump_head;
+      if (!piece.prefix && !announced &&
+          (joined.like.kind == Message::Kind::other || joined.like.vague)) {
         reading.after_heading |= is_heading(piece.line.text);
         ++at;
         continue;

@@ -110,6 +110,7 @@ class AdapterFailure : public Check {
 
   void read(const LogLine& line) {
     if (line.kind == Message::Kind::pool_failed) return note_specific_fault();
+    if (line.kind == Message::Kind::modify_failed) return;
     const std::optional<FailedCommand> logged = logged_command(model_, line);
     if (!logged || logged->is_routine() || !matters_by_itself(*logged) ||
         model_.firmware.is_reader(line.number("thread")))

@@ -71,6 +71,9 @@ class BadQpTransition : public Check {
     finding.recovered |= refusal.retried;
     if (refusal.request) {
       explain_request(finding, conclusion.model(), refusal);
+    } else if (const auto command = logged_command(conclusion.model(), *scene.line)) {
+      describe_line(finding, scene);
+      blame_command(finding, conclusion.model(), *command);
     } else {
       describe_line(finding, scene);
       finding.say("The log names neither the states nor the attributes.");

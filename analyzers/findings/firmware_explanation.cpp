@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 #include "analyzers/findings/phrases.h"
+#include "analyzers/model/log/episodes.h"
 #include "base/strings.h"
 
 namespace rdmatrace {
@@ -27,10 +28,11 @@ std::string refusal_advice(const FailedCommand& failure) {
   switch (status == nullptr ? FirmwareTable::Status::other : status->sort) {
     case FirmwareTable::Status::limit: return fmt::format("use less of the adapter, or {}", ask);
     case FirmwareTable::Status::parameter:
-      return fmt::format(
-          "check that this adapter and firmware have the feature; fewer queues will not help. "
-          "Then {}",
-          ask);
+      return fmt::format("check that this adapter and firmware {}. Then {}",
+                         modifies_a_qp(failure.command)
+                             ? "support the QP's attributes"
+                             : "have the feature; fewer queues will not help",
+                         ask);
     default: return std::string(ask);
   }
 }
@@ -93,7 +95,8 @@ void blame_command(Finding& finding, const Model& model, const FailedCommand& fa
 }
 
 std::optional<FailedCommand> logged_command(const Model& model, const LogLine& line) {
-  const bool refused = line.kind == Message::Kind::firmware_refused;
+  const bool refused = line.has("opcode") && is_any(line, {Message::Kind::firmware_refused,
+                                                           Message::Kind::modify_failed});
   const Driver* driver = driver_named(line.source);
   if ((!refused && line.kind != Message::Kind::firmware_silent) || driver == nullptr)
     return std::nullopt;

@@ -23,6 +23,7 @@ struct FirmwareTable {
   // "OPCODE=NAME ...", in hex: those that act on RDMA's objects, and the rest.
   std::string_view of_rdma;
   std::string_view others = {};
+  std::string_view modifies = {};  // the names of those that change a QP's state
   std::span<const Status> statuses = {};
   int result_when_down = 0;
   uint32_t create_qp = 0;  // if a process can send it past the RDMA core

@@ -38,6 +38,7 @@ constexpr FirmwareTable kFirmware{
         "80=INITIALIZE_FW 81=DEINITIALIZE_FW 83=QUERY_FUNC 84=SET_FUNC_RESOURCES 8a=MAP_TC_TO_COS "
         "8b=QUERY_VERSION 8c=MODIFY_ROCE_CC 8d=QUERY_ROCE_CC 8e=QUERY_ROCE_STATS "
         "92=QUERY_ROCE_STATS_EXT",
+    .modifies = "MODIFY_QP",
     .statuses = kStatuses,
 };
 

@@ -40,6 +40,7 @@ constexpr FirmwareTable kFirmware{
         "27=WS_DELETE_NODE 28=WS_FAILOVER_START 29=WS_FAILOVER_COMPLETE 2a=SET_UP_MAP 2b=GEN_AE "
         "2c=QUERY_RDMA_FEATURES 2d=ALLOC_LOCAL_MAC_ENTRY 2e=ADD_LOCAL_MAC_ENTRY "
         "2f=DELETE_LOCAL_MAC_ENTRY",
+    .modifies = "QP_MODIFY",
     .result_when_down = kernel::kEbusy,
     .is_routine = is_routine,
 };

@@ -61,6 +61,9 @@ const FirmwareTable& firmware() {
           "93a=DEALLOC_FLOW_COUNTER a00=CREATE_GENERAL_OBJECT a01=MODIFY_GENERAL_OBJECT "
           "a02=QUERY_GENERAL_OBJECT a03=DESTROY_GENERAL_OBJECT a04=CREATE_UCTX a06=DESTROY_UCTX "
           "a08=CREATE_UMEM a0a=DESTROY_UMEM",
+      .modifies =
+          "RST2INIT_QP INIT2INIT_QP INIT2RTR_QP RTR2RTS_QP RTS2RTS_QP SQERR2RTS_QP SQD_RTS_QP "
+          "2ERR_QP 2RST_QP",
       .statuses = kStatuses,
       .result_when_down = kernel::kEnxio,
       .create_qp = 0x500,

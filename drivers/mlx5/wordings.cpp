@@ -34,6 +34,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Kind::adapter_died, CORE "device's health compromised - reached miss count", Wording::rdma, "why=its firmware's heartbeat has stopped"},
     {Kind::adapter_note, CORE "synd {:d}: {note}", Wording::rdma},
     {Kind::adapter_note, CORE "PCI slot is unavailable", Wording::rdma, "note=the PCI slot is unavailable"},
+    {Kind::dump_row, "mlx5_core {:w}: print_health_info:{}", Wording::rdma},  // registers, which would crowd out the evidence
     {Kind::adapter_recovered, CORE "health recovery succeeded", Wording::rdma},
     {Kind::link_down, "mlx5_core {adapter:w} {link:w}: Link down", Wording::rdma},
     {Kind::link_up, "mlx5_core {adapter:w} {link:w}: Link up", Wording::rdma},

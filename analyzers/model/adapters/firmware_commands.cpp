@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "analyzers/model/adapters/firmware_commands.h"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "base/strings.h"
@@ -50,6 +51,11 @@ std::string command_name(uint32_t command) {
 bool concerns_rdma(uint32_t command) {
   const KnownCommand* known = find_command(command);
   return known != nullptr && known->of_rdma;
+}
+
+bool modifies_a_qp(uint32_t command) {
+  const std::vector<std::string_view> names = split(table_of(command).modifies, " ");
+  return std::find(names.begin(), names.end(), command_name(command)) != names.end();
 }
 
 const FirmwareTable::Status* FailedCommand::known_status() const {

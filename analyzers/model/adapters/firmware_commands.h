@@ -18,6 +18,7 @@ inline const Driver* driver_of_command(uint32_t command) { return driver_with_id
 std::string command_name(uint32_t command);
 // It acts on a QP, a CQ, a key or the like.
 bool concerns_rdma(uint32_t command);
+bool modifies_a_qp(uint32_t command);
 
 struct FailedCommand {
   enum class Outcome { refused, unanswered, adapter_down, undelivered };

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analyzers/model/adapters/firmware_commands.h"
 #include "analyzers/model/log/episodes.h"
 #include "analyzers/model/model.h"
 #include "analyzers/model/plugins.h"
@@ -11,6 +12,12 @@
 namespace rdmatrace {
 
 using namespace std::chrono_literals;
+
+static bool is_refused_modify(const LogLine& line) {
+  const Driver* driver = driver_named(line.source);
+  return line.kind == Message::Kind::firmware_refused && driver != nullptr &&
+         modifies_a_qp(command_of(*driver, line.number("opcode")));
+}
 
 LogLines::LogLines(Model& model) : model_(model) {
   model.feed.on<event::Log>([this](const event::Log& log) { add(log); });
@@ -50,6 +57,7 @@ void LogLines::add(const event::Log& log) {
   line.beside_probes =
       !model_.recording.is_log() && line.time <= model_.recording.trace_end().value_or(Time::max());
   if (line.beside_probes && is_telling(line.kind)) place(line);
+  if (!line.beside_probes && is_refused_modify(line)) line.kind = Message::Kind::modify_failed;
   heard(line);
   const bool known = from_text_ ? line.kind != Message::Kind::other : is_telling(line.kind);
   if (!known && !known_wordings().is_worth_quoting(line.text)) return;
@@ -62,6 +70,7 @@ void LogLines::add(const event::Log& log) {
 // Any hex dump has such a row. It counts only behind a line that announces it, and completes that.
 void LogLines::read_dump(const LogLine& row) {
   constexpr ptrdiff_t kMaxBetween = 4;
+  if (!row.has("bytes")) return;
   const auto oldest = kept_.rbegin() + std::min(kMaxBetween, std::ssize(kept_));
   const auto head = std::find_if(kept_.rbegin(), oldest, [&](const LogLine& line) {
     return line.source == row.source && line.has("dumps");

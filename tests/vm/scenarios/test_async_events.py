@@ -59,7 +59,7 @@ def test_card_dies(guest):
     report = recorder.stop()
     facts = report.only("adapter-failure")["facts"]
     assert (facts["failure"], facts["device"], facts["came_back"]) == ("died", "mlx5_0", False)
-    assert "firmware internal error" in report.prose
+    assert "firmware internal error" in report.prose and "assert_var" not in report.text
     assert report.check("resource-leak") == "clean"
 
 

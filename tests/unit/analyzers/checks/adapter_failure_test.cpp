@@ -133,5 +133,15 @@ TEST(AdapterFailureInALog, ARefusalInAPoolIsThePoolsCause) {
   EXPECT_EQ(report.findings[0].facts["firmware_command"]["syndrome"], "0x81c2d7aa");
 }
 
+TEST(AdapterFailureInALog, ARefusedModifyIsABadTransition) {
+  const Report report =
+      report_on("[ 1.850000] " + kCardLine +
+                "mlx5_cmd_out_err:815:(pid 431): RTR2RTS_QP(0x504) op_mod(0x0) failed, status bad "
+                "parameter(0x3), syndrome (0x12ab), err(-22)\n"
+                "[ 1.910000] nvme nvme0: rdma connection establishment failed (-104)\n");
+  ASSERT_EQ(kinds_of(report.findings), Strings{"bad-qp-transition"});
+  EXPECT_EQ(report.findings[0].facts["firmware_command"]["command"], "RTR2RTS_QP");
+}
+
 }  // namespace
 }  // namespace rdmatrace::test
