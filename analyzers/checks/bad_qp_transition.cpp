@@ -74,6 +74,9 @@ class BadQpTransition : public Check {
     } else if (const auto command = logged_command(conclusion.model(), *scene.line)) {
       describe_line(finding, scene);
       blame_command(finding, conclusion.model(), *command);
+      // The line names no QP, so only its time leads to the connect that fails over it.
+      finding.depth = Depth::adapter;
+      finding.links.push_back(kAnyFailedConnect);
     } else {
       describe_line(finding, scene);
       finding.say("The log names neither the states nor the attributes.");

@@ -43,6 +43,8 @@ def masked(report):
         del trace["file"], trace["host"]
     text = json.dumps(report, indent=1).encode()
     text = re.sub(rb'[^" ]*\.bin', b"FILE", text)
+    # An adapter's DMA addresses are as short as keys.
+    text = re.sub(rb'("address": "| at )0x[0-9a-f]{2,}([0-9a-f]{3})\b', rb"\1ADDRESS+\2", text)
     for pattern, mask in (rb"0x[0-9a-f]{6,}([0-9a-f]{3})", rb"ADDRESS+\1"), (NQN, b"NQN"), \
             (IPV4, b"IP"), (PATH, b"PATH"), (GUID, b"GUID"), (rb"\b[0-9a-f]{16}\b", b"GUID"):
         text = re.sub(pattern, mask, text)
