@@ -2,7 +2,7 @@
 // The nvme host. Its static functions are inlined differently in each build, so only those that
 // are called through a pointer, or that every known build keeps, are hooked.
 #include "bpf/async_events.h"
-#include "bpf/nvme_types.h"
+#include "bpf/protocols/nvme_types.h"
 #include "bpf/qp_io.h"
 
 // clang-format off

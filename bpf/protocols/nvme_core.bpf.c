@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // Controller states, and the steps of a teardown that lie outside RDMA.
-#include "bpf/nvme_types.h"
+#include "bpf/protocols/nvme_types.h"
 #include "bpf/probe.h"
 
 ENTER(nvme_state) {
