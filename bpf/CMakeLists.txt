@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # One BPF object per kernel module, since each is relocated against that module's own types.
 set(protocols nvme_core nvme_fabrics nvme_rdma nvmet nvmet_rdma ib_srp scsi_transport_srp scsi_mod
-    ib_srpt ib_iser ib_isert)
+    ib_srpt ib_iser ib_isert libiscsi rpcrdma)
 set(adapters mlx5_core mlx5_ib mlx4_ib bnxt_re irdma)
 list(TRANSFORM protocols PREPEND protocols/)
 list(TRANSFORM adapters PREPEND adapters/)

@@ -2,10 +2,23 @@
 // A device's ops. Their signatures are the same in every driver, so the loader loads this object
 // once for each set of functions that it finds.
 #include "bpf/key_history.h"
+#include "bpf/network/paths.h"
 #include "bpf/pending.h"
 #include "bpf/qp_io.h"
 
-OBJECT_CALL(op_modify_qp, RETURNS_INT)
+// Only here has the core looked up the source of a process's QP.
+ENTER(op_modify_qp) {
+  struct ib_qp_attr* attr = ARG(2, struct ib_qp_attr*);
+  SEND_ENTRY(call) { e->object = ARG(1, __u64); }
+  if (~ARG(3, __u32) & (IB_QP_AV | IB_QP_PATH_MTU)) return;
+  SEND(qp_path) {
+    e->qp = ARG(1, __u64);
+    describe_source(e, READ(attr, ah_attr.grh.sgid_attr));
+    describe_path(e, attr);
+  }
+}
+RETURNS_INT(op_modify_qp)
+
 OBJECT_CALL(op_destroy_qp, RETURNS_INT)
 OBJECT_CALL(op_drain_sq, RETURNS_VOID)
 OBJECT_CALL(op_drain_rq, RETURNS_VOID)

@@ -49,7 +49,7 @@ enum rt_flag {
 
 // clang-format off
 enum rt_object { RT_OBJECT_DEVICE, RT_OBJECT_PD, RT_OBJECT_CQ, RT_OBJECT_QP, RT_OBJECT_MR,
-                 RT_OBJECT_NVME_CTRL };
+                 RT_OBJECT_NVME_CTRL, RT_OBJECT_SESSION };
 enum rt_probe_state { RT_PROBE_ARMED, RT_PROBE_UNAVAILABLE, RT_PROBE_NO_MODULE, RT_PROBE_UNNEEDED };
 enum rt_module_change { RT_MODULE_PRESENT, RT_MODULE_LOADED, RT_MODULE_UNLOADED };
 enum rt_loss_cause { RT_LOSS_RING_FULL, RT_LOSS_MISSED_RETURN, RT_LOSS_RECURSION, RT_LOSS_MAP_FULL,
@@ -59,7 +59,8 @@ enum rt_end_reason { RT_END_COMMAND, RT_END_SIGNAL, RT_END_DURATION, RT_END_EXCE
                      RT_END_FINDING, RT_END_DISK_FULL };
 // Why something was looked up.
 enum rt_occasion { RT_AT_START, RT_AT_END, RT_AT_CHANGE, RT_AT_FAILURE, RT_AT_OVERDUE,
-                   RT_AT_TIMEOUT, RT_AT_HUNG_TASK, RT_AT_SIGNAL, RT_AT_RESET, RT_AT_DESTROY };
+                   RT_AT_TIMEOUT, RT_AT_HUNG_TASK, RT_AT_SIGNAL, RT_AT_RESET, RT_AT_DESTROY,
+                   RT_AT_SAMPLE };
 enum rt_page_storage { RT_STORAGE_UNKNOWN, RT_STORAGE_MAP, RT_STORAGE_PAGE_LIST,
                        RT_STORAGE_PAGE_INFO };
 enum rt_side { RT_SIDE_UNKNOWN, RT_SIDE_SEND, RT_SIDE_RECV };
@@ -250,6 +251,43 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
   F(u8, opcode, wr_opcode) F(u8, syndrome, hex) F(u8, hardware_syndrome, hex)
 #define RT_FIELDS_srq_post(F) F(u64, srq, address) F(u64, pd, address) F(s32, result, error)
 
+// ---- The network ----
+
+// What one source knows of a QP's way; the rest is zero. `mtu` is the payload of a packet.
+// The ports are TCP's. `retry_cnt` holds a value if `timeout` does.
+#define RT_FIELDS_qp_path(F) F(u64, qp, address) F(bytes16, source, ip) F(bytes16, destination, ip) \
+  F(char16, interface, prose) F(u32, interface_mtu, number) F(u32, mtu, number) \
+  F(u16, source_port, number) F(u16, destination_port, number) F(u8, timeout, number) \
+  F(u8, retry_cnt, number)
+// The QP sends a packet of `payload` bytes again: after `waited_ns` without an answer, or at once
+// if that is 0. `position` is the PSN or TCP sequence number that it is stuck at, and `sent` counts
+// packets, in 24 bits. `overtaken`: the peer has acknowledged a later packet.
+#define RT_FIELDS_resend(F) F(u64, qp, address) F(u64, waited_ns, number) F(u32, position, number) \
+  F(u32, sent, number) F(u32, payload, number) F(u8, opcode, wr_opcode) F(u8, overtaken, boolean)
+// The QP got a packet ahead of its turn.
+#define RT_FIELDS_gap(F) F(u64, qp, address)
+#define RT_FIELDS_link(F) F(char16, interface, prose) F(u32, mtu, number) F(u8, up, boolean) \
+  F(u8, carrier, boolean)
+#define RT_FIELDS_ip_address(F) F(bytes16, ip, ip) F(u8, present, boolean)
+// An iWARP QP ends its connection over an error, in the numbers of RFC 5040. If a receive was being
+// filled, it had `room` bytes, and the message at least `message`.
+#define RT_FIELDS_terminate(F) F(u64, qp, address) F(u8, layer, number) F(u8, error_type, number) \
+  F(u8, code, number) F(u32, room, number) F(u32, message, number)
+// A request has failed over this buffer of its own. `written`: data was to go into it.
+#define RT_FIELDS_local_key(F) F(u64, qp, address) F(u64, iova, address) F(u32, length, number) \
+  F(u32, key, key) F(u8, written, boolean) RT_KEY_HOLDER(F)
+
+// ---- Protocols that need no events of their own. `module` tells which. ----
+
+// `service` is what it is connected to, and `number` what the kernel's log calls it, if anything.
+#define RT_FIELDS_session(F) F(u64, session, address) F(char16, module, word) \
+  F(u32, number, number) F(u8, live, boolean) F(char224, service, nqn)
+#define RT_FIELDS_channel(F) F(u64, qp, address) F(u64, session, address) F(u64, cm_id, address)
+#define RT_FIELDS_session_call(F) F(u64, session, address) F(u8, after_error, boolean)
+// The request is named by `command`, or else by `opcode`.
+#define RT_FIELDS_request_timeout(F) F(u64, session, address) F(u64, qp, address) \
+  F(char32, command, word) F(u32, opcode, hex) F(u32, tag, number) F(u32, channel, number)
+
 #define RT_EVENTS(E) \
   E(1, schema, Schema) E(2, environment, Environment) E(3, symbol, Symbol) E(4, setting, Setting) \
   E(5, probe, Probe) E(6, module, Module) E(7, log, Log) E(8, clock, Clock) E(9, tick, Tick) \
@@ -270,7 +308,11 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
   E(56, test_result, TestResult) E(57, cut, Cut) E(58, qp_dropped, QpDropped) \
   E(59, async_event, AsyncEvent) E(60, firmware_command, FirmwareCommand) \
   E(61, firmware_answer, FirmwareAnswer) E(62, failed_request, FailedRequest) \
-  E(63, srq_post, SrqPost)
+  E(63, srq_post, SrqPost) \
+  E(64, qp_path, QpPath) E(65, resend, Resend) E(66, gap, Gap) E(67, link, Link) \
+  E(68, ip_address, IpAddress) E(69, terminate, Terminate) E(70, local_key, LocalKey) \
+  E(71, session, Session) E(72, channel, Channel) E(73, session_call, SessionCall) \
+  E(74, request_timeout, RequestTimeout)
 
 #define RT_DECLARE_FIELD(type, name, meaning) rt_##type name;
 #define RT_DECLARE_EVENT(id, name, Name) \

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // Every probe: H(id, name, module, options, "candidate symbols").
 //
-// Its programs are ENTER(name) and LEAVE(name) in bpf/MODULE.bpf.c. The first candidate that the
+// Its programs are ENTER(name) and LEAVE(name) in MODULE.bpf.c. The first candidate that the
 // kernel has is armed. The symbols of module `driver` come from each device's ops. Ids are stored
 // in traces and never reused.
 #pragma once
@@ -138,7 +138,7 @@ enum rt_hook_option {
   H(104, mlx4_cq_event, mlx4_ib, 0, "mlx4_ib_cq_event") \
   H(105, mlx5_cq_event, mlx5_ib, 0, "mlx5_ib_cq_event") \
   H(106, mlx5_srq_event, mlx5_ib, 0, "mlx5_ib_srq_event") \
-  H(107, mlx5_command, mlx5_core, RT_FIRMWARE, "mlx5_cmd_do mlx5_cmd_exec") \
+  H(107, mlx5_command, mlx5_core, RT_FIRMWARE, "cmd_exec") \
   H(108, mlx5_command_slot, mlx5_core, 0, "cmd_work_handler") \
   H(109, bnxt_command, bnxt_re, RT_FIRMWARE, "bnxt_qplib_rcfw_send_message") \
   H(110, irdma_command, irdma, RT_FIRMWARE, "irdma_handle_cqp_op") \
@@ -146,7 +146,25 @@ enum rt_hook_option {
   H(111, op_post_srq_recv, driver, 0, "") \
   H(112, op_rw_ctx_init, driver, 0, "") \
   \
-  H(113, mlx5_qp_event, mlx5_ib, 0, "mlx5_ib_qp_event")
+  H(113, mlx5_qp_event, mlx5_ib, 0, "mlx5_ib_qp_event") \
+  \
+  H(114, rxe_resend_timer, rdma_rxe, 0, "retransmit_timer") \
+  H(115, siw_modify, siw, 0, "siw_qp_modify") \
+  H(116, siw_terminate, siw, 0, "siw_init_terminate") \
+  \
+  H(117, nfs_connect, rpcrdma, 0, "rpcrdma_xprt_connect") \
+  H(118, nfs_disconnect, rpcrdma, 0, "rpcrdma_xprt_disconnect") \
+  H(119, nfs_timeout, rpcrdma, 0, "xprt_rdma_timer") \
+  H(120, nfs_destroy, rpcrdma, 0, "xprt_rdma_destroy") \
+  H(121, nfsd_release, rpcrdma, RT_ANY_CLONE, "__svc_rdma_free svc_rdma_free") \
+  \
+  H(122, iser_bind, ib_iser, 0, "iscsi_iser_conn_bind") \
+  H(123, iser_start, ib_iser, 0, "iscsi_iser_conn_start") \
+  H(124, iser_stop, ib_iser, 0, "iscsi_iser_conn_stop") \
+  H(125, iser_destroy, ib_iser, 0, "iscsi_iser_session_destroy") \
+  H(126, iscsi_abort, libiscsi, 0, "iscsi_eh_abort") \
+  H(127, isert_release, ib_isert, RT_ANY_CLONE, "isert_wait_conn") \
+  H(128, srp_abort, ib_srp, 0, "srp_abort")
 
 #define RT_DECLARE_HOOK(id, name, module, options, symbols) RT_HOOK_##name = (id),
 enum rt_hook { RT_HOOK_NONE, RT_HOOKS(RT_DECLARE_HOOK) RT_HOOK_COUNT };

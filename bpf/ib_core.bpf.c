@@ -4,6 +4,7 @@
 #include "bpf/inventory.h"
 #include "bpf/key_history.h"
 #include "bpf/mr_mapping.h"
+#include "bpf/network/paths.h"
 #include "bpf/pending.h"
 
 ENTER(device_add) { send_device(p, ARG(1, struct ib_device*)); }
@@ -31,6 +32,9 @@ ENTER(object_del) {
 
 ENTER(object_commit_del) { forget_object(p, ARG(1, struct rdma_restrack_entry*)); }
 
+// A consumer may try again without end. So for a PD whose last MR failed, calls are rationed.
+MAP(failing_pds, LRU_HASH, __u64, __u32, 256);
+
 static __always_inline void send_alloc_mr(struct probe* p, __u32 type, __u32 max_num_sg) {
   struct ib_pd* pd = ARG(1, struct ib_pd*);
   struct ib_device* device = READ(pd, device);
@@ -44,8 +48,24 @@ static __always_inline void send_alloc_mr(struct probe* p, __u32 type, __u32 max
   }
 }
 
-ENTER(alloc_mr) { send_alloc_mr(p, ARG(2, __u32), ARG(3, __u32)); }
-RETURNS_POINTER(alloc_mr)
+ENTER(alloc_mr) {
+  __u64 pd = ARG(1, __u64);
+  bool held_back = bpf_map_lookup_elem(&failing_pds, &pd) && !within_rate(p);
+  remember(p, (struct rt_pending){{pd, held_back}});
+  if (!held_back) send_alloc_mr(p, ARG(2, __u32), ARG(3, __u32));
+}
+
+LEAVE(alloc_mr) {
+  struct rt_pending call = {};
+  recall(p, &call);
+  __u64 mr = RETURNED(__u64), pd = call.args[0];
+  __u32 failed = mr >= (__u64)-MAX_ERRNO;
+  if (failed)
+    bpf_map_update_elem(&failing_pds, &pd, &failed, BPF_NOEXIST);
+  else
+    bpf_map_delete_elem(&failing_pds, &pd);
+  if (!call.args[1]) send_result(p, failed ? (int)mr : 0, failed ? 0 : mr);
+}
 
 ENTER(alloc_mr_integrity) { send_alloc_mr(p, IB_MR_TYPE_INTEGRITY, ARG(2, __u32)); }
 RETURNS_POINTER(alloc_mr_integrity)
@@ -177,7 +197,14 @@ EVENT_HANDLER(qp_event)
 
 // Arguments: QP, occasion.
 ON_REQUEST(inspect_qp) {
-  send_qp_counts(p, (struct ib_qp*)args[0], args[1]);
+  struct ib_qp* qp = (struct ib_qp*)args[0];
+  send_qp_counts(p, qp, args[1]);
+  const struct ib_gid_attr* source = READ(qp, av_sgid_attr);
+  if (args[1] != RT_AT_START || !source) return 0;
+  SEND(qp_path) {
+    e->qp = (__u64)qp;
+    describe_source(e, source);
+  }
   return 0;
 }
 

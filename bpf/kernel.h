@@ -9,8 +9,8 @@
 #define KERNEL_TYPE __attribute__((preserve_access_index))
 
 // clang-format off
-enum { EIO = 5, ENXIO = 6, EAGAIN = 11, EBUSY = 16, ETIMEDOUT = 110, ECANCELED = 125,
-       MAX_ERRNO = 4095 };
+enum { EIO = 5, ENXIO = 6, EAGAIN = 11, EACCES = 13, EBUSY = 16, EINVAL = 22,
+       ETIMEDOUT = 110, EREMOTEIO = 121, ECANCELED = 125, MAX_ERRNO = 4095 };
 
 struct list_head { struct list_head* next; } KERNEL_TYPE;
 struct work_struct { void* func; } KERNEL_TYPE;
@@ -64,13 +64,17 @@ struct ib_pd { struct ib_device* device; struct rdma_restrack_entry res; } KERNE
 struct ib_srq { struct ib_pd* pd; } KERNEL_TYPE;
 struct ib_cq {
   struct ib_device* device;
+  void* cq_context;
   int cqe;
   unsigned int shared : 1;
   struct rdma_restrack_entry res;
 } KERNEL_TYPE;
 enum ib_qp_type { IB_QPT_RC = 2 };
-enum ib_qp_state { IB_QPS_RESET = 0 };
-enum { IB_QP_STATE = 1, IB_QP_AV = 1 << 7 };
+enum ib_qp_state { IB_QPS_RESET = 0, IB_QPS_RTS = 3 };
+enum { IB_QP_STATE = 1, IB_QP_AV = 1 << 7, IB_QP_PATH_MTU = 1 << 8 };
+union ib_gid { __u8 raw[16]; } KERNEL_TYPE;
+struct net_device { char name[16]; unsigned int mtu; } KERNEL_TYPE;
+struct ib_gid_attr { struct net_device* ndev; union ib_gid gid; } KERNEL_TYPE;
 struct ib_qp {
   struct ib_device* device;
   struct ib_pd* pd;
@@ -79,6 +83,7 @@ struct ib_qp {
   struct list_head rdma_mrs;
   void* srq;
   void* qp_context;
+  const struct ib_gid_attr* av_sgid_attr;
   __u32 qp_num;
   __u32 port;
   enum ib_qp_type qp_type;
@@ -97,12 +102,13 @@ struct ib_mr {
 
 struct ib_qp_cap { __u32 max_send_wr, max_recv_wr, max_rdma_ctxs; } KERNEL_TYPE;
 struct ib_qp_init_attr { struct ib_qp_cap cap; enum ib_qp_type qp_type; } KERNEL_TYPE;
-union ib_gid { __u8 raw[16]; } KERNEL_TYPE;
-struct ib_global_route { union ib_gid dgid; } KERNEL_TYPE;
+struct ib_global_route { const struct ib_gid_attr* sgid_attr; union ib_gid dgid; } KERNEL_TYPE;
+enum ib_mtu { IB_MTU_256 = 1 };
 struct rdma_ah_attr { struct ib_global_route grh; } KERNEL_TYPE;
 struct ib_qp_attr {
   struct rdma_ah_attr ah_attr;
   enum ib_qp_state qp_state;
+  enum ib_mtu path_mtu;
   __u32 dest_qp_num;
   int qp_access_flags;
   __u8 timeout, retry_cnt, rnr_retry;
@@ -114,7 +120,7 @@ enum ib_wr_opcode { IB_WR_RDMA_WRITE = 0, IB_WR_RDMA_WRITE_WITH_IMM = 1, IB_WR_S
                     IB_WR_ATOMIC_FETCH_AND_ADD,
                     IB_WR_LOCAL_INV = 7, IB_WR_SEND_WITH_INV = 9, IB_WR_RDMA_READ_WITH_INV = 11,
                     IB_WR_REG_MR = 0x20 };
-enum { IB_SEND_SIGNALED = 2 };
+enum { IB_SEND_SIGNALED = 2, IB_SEND_INLINE = 8 };
 struct ib_sge { __u32 length, lkey; } KERNEL_TYPE;
 struct ib_send_wr {
   struct ib_send_wr* next;
@@ -134,7 +140,8 @@ struct ib_recv_wr {
   int num_sge;
 } KERNEL_TYPE;
 
-enum ib_wc_status { IB_WC_SUCCESS = 0, IB_WC_WR_FLUSH_ERR = 5 };
+enum ib_wc_status { IB_WC_SUCCESS = 0, IB_WC_LOC_QP_OP_ERR = 2, IB_WC_LOC_PROT_ERR = 4,
+                    IB_WC_WR_FLUSH_ERR };
 enum ib_wc_opcode { IB_WC_RECV = 128 };
 enum { IB_WC_WITH_INVALIDATE = 4 };
 struct ib_wc {

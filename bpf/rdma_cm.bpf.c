@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // Connections, of kernel and user consumers alike.
+#include "bpf/network/paths.h"
 #include "bpf/owner.h"
 
 // clang-format off
 struct __kernel_sockaddr_storage { __u16 ss_family; } KERNEL_TYPE;
 struct rdma_addr { struct __kernel_sockaddr_storage src_addr, dst_addr; } KERNEL_TYPE;
-struct rdma_route { struct rdma_addr addr; } KERNEL_TYPE;
+struct sa_path_rec { __u8 mtu; } KERNEL_TYPE;
+struct rdma_route { struct rdma_addr addr; struct sa_path_rec* path_rec; } KERNEL_TYPE;
 struct rdma_cm_id { struct ib_device* device; struct ib_qp* qp; struct rdma_route route; } KERNEL_TYPE;
 struct rdma_id_private { struct rdma_restrack_entry res; } KERNEL_TYPE;
 struct rdma_conn_param { const void* private_data; __u8 private_data_len; __u32 qp_num; } KERNEL_TYPE;
@@ -123,5 +125,10 @@ ON_REQUEST(describe_connection) {
   struct rdma_cm_id* id = (void*)CONTAINER(args[0], struct rdma_id_private, res);
   if (!READ(id, qp)) return 0;
   SEND(cm_call) { describe(e, id, NULL, 0); }
+  if (!READ(id, route.path_rec)) return 0;
+  SEND(qp_path) {
+    e->qp = (__u64)READ(id, qp);
+    e->mtu = mtu_bytes(READ(id, route.path_rec, mtu));
+  }
   return 0;
 }

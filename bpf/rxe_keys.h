@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/key_history.h"
+#include "bpf/local_keys.h"
 #include "bpf/pending.h"
 #include "bpf/rxe_types.h"
 #include "bpf/xarray.h"
@@ -43,14 +44,45 @@ static __always_inline void* pool_object(__u64 head, __u32 key) {
     }                                                                                            \
   } while (0)
 
-enum { AETH_NAK_INVALID_REQUEST = 0x61, AETH_NAK_LAST = 0x64, BTH_AND_ICRC = 16 };
+// Not inlined, so that the verifier checks it once. Returns whether that buffer was the bad one.
+__noinline int send_if_refused(__u64 qp_address, __u64 sge_address, __u32 written) {
+  struct ib_qp* qp = (struct ib_qp*)qp_address;
+  struct rxe_sge* sge = (struct rxe_sge*)sge_address;
+  struct rt_local_key_event buffer = {.qp = qp_address,
+                                      .iova = READ(sge, addr),
+                                      .length = READ(sge, length),
+                                      .key = READ(sge, lkey),
+                                      .written = written},
+                            *e = &buffer;
+  DESCRIBE_KEY_HOLDER(READ(qp, device), buffer.key);
+  return send_unless_covered(RT_HOOK_rxe_qp_error, e);
+}
+
+static __always_inline void send_local_key(struct ib_qp* qp, struct rxe_dma_info* dma,
+                                           bool written) {
+  __u64 list = (__u64)RXE_BASE(dma, sge);
+  __u32 count = READ(dma, num_sge);
+  for (__u32 i = 0; i < MAX_SGES && i < count; i++) {
+    if (send_if_refused((__u64)qp, list + i * bpf_core_type_size(struct rxe_sge), written)) return;
+  }
+}
+
+enum {
+  AETH_NAK_SEQUENCE = 0x60,
+  AETH_NAK_INVALID_REQUEST,
+  AETH_NAK_LAST = 0x64,
+  BTH_AND_ICRC = 16
+};
 
 // The key check itself is inlined. Here its verdict is known, the packet is still queued, and
 // good traffic passes once a message and not once a packet.
 ENTER(rxe_ack) {
   __u8 syndrome = ARG(6, __u8);
-  if (syndrome < AETH_NAK_INVALID_REQUEST || syndrome > AETH_NAK_LAST) return;
   struct rxe_qp* qp = ARG(1, struct rxe_qp*);
+  if (syndrome == AETH_NAK_SEQUENCE && within_rate(p)) {
+    SEND(gap) { e->qp = (__u64)RXE_BASE(qp, ibqp); }
+  }
+  if (syndrome < AETH_NAK_INVALID_REQUEST || syndrome > AETH_NAK_LAST) return;
   struct ib_device* device = READ(qp, ibqp.device);
   struct sk_buff* skb = READ(qp, req_pkts.next);
   struct rxe_pkt_info* packet = RXE_BASE(skb, cb);

@@ -3,9 +3,10 @@
 #pragma once
 
 #include "bpf/key_history.h"
+#include "bpf/network/paths.h"
 #include "bpf/pending.h"
 #include "bpf/qp_io.h"
-#include "bpf/rxe_types.h"
+#include "bpf/rxe_keys.h"
 
 // The indices lie in memory that user space can write; mask and element size do not.
 struct ring {
@@ -100,7 +101,19 @@ SEC("kprobe") int continue_with_queues(struct pt_regs* regs) {
 
 // Arguments: QP, occasion.
 ON_REQUEST(inspect_qp) {
-  if (on_rxe((struct ib_qp*)args[0])) send_queues(p, (struct ib_qp*)args[0], args[1]);
+  if (!on_rxe((struct ib_qp*)args[0])) return 0;
+  struct rxe_qp* qp = CONTAINER(args[0], struct rxe_qp, ibqp);
+  struct ib_qp_attr* attr = RXE_BASE(qp, attr);
+  // First, since the path tells which QP of that number is the peer.
+  if (args[1] == RT_AT_START && READ(attr, dest_qp_num)) {
+    SEND(qp_path) {
+      e->qp = args[0];
+      describe_path(e, attr);
+      e->timeout = READ(attr, timeout);
+      e->retry_cnt = READ(attr, retry_cnt);
+    }
+  }
+  send_queues(p, (struct ib_qp*)args[0], args[1]);
   return 0;
 }
 
@@ -172,6 +185,22 @@ LEAVE(rxe_cq_post) {
   }
 }
 
+// rxe has either status for a bad buffer, and the first for other faults too.
+static __always_inline bool is_of_buffer(__u32 status) {
+  return status == IB_WC_LOC_QP_OP_ERR || status == IB_WC_LOC_PROT_ERR;
+}
+
+// A read or a receive that could not be written has been consumed by now.
+static __always_inline void send_unwritten_buffer(struct rxe_qp* qp, const struct ring* sq) {
+  struct ring rq = read_ring(READ(qp, rq.queue));
+  struct rxe_send_wqe* read = ring_entry(sq, sq->consumer - 1);
+  struct rxe_recv_wqe* recv = ring_entry(&rq, rq.consumer - 1);
+  struct rxe_dma_info* dma = NULL;
+  if (READ(read, status) == IB_WC_LOC_PROT_ERR) dma = RXE_BASE(read, dma);
+  if (is_of_buffer(READ(qp, resp.status)) && !READ(qp, ibqp.srq)) dma = RXE_BASE(recv, dma);
+  if (dma) send_local_key(RXE_BASE(qp, ibqp), dma, true);
+}
+
 // When a request fails before it is sent, a newer rxe flushes it like the others. Its true
 // status is only in the send queue, just behind the requester's position.
 ENTER(rxe_qp_error) {
@@ -184,7 +213,10 @@ ENTER(rxe_qp_error) {
   bool queued = ((index - sq.consumer) & sq.mask) < ring_used(&sq);
   if (!queued || READ(wqe, state) != wqe_state_error || status == IB_WC_SUCCESS ||
       status == IB_WC_WR_FLUSH_ERR)
-    return;
+    return send_unwritten_buffer(qp, &sq);
+  bool gathers = (opcode <= IB_WR_SEND_WITH_IMM || opcode == IB_WR_SEND_WITH_INV) &&
+                 !(READ(wqe, wr.send_flags) & IB_SEND_INLINE);
+  if (gathers && is_of_buffer(status)) send_local_key(ibqp, RXE_BASE(wqe, dma), false);
   if (opcode == IB_WR_REG_MR) key = READ(wqe, wr.wr.reg.key);
   if (opcode == IB_WR_LOCAL_INV) key = READ(wqe, wr.ex.invalidate_rkey);
   // A bad key may not lead to its MR.

@@ -43,28 +43,31 @@ struct rxe_queue {
 struct rxe_cq { struct ib_cq ibcq; struct rxe_queue* queue; bool is_user; } KERNEL_TYPE;
 struct ib_uverbs_wc { __u64 wr_id; __u32 status, opcode, vendor_err, byte_len, qp_num; } KERNEL_TYPE;
 
-struct rxe_dma_info { __u32 length, resid; } KERNEL_TYPE;
+struct rxe_sge { __u64 addr; __u32 length, lkey; } KERNEL_TYPE;
+struct rxe_dma_info { __u32 length, resid, num_sge; struct rxe_sge sge[0]; } KERNEL_TYPE;
 struct rxe_send_wr {
   __u64 wr_id;
-  __u32 opcode;
+  __u32 opcode, send_flags;
   union { __u32 invalidate_rkey; } ex;
   union { struct { struct ib_mr* mr; __u32 key; } reg; } wr;
 } KERNEL_TYPE;
 enum wqe_state { wqe_state_error = 4 };
 struct rxe_send_wqe {
   struct rxe_send_wr wr;
-  __u32 status, state;
+  __u32 status, state, first_psn;
   struct rxe_dma_info dma;
 } KERNEL_TYPE;
 struct rxe_recv_wqe { __u64 wr_id; struct rxe_dma_info dma; } KERNEL_TYPE;
 
 struct sk_buff { char cb[48]; } KERNEL_TYPE;
-struct sk_buff_head { struct sk_buff* next; } KERNEL_TYPE;
+struct sk_buff_head { struct sk_buff* next; __u32 qlen; } KERNEL_TYPE;
 struct rxe_pkt_info { __u16 paylen; __u8 opcode; __u8* hdr; } KERNEL_TYPE;
 
 struct rxe_sq { int max_wr; struct rxe_queue* queue; } KERNEL_TYPE;
 struct rxe_rq { int max_wr; struct rxe_queue* queue; } KERNEL_TYPE;
-struct rxe_req_info { int wqe_index; } KERNEL_TYPE;
+struct rxe_req_info { int wqe_index; __u32 psn; int wait_for_rnr_timer; } KERNEL_TYPE;
+struct rxe_comp_info { __u32 psn; } KERNEL_TYPE;
+struct timer_list { unsigned long expires; } KERNEL_TYPE;
 struct rxe_resp_info {
   __u8 aeth_syndrome;
   enum ib_wc_status status;
@@ -77,8 +80,10 @@ struct rxe_qp {
   struct rxe_cq *scq, *rcq;
   struct rxe_sq sq;
   struct rxe_rq rq;
-  struct sk_buff_head req_pkts;
+  struct sk_buff_head req_pkts, resp_pkts;
   struct rxe_req_info req;
+  struct rxe_comp_info comp;
+  struct timer_list retrans_timer;
   struct rxe_resp_info resp;
 } KERNEL_TYPE;
 // clang-format on

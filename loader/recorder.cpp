@@ -40,6 +40,7 @@ Recorder::Recorder(const RecordingProfiles& profiles, const ProbeOptions& option
              [this](const rt_prefix& prefix, Event event) { absorb(prefix, event); }),
       probes_(profiles, options, rings_, trust_, post_),
       log_(profiles),
+      links_(post_),
       settings_(profiles, "/", post_),
       stacks_(profiles, post_),
       test_results_("/proc", post_) {
@@ -227,6 +228,15 @@ void Recorder::look_up(const Lookup& lookup) {
       if (lookup.keys.size() == 1) return inspect_keys(lookup);
       sampling_.submit([this, lookup] { inspect_keys(lookup); });
       return;
+    case Lookup::Kind::qps:
+      sampling_.submit([this, lookup] {
+        for (const Address qp : lookup.qps) inspect_qp(qp, lookup.occasion);
+      });
+      return;
+    case Lookup::Kind::counters:
+      if (reading_.backlog() < 2)
+        reading_.submit([this, lookup] { settings_.sample_counters(lookup.counters); });
+      return;
     case Lookup::Kind::driver_resources:
       reading_.submit([this, occasion] { post_driver_resources(profiles_, "/", occasion, post_); });
       return;
@@ -261,6 +271,7 @@ Time Recorder::collect() {
   keep_time(monotonic_now());
   const Time complete = rings_.drain();
   log_.drain([&](Event event) { notice_log(event); });
+  links_.drain();
   const std::lock_guard lock(posted_mutex_);
   for (OwnedEvent& event : posted_) {
     // What was learnt while arming opens the trace.
@@ -300,7 +311,8 @@ void Recorder::pass_on(const rt_prefix& prefix, rt_header& header, const EventSi
 }
 
 void Recorder::poll(int other_fd, const EventSink& sink) {
-  std::array<pollfd, 2> fds{{{other_fd, POLLIN, 0}, {log_.fd(), POLLIN, 0}}};
+  std::array<pollfd, 3> fds{
+      {{other_fd, POLLIN, 0}, {log_.fd(), POLLIN, 0}, {links_.fd(), POLLIN, 0}}};
   ::poll(fds.data(), fds.size(), 15);
   release(collect() - kLogLag, sink);
 }

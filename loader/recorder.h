@@ -14,6 +14,7 @@
 #include "loader/probes/probes.h"
 #include "loader/sources/blktests.h"
 #include "loader/sources/kernel_log.h"
+#include "loader/sources/links.h"
 #include "loader/sources/merger.h"
 #include "loader/sources/rings.h"
 #include "loader/sources/settings.h"
@@ -60,6 +61,7 @@ class Recorder {
   Rings rings_;
   Probes probes_;
   KernelLog log_;
+  LinkWatch links_;
   Settings settings_;
   StackSampler stacks_;
   TestResults test_results_;

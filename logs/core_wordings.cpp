@@ -14,6 +14,8 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Kind::io_error, "I/O error, dev {disk:w}, sector {}"},
     {Kind::pool_failed, "rdma_rw_init_mrs: failed to allocated {size:d} MRs", Wording::rdma, "side=target,function=rdma_rw_init_mrs"},
     {Kind::pool_failed, "rdma_rw_init_mrs: failed to allocated {size:d} SIG MRs", Wording::rdma, "side=target,function=rdma_rw_init_mrs,integrity=1"},
+    {Kind::link_down, "{device:w}: Port: {port:d} Link DOWN", Wording::rdma},  // 7.2
+    {Kind::link_up, "{device:w}: Port: {port:d} Link ACTIVE", Wording::rdma},  // 7.2
     {Kind::hung_task, "INFO: task {task} blocked for more than {seconds:d} seconds"},
     {Kind::hung_task, "INFO: task {task} blocked in I/O wait for more than {seconds:d} seconds"},  // 7.2
     {Kind::oops, "WARNING: CPU: {:d} PID: {thread:d} at {where}"},

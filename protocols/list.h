@@ -7,5 +7,10 @@
   P(nvme) \
   P(srp) \
   P(iser) \
-  P(nfs)
+  P(nfs) \
+  P(rds) \
+  P(smc) \
+  P(ipoib) \
+  P(rtrs) \
+  P(smb)
 // clang-format on

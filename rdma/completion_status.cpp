@@ -72,4 +72,14 @@ std::string terminate_text(int64_t layer, int64_t type, int64_t code) {
              : fmt::format("an error of layer {}, type {}, code {}", layer, type, code);
 }
 
+const StatusMeaning* meaning_of_terminate(int64_t layer, int64_t type, int64_t code) {
+  static const StatusMeaning none{"receiver-not-ready",
+                                  "no receive was posted, and iWARP does not try again",
+                                  "post receives before the peer sends."};
+  static const StatusMeaning short_one{"receive-too-short",
+                                       "the receive is too short for the message",
+                                       "post receives as large as the largest message."};
+  return layer != 1 || type != 2 ? nullptr : code == 2 ? &none : code == 5 ? &short_one : nullptr;
+}
+
 }  // namespace rdmatrace

@@ -20,5 +20,7 @@ bool is_answer_of_peer(int64_t status);
 
 // What an iWARP peer complains of in a TERMINATE.
 std::string terminate_text(int64_t layer, int64_t type, int64_t code);
+// Null unless it is about a receive.
+const StatusMeaning* meaning_of_terminate(int64_t layer, int64_t type, int64_t code);
 
 }  // namespace rdmatrace

@@ -132,7 +132,7 @@ class BadQpTransition : public Check {
   // On RoCE the core looks up the peer's MAC address before it asks the driver.
   static void blame_neighbour(Finding& finding, const event::ModifyQp& request) {
     const std::string peer = ip_text(request.dest_gid);
-    finding.may_be_network = true;
+    finding.by_network = Finding::ByNetwork::any;
     finding.facts["unresolved"] = peer;
     finding.blame(peer + " did not answer the search for its MAC address within a second.");
     finding.advice = "check the peer's GID and this side's GID index, and that `ping` reaches it.";

@@ -58,8 +58,12 @@ const Progress& progress_of(const TimedOut& timeout) {
   if (timeout.closed && timeout.time - *timeout.closed >= 1s && timeout.while_connecting)
     return kClosed;
   if (timeout.awaits == Timeout::Awaits::nothing) return kNothing;
-  if (queues && queues->in_send_cq + queues->in_recv_cq != 0) return kNotReaped;
+  if (queues && (queues->in_recv_cq != 0 ||
+                 (queues->in_send_cq != 0 && !timeout.channel.protocol->polls_sends_late)))
+    return kNotReaped;
   if (timeout.awaits == Timeout::Awaits::reply) return kNoReply;
+  if (timeout.awaits == Timeout::Awaits::reply_and_maybe_send && (!queues || queues->sq_used == 0))
+    return kNoReply;
   if (!queues) return kSendOpen;
   // The oldest command times out first, and requests leave in order.
   return queues->sq_used > queues->sq_unsent ? kUnacknowledged : kNeverSent;
@@ -174,11 +178,18 @@ class CommandTimeout : public Check {
         timeout.at_timeout.queues || (&progress != &kSendOpen && &progress != &kNoReply);
     if (!certain && &progress == &kNoReply)
       finding.say(
-          "One of the command's completions is missing, and this driver does not show which.");
+          timeout.awaits == Timeout::Awaits::reply
+              ? "One of the command's completions is missing, and this driver does not show which."
+              : "This driver does not show whether the command has left, or a reply lies "
+                "unpolled.");
     finding.blame(std::string(progress.cause), certain);
 
     finding.recovered = false;
+    if (&progress == &kNotReaped || &progress == &kNothing)
+      finding.by_network = Finding::ByNetwork::never;
     if (const SessionPtr& session = timeout.channel.session) {
+      if (const auto describe = session->protocol->describe_session)
+        describe(finding, conclusion.model(), *session);
       link_to(finding, *session);
       finding.links.push_back(service_link(session->service));
       if (&progress == &kNoReply) look_at_target(conclusion, finding, timeout);
@@ -204,6 +215,7 @@ class CommandTimeout : public Check {
       finding.blame(
           fmt::format("the target waits for its backing device {}.", backing_text(devices)), false);
       finding.advice = "look at the backing device; RDMA has done its part.";
+      finding.by_network = Finding::ByNetwork::never;
     } else if (backing.serves(service)) {
       finding.advice =
           "look at the network, and at what the target did with the command. No backing device was "

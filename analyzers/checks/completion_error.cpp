@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/incidents.h"
+#include "analyzers/findings/local_key.h"
 #include "analyzers/findings/phrases.h"
 #include "analyzers/model/plugins.h"
 #include "rdma/completion_status.h"
@@ -66,7 +67,11 @@ bool teardown_is_to_blame(const FirstError& error) {
 
 class CompletionError : public Check {
  public:
-  explicit CompletionError(Model& model) : errors_(model, explain) {
+  explicit CompletionError(Model& model)
+      : errors_(model, explain), terminates_(model, explain_terminate) {
+    model.feed.on<event::Terminate>([this, &model](const event::Terminate& e) {
+      if (const QpPtr qp = model.objects.qp(e.qp)) terminates_.add(scene_at(time_of(e), qp));
+    });
     model.feed.on<event::Completion>([this, &model](const event::Completion& e) {
       const QpPtr qp = e.status == kernel::kSuccess || e.status == kernel::kFlush
                            ? nullptr
@@ -94,6 +99,7 @@ class CompletionError : public Check {
     if (conclusion.model().health.ends_in_unseen_error())
       conclusion.cannot_tell("a QP ended in ERR, and no error of it was seen");
     errors_.conclude(conclusion);
+    terminates_.conclude(conclusion);
     for (const Episode& episode : conclusion.episodes()) {
       explain_broken(conclusion, episode);
       read_episode(conclusion, episode);
@@ -137,19 +143,70 @@ class CompletionError : public Check {
 
   static void explain(Conclusion& conclusion, const FirstError& seen) {
     const FirstError error = with_request(seen);
+    // The TERMINATE has told of it.
+    if (error.completion && error.scene.life->terminate) return;
     const Scene& scene = error.scene;
     Finding& finding = conclusion.add(title_of(error), scene);
     finding.depth = !error.status || is_answer_of_peer(*error.status) ? Depth::answer_of_peer
                                                                       : Depth::first_error;
-    finding.may_be_network = error.status == kernel::kRetriesExceeded;
+    if (error.status == kernel::kRetriesExceeded ||
+        (error.status == kernel::kLocalQpOperation && error.completion &&
+         error.completion->side == RT_SIDE_SEND && shows_network_as_own_fault(scene.qp->device)))
+      finding.by_network = Finding::ByNetwork::any;
     if (error.status) finding.facts["status"] = name_of(Meaning::wc_status, *error.status);
     if (error.completion) {
       describe_completion(conclusion, finding, error);
     } else {
       describe_logged(finding, error);
     }
-    if (error.status) explain_status(conclusion, finding, error);
+    if (!explain_local_key(finding, conclusion.model(), scene) && error.status)
+      explain_status(conclusion, finding, error);
     if (scene.qp) add_flushes(finding, *scene.qp, *scene.life);
+    conclusion.quote_log(finding);
+  }
+
+  // A process's completions do not show on iWARP, but this does.
+  static void explain_terminate(Conclusion& conclusion, const Scene& scene) {
+    const QpLife& life = *scene.life;
+    const event::Terminate& e = *life.terminate;
+    // siw says of a receive that is too short that there was none.
+    constexpr int kTooLong = 5;
+    const bool too_long = e.message > e.room;
+    const int code = too_long ? kTooLong : e.code;
+    const std::string what =
+        life.local_key ? "a buffer of its own" : terminate_text(e.layer, e.error_type, code);
+
+    Finding& finding = conclusion.add(
+        fmt::format("{} ended its connection over {}", qp_text(*scene.qp), what), scene);
+    finding.depth = Depth::first_error;
+    finding.reach = std::chrono::minutes(1);
+    finding.recovered =
+        scene.qp->connection && scene.qp->connection->on_request && scene.in_teardown;
+    finding.signature =
+        fmt::format("{} terminate {} {} {}", scene.qp->owner.name, e.layer, e.error_type, code);
+    finding.facts["terminate"] = {e.layer, e.error_type, e.code};
+    if (const auto& error = life.first_error) {
+      const std::string opcode = with_request({scene, error->status, "", error}).opcode;
+      finding.facts.update({{"status", name_of(Meaning::wc_status, error->status)},
+                            {"opcode", opcode.empty() ? "unknown" : opcode}});
+      // Baselines know it by its completion.
+      finding.signature =
+          fmt::format("{} {} {}", scene.qp->owner.name, finding.facts["opcode"].text(),
+                      finding.facts["status"].text());
+    }
+    if (const StatusMeaning* meaning = meaning_of_terminate(e.layer, e.error_type, code)) {
+      if (too_long) {
+        finding.facts.update({{"length", e.room}, {"message_length", e.message}});
+        finding.say(fmt::format("The receive has room for {}, and the message has at least {}.",
+                                counted(e.room, "byte"), grouped(e.message)));
+      }
+      finding.facts["meaning"] = meaning->name;
+      finding.blame(std::string(meaning->cause) + ".");
+      finding.advice = meaning->advice;
+    } else if (!explain_local_key(finding, conclusion.model(), scene)) {
+      finding.advice = "check the keys, ranges and receives of the requests that were last sent.";
+    }
+    add_flushes(finding, *scene.qp, life);
     conclusion.quote_log(finding);
   }
 
@@ -283,6 +340,7 @@ class CompletionError : public Check {
   }
 
   Incidents<FirstError> errors_;
+  Incidents<Scene> terminates_;
 };
 
 }  // namespace

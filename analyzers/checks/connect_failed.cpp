@@ -4,6 +4,7 @@
 #include "analyzers/findings/failed_connect.h"
 #include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
+#include "analyzers/findings/reconnect_storms.h"
 #include "analyzers/model/plugins.h"
 
 namespace rdmatrace {
@@ -24,7 +25,8 @@ class ConnectFailed : public Check {
   using Stage = FailedConnect::Stage;
 
  public:
-  explicit ConnectFailed(Model& model) : model_(model), failures_(model, explain_connect) {
+  explicit ConnectFailed(Model& model)
+      : model_(model), failures_(model, explain_connect), storms_(model) {
     model.feed.on_entry({Hook::cm_event}, [this](Call& call) { on_cm_event(call); });
     model.feed.on_entry({Hook::cm_reject}, [this](Call& call) {
       const auto* args = call.args<event::CmCall>();
@@ -58,6 +60,7 @@ class ConnectFailed : public Check {
         conclusion.cannot_tell(owner.name + " connects without rdma_cm");
     }
     failures_.conclude(conclusion);
+    storms_.conclude(conclusion);
     for (const Episode& episode : conclusion.episodes()) {
       for (const FailedConnect& failure : logged_connect_failures(episode)) {
         if (!conclusion.is_told(*failure.scene.line)) explain_connect(conclusion, failure);
@@ -195,6 +198,7 @@ class ConnectFailed : public Check {
 
   Model& model_;
   Incidents<FailedConnect> failures_;
+  ReconnectStorms storms_;
 };
 
 }  // namespace

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-// A port went down, and connections suffered.
+// A port, its carrier, an address or a device went away, and connections suffered.
 #include <fmt/format.h>
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/incidents.h"
+#include "analyzers/findings/network/outages.h"
 #include "analyzers/findings/phrases.h"
-#include "analyzers/model/driver.h"
 
 namespace rdmatrace {
 namespace {
@@ -13,15 +13,12 @@ using namespace std::chrono_literals;
 
 class LinkDown : public Check {
  public:
-  explicit LinkDown(Model& model) : model_(model), outages_(model, explain) {
-    model.feed.on<event::AsyncEvent>([this](const event::AsyncEvent& e) {
-      const DevicePtr device = model_.objects.live_device(e.device);
-      if (!device) return;
-      if (e.async_event == kernel::kPortError) begin(device, e.port, std::nullopt);
-      if (e.async_event == kernel::kPortActive) end(device->name, e.port);
+  explicit LinkDown(Model& model) : model_(model), watch_(model), outages_(model, explain) {
+    watch_.began.listen([this](const Outage& outage) { outages_.add(outage); });
+    model.log.heard.listen([this](const LogLine& line) {
+      went_unanswered_ |= is_any(line, {Message::Kind::timeout, Message::Kind::keep_alive_expired,
+                                        Message::Kind::cm_failed});
     });
-    model.objects.on_device_death([this](const DevicePtr& device) { end(device->name, 0, false); });
-    model.log.heard.listen([this](const LogLine& line) { read(line); });
     model.sessions.timed_out.listen([this](const Timeout&) { went_unanswered_ = true; });
     model.feed.on<event::Completion>([this](const event::Completion& e) {
       went_unanswered_ |= e.status == kernel::kRetriesExceeded;
@@ -41,68 +38,44 @@ class LinkDown : public Check {
       conclusion.needs_of_consumers(Evidence::timeouts, "timeouts");
       conclusion.needs_for_processes(Evidence::process_completions, "completions");
     }
+    if (went_unanswered_) needs_interfaces(conclusion);
     conclusion.reads_log();
     outages_.conclude(conclusion);
   }
 
  private:
-  struct Course {
-    std::optional<Time> end;
-    bool came_back = false;
-  };
-  struct Outage {
-    Time begin;
-    std::string name;  // of the device, or else of the interface
-    DevicePtr device;
-    uint32_t port;  // 0 if unknown
-    DeviceUsers users;
-    std::optional<LogLine> line;  // if only that tells of it
-    std::shared_ptr<Course> course;
-  };
+  using Of = Outage::Of;
+  using Standing = Finding::Standing;
 
-  // The line is all that a log and an older trace have.
-  void read(const LogLine& line) {
-    went_unanswered_ |= is_any(line, {Message::Kind::timeout, Message::Kind::keep_alive_expired,
-                                      Message::Kind::cm_failed});
-    if (line.kind != Message::Kind::link_down && line.kind != Message::Kind::link_up) return;
-    const Recording::Probe* probe = model_.recording.probe(Hook::device_event);
-    if (line.beside_probes && probe != nullptr && probe->state == RT_PROBE_ARMED) return;
-    const std::vector<DevicePtr> devices =
-        model_.objects.devices_of(driver_named(line.source), line.value("adapter"));
-    const DevicePtr device = devices.size() == 1 ? devices[0] : nullptr;
-    if (line.kind == Message::Kind::link_down) return begin(device, 0, line);
-    end(device ? device->name : line.value("link"), 0);
-  }
-
-  void begin(const DevicePtr& device, uint32_t port, const std::optional<LogLine>& line) {
-    constexpr size_t kMaxOpen = 4096;
-    const std::string name = device ? device->name : line->value("link");
-    if (open_.size() == kMaxOpen || open_.contains({name, port})) return;
-    const auto course = open_[{name, port}] = std::make_shared<Course>();
-    outages_.add({model_.feed.now(), name, device, port,
-                  device ? DeviceUsers(model_.objects, *device, port) : DeviceUsers(), line,
-                  course});
-  }
-
-  void end(const std::string& name, uint32_t port, bool came_back = true) {
-    auto open = open_.lower_bound({name, port});
-    while (open != open_.end() && open->first.first == name &&
-           (port == 0 || open->first.second == port)) {
-      *open->second = {model_.feed.now(), came_back};
-      open = open_.erase(open);
+  void needs_interfaces(Conclusion& conclusion) const {
+    for (const auto& [device, use] : model_.routes.uses()) {
+      // In another network namespace the recorder finds no MTU, and hears of no change.
+      const bool foreign =
+          device->interfaces.size() == 1 && model_.routes.interface_mtu(device) == 0;
+      if (foreign || model_.recording.setting("recorder", "links") != "watched")
+        conclusion.cannot_tell("the interfaces and their addresses were not watched throughout");
     }
   }
 
+  static std::string subject_of(const Outage& outage) {
+    if (outage.of == Of::address)
+      return outage.inferred ? outage.name : "the address " + outage.name;
+    if (outage.of == Of::device) return "the device " + outage.name;
+    if (outage.of == Of::interface) return "the interface " + outage.name;
+    return outage.port == 0 ? "the link of " + outage.name
+                            : fmt::format("port {} of {}", outage.port, outage.name);
+  }
+
   static void explain(Conclusion& conclusion, const Outage& outage) {
-    const Course& course = *outage.course;
-    const std::string what = outage.port == 0
-                                 ? "the link of " + outage.name
-                                 : fmt::format("port {} of {}", outage.port, outage.name);
-    const bool timed = !outage.line || outage.line->stamp.clock != LogClock::none;
-    const std::string title =
-        course.came_back && timed
-            ? fmt::format("{} was down for {}", what, time_text(*course.end - outage.begin))
-            : what + " went down";
+    const Outage::Course& course = *outage.course;
+    const std::string what = subject_of(outage);
+    const bool removed = outage.of == Of::address || outage.of == Of::device;
+    const bool timed = course.came_back && !outage.inferred &&
+                       (!outage.line || outage.line->stamp.clock != LogClock::none);
+    const std::string title = timed
+                                  ? fmt::format("{} was {} for {}", what, removed ? "gone" : "down",
+                                                time_text(*course.end - outage.begin))
+                                  : what + (removed ? " was removed" : " went down");
     Episode episode;
     if (outage.line) episode.add(*outage.line);
     Finding& finding = outage.line ? conclusion.add(title, scene_at(episode, *outage.line))
@@ -111,48 +84,115 @@ class LinkDown : public Check {
     finding.stands_in = true;
     finding.signature = what;
     finding.facts["came_back"] = course.came_back;
-    if (course.came_back && timed) finding.facts["seconds"] = seconds(*course.end - outage.begin);
-    finding.advice =
-        "check the cable, the switch's port, and whether somebody took the interface down; "
-        "`ethtool -S` counts the link's own failures.";
-    if (outage.device) {
-      describe_device(conclusion, finding, outage);
-    } else {
+    if (timed) finding.facts["seconds"] = seconds(*course.end - outage.begin);
+    if (outage.line && !outage.device) {
       // A port that nobody uses may stay down for good, so only what follows soon counts.
       finding.end = std::min(course.end.value_or(Time::max()), outage.begin + 1min);
-      finding.standing = Finding::Standing::else_nothing;
+      finding.standing = Standing::else_nothing;
       finding.links.push_back(kAnyLoggedTrouble);
       finding.blame("this link carried the connections that failed next; the log does not say so.",
                     false);
+      finding.advice = kCheckTheLink;
+      return;
+    }
+    describe_users(conclusion, finding, outage);
+    explain_why(finding, outage);
+    finding.standing = standing_of(conclusion.model(), outage);
+  }
+
+  static void describe_users(const Conclusion& conclusion, Finding& finding, const Outage& outage) {
+    const DeviceUsers& users = outage.users;
+    conclusion.quote_log(finding);
+    // The recorder hears of an interface a moment after its packets have begun to fail.
+    if (!outage.line && outage.of != Of::device) finding.begin -= 500ms;
+    finding.end = outage.course->end.value_or(conclusion.model().feed.now());
+    finding.links.insert(finding.links.end(), users.links.begin(), users.links.end());
+    if (outage.inferred) return;
+    if (outage.device) {
+      finding.links.push_back(device_link(outage.name));
+      finding.links.push_back(port_link(outage.name, 0));
+      finding.links.push_back(port_link(outage.name, std::max(outage.port, 1U)));
+    }
+    if (const QpPtr& qp = users.example) {
+      finding.facts["device"] = qp->device->name;
+      // What others send to it, or a process's QP that has no session.
+      if (outage.of != Of::device && local_address(*qp) != Gid{})
+        finding.links.push_back(address_link(local_address(*qp)));
+      if (!outage.device) finding.links.push_back(address_link(remote_address(*qp)));
+    }
+    if (outage.device) finding.facts["device"] = outage.name;
+    finding.facts["qps"] = users.qps;
+    if (outage.port != 0) finding.facts["port"] = outage.port;
+    finding.say(fmt::format(
+        "That was {}, with {} on it{}.{}", when_text(conclusion.model(), outage.begin),
+        counted(users.qps, "QP"),
+        users.sessions.empty() ? "" : fmt::format(", such as those of {}", *users.sessions.begin()),
+        outage.course->came_back || outage.of == Of::device ? "" : " It did not come back."));
+  }
+
+  static void explain_why(Finding& finding, const Outage& outage) {
+    const std::string& interface = outage.course->interface;
+    if (!interface.empty()) finding.facts["interface"] = interface;
+    const auto tell = [&](std::string_view sort, std::string cause, std::string advice) {
+      finding.facts["sort"] = sort;
+      finding.blame(std::move(cause), !outage.inferred);
+      finding.advice = std::move(advice);
+    };
+    if (outage.of == Of::device) {
+      tell("device-removed", "its connections end with it, and so does their I/O.",
+           "disconnect first; `rdma monitor` shows when a device goes.");
+    } else if (outage.of == Of::address) {
+      tell("address-removed",
+           outage.inferred ? "the address that it had connected from was no longer this machine's."
+                           : "no packet could leave from that address, or reach it.",
+           "`ip monitor address` shows when it goes; look at DHCP and the network manager.");
+    } else if (outage.course->why == Outage::Why::taken_down) {
+      tell("interface-down", fmt::format("somebody took {} down.", interface),
+           fmt::format("`ip monitor link dev {}` shows when; look at the network manager's log.",
+                       interface));
+    } else if (outage.course->why == Outage::Why::carrier) {
+      tell("carrier-lost", interface + " had lost its carrier, so no packet could pass.",
+           fmt::format("check the cable and the switch's port; "
+                       "/sys/class/net/{}/carrier_down_count counts such losses.",
+                       interface));
+    } else {
+      tell("port-down", "no packet could pass while the link was down.",
+           std::string(kCheckTheLink));
     }
   }
 
-  static void describe_device(const Conclusion& conclusion, Finding& finding,
-                              const Outage& outage) {
-    using Standing = Finding::Standing;
-    const DeviceUsers& users = outage.users;
-    conclusion.quote_log(finding);
-    finding.end = outage.course->end.value_or(conclusion.model().feed.now());
-    finding.standing = users.qps == 0       ? Standing::else_nothing
-                       : outage.course->end ? Standing::else_recovered
-                                            : Standing::else_found;
-    finding.links.insert(finding.links.end(), users.links.begin(), users.links.end());
-    finding.links.push_back(port_link(outage.name, 0));
-    finding.links.push_back(port_link(outage.name, std::max(outage.port, 1U)));
-    finding.facts.update({{"device", outage.name}, {"qps", users.qps}});
-    if (outage.port != 0) finding.facts["port"] = outage.port;
-    finding.say(fmt::format(
-        "It went down {}, with {} on it{}.{}", when_text(conclusion.model(), outage.begin),
-        counted(users.qps, "QP"),
-        users.sessions.empty() ? "" : fmt::format(", such as those of {}", *users.sessions.begin()),
-        outage.course->came_back ? "" : " It did not come back."));
-    finding.blame("no packet could pass while the link was down.");
+  static Standing standing_of(const Model& model, const Outage& outage) {
+    const Outage::Course& course = *outage.course;
+    const bool wanted =
+        outage.of == Of::device ||
+        (course.came_back && (outage.of == Of::address || course.why == Outage::Why::taken_down));
+    const std::optional<size_t> test = model.tests.at(outage.begin);
+    if (outage.users.qps == 0 && !outage.inferred) return Standing::else_nothing;
+    if (wanted && test && model.tests.all()[*test].status != "fail") return Standing::excused;
+    if (outage.of == Of::device)
+      return failed_io(model, outage) ? Standing::always : Standing::else_recovered;
+    return course.end ? Standing::else_recovered : Standing::else_found;
   }
 
+  static bool failed_io(const Model& model, const Outage& removal) {
+    // The kernel destroys a process's QPs under it.
+    bool failed = removal.users.example->owner.pid != 0;
+    model.log.visit(removal.begin, removal.course->end.value_or(removal.begin) + 1s,
+                    [&](const LogLine& line) {
+                      failed |= line.kind == Message::Kind::io_error;
+                      return !failed;
+                    });
+    return failed;
+  }
+
+  static constexpr std::string_view kCheckTheLink =
+      "check the cable, the switch's port, and whether somebody took the interface down; "
+      "`ethtool -S` counts the link's own failures.";
+
   const Model& model_;
+  Outages watch_;
   Incidents<Outage> outages_;
   bool went_unanswered_ = false;  // as requests do while a link is down
-  std::map<std::pair<std::string, uint32_t>, std::shared_ptr<Course>> open_;
 };
 
 }  // namespace

@@ -117,18 +117,36 @@ class MrPoolFailure : public Check {
   void conclude(Conclusion& conclusion) const override {
     conclusion.needs({Hook::alloc_mr, Hook::mr_pool_init});
     failures_.conclude(conclusion);
+    add_unseen(conclusion);
     for (const Scene& scene : conclusion.only_logged(Message::Kind::pool_failed))
       explain(conclusion, logged_pool_failure(scene));
   }
 
  private:
+  // The probe only counts the calls of a consumer that keeps failing.
+  void add_unseen(Conclusion& conclusion) const {
+    if (model_.recording.suppressed(Hook::alloc_mr) == 0 || conclusion.size() == 0) return;
+    conclusion.count_unseen(Hook::alloc_mr);
+    Finding& finding = conclusion.at(conclusion.size() - 1);
+    const auto& last = failures_.kept().back();
+    const Duration time =
+        std::max(last.repeats.last, last.scene.time) - failures_.kept().front().scene.time;
+    // The probe lets a second's share through at its start.
+    const auto rate =
+        static_cast<uint64_t>(static_cast<double>(finding.count) / (seconds(time) + 1));
+    finding.facts["per_second"] = rate;
+    finding.details.insert(finding.details.begin(),
+                           {Detail::Style::fact, fmt::format("It tried again about {} a second.",
+                                                             counted(rate, "time"))});
+  }
+
   // A consumer that allocates on demand may try again without a pause.
   bool repeats_last(const Call& call) {
     if (failures_.kept().empty()) return false;
     auto& last = failures_.kept().back();
     if (last.allocation->of_pool || last.allocation->request.pd != call.object() ||
         last.error != call.result ||
-        call.end - std::max(last.scene.time, last.repeats.last) > std::chrono::seconds(1) ||
+        call.end - std::max(last.scene.time, last.repeats.last) > std::chrono::seconds(2) ||
         model_.tests.at(last.scene.time) != model_.tests.at(call.end))
       return false;
     last.repeats = {last.repeats.count + 1, call.end};

@@ -29,6 +29,7 @@ namespace rdmatrace {
   C("adapter-failure", adapter_failure) \
   C("async-error", async_error) \
   C("link-down", link_down) \
+  C("network-loss", network_loss) \
   C("unexplained-error", unexplained_error)
 // clang-format on
 

@@ -86,10 +86,20 @@ class StaleRkey : public Check {
     if (unjudged_invalidation_)
       conclusion.cannot_tell("an invalidation failed, and the adapter does not say why");
     for (const DevicePtr& device : conclusion.model().objects.all_devices()) {
-      if (device->used_by_processes && supply_of(*device, Evidence::process_completions) == nullptr)
+      if (device->used_by_processes && supply_of(*device, Evidence::process_posts) == nullptr)
         conclusion.cannot_tell("a process used " + device->name +
                                ", and its invalidations do not show");
     }
+  }
+
+  // If the driver's own probe was skipped, the news has come through a worker.
+  static Time earliest_refusal(const Model& model, const AccessError& error) {
+    const Driver* driver = error.qp->device->driver;
+    const Hook early = driver == nullptr ? Hook::none : driver->early_qp_event;
+    const bool late = early != Hook::none &&
+                      Event(error.life->error_event->header).hook() != early &&
+                      model.recording.lost_since(early, error.time);
+    return late ? error.time - std::chrono::seconds(1) : error.time;
   }
 
   static void explain_access_error(Conclusion& conclusion, const AccessError& error) {
@@ -98,8 +108,8 @@ class StaleRkey : public Check {
     if (refusal && refusal->why < Why::forgotten) return;
     std::vector<Keys::Change> changes = error.changes;
     // A process that has seen the failure cleans up at once.
-    std::erase_if(changes,
-                  [&](const auto& one) { return one.died && one.mr->revoked > error.time; });
+    const Time refused = earliest_refusal(conclusion.model(), error);
+    std::erase_if(changes, [&](const auto& one) { return one.died && one.mr->revoked > refused; });
     if (const RefusedRequest* found = request_behind(conclusion, error))
       std::erase_if(changes, [&](const auto& one) { return one.mr->rkey != found->request.key; });
     if (!changes.empty()) return explain_suspects(conclusion, error, changes);
@@ -252,12 +262,14 @@ class StaleRkey : public Check {
     }
     const event::Invalidate& e = *invalidation.event;
     finding.signature = "invalidation " + scene.qp->owner.name;
+    if (shows_network_as_own_fault(scene.qp->device)) finding.by_network = Finding::ByNetwork::any;
     finding.facts.update(
         {{"current_rkey", e.holder == RT_HOLDER_NONE ? Value() : Value(hex(e.mr_rkey))},
          {"errno", errno_name(e.result)}});
     show_key_steps(finding, conclusion.model(), invalidation.steps);
     finding.blame(
-        e.holder == RT_HOLDER_NONE ? "no MR has that key's index."
+        e.holder == RT_HOLDER_NONE    ? "no MR has that key's index."
+        : e.result == kernel::kEacces ? "the MR belongs to another PD than the QP."
         : e.mr_rkey != e.key
             ? fmt::format("the request names key {}, but the MR's key is {}.", key, hex(e.mr_rkey))
             : "the MR is not one that can be invalidated: it is a user MR, or has windows bound.");

@@ -214,7 +214,7 @@ class StuckCall : public Check {
     }
 
     finding.links.push_back(thread_link(call.header().tid));
-    finding.may_be_network = step_of(call.hook).is(Step::awaits_peer);
+    if (step_of(call.hook).is(Step::awaits_peer)) finding.by_network = Finding::ByNetwork::any;
     if (op != nullptr && !is_drain_op(op->hook)) {
       const Recording::Symbol& driver = model.recording.symbol(op->header().function);
       finding.facts["driver_function"] = driver.name;
@@ -234,6 +234,8 @@ class StuckCall : public Check {
             name(call), time_text(age), finding.facts["backing_device"].text());
         finding.depth = Depth::aftermath;
         finding.links.push_back(service_link(service));
+      } else if (call.qp) {
+        explain_unflushed(finding, *call.qp);
       }
     } else {
       // Most such calls wait for another party, whose trouble is then the cause.
@@ -243,6 +245,27 @@ class StuckCall : public Check {
           "workers.";
     }
     conclusion.quote_log(finding);
+  }
+
+  // An iWARP disconnect only closes the QP, which flushes its receives but not its reads.
+  static void explain_unflushed(Finding& finding, const Qp& qp) {
+    const auto& counts = qp.life->counts;
+    if (!qp.device->is_iwarp() || qp.life->asked_state != kernel::kSqd || !counts ||
+        counts->signaled_sends <= counts->send_completions)
+      return;
+    const uint64_t open = counts->signaled_sends - counts->send_completions;
+    finding.facts["unfinished_sends"] = open;
+    finding.say(
+        fmt::format("Of the QP's signaled sends, {} did not complete. The disconnect moved it to "
+                    "SQD, and nobody to ERR.",
+                    grouped(open)));
+    finding.blame(
+        "the commands wait for RDMA READs that the peer can no longer answer. Only ERR flushes "
+        "those, and the target drains the QP only after this wait.",
+        false);
+    finding.advice =
+        "report it to the maintainers of the target and of the driver; only a reboot frees the "
+        "queue.";
   }
 
   static void explain_drain(Finding& finding, const Model& model, const Call& call,

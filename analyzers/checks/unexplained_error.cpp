@@ -145,7 +145,7 @@ class UnexplainedError : public Check {
     const QpLife& life = *scene.life;
     // An iWARP device flushes as soon as the peer hangs up, and says so only afterwards.
     const bool hung_up = qp.device->is_iwarp() && (!qp.connection || qp.connection->taken_down);
-    if (life.first_error || life.nak || life.error_event || hung_up) return;
+    if (life.first_error || life.nak || life.terminate || life.error_event || hung_up) return;
     Finding& finding = add(conclusion, qp_text(qp) + " failed, and nothing says why", scene);
     finding.as_effect = Finding::AsEffect::consequence;
     finding.as_consequence = "work requests were flushed";

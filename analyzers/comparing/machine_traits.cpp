@@ -43,7 +43,7 @@ std::vector<std::string> keys_missing_from(const Map& other, const Map& map) {
 
 }  // namespace
 
-MachineTraits::MachineTraits(Model& model) {
+MachineTraits::MachineTraits(Model& model) : counters_(model.counters) {
   model.feed.on<event::Environment>([this](const event::Environment& e) {
     release_ = text_of(e, e.release);
     const auto note = [&](const char* key, const auto& value) {
@@ -127,6 +127,24 @@ void MachineTraits::compare_devices(const MachineTraits& bad, Differences& diffe
   }
 }
 
+// Any two runs differ in their traffic, and a little in all else. So only a counter of trouble is
+// told, and only if it rose ten times as much in one of them.
+void MachineTraits::compare_counters(const MachineTraits& bad, Differences& differences) const {
+  std::map<std::pair<std::string, std::string>, std::array<uint64_t, 2>> rises;
+  for (const size_t run : {0, 1}) {
+    for (const auto& [device, totals] : (run == 0 ? counters_ : bad.counters_).totals()) {
+      for (const auto& [name, rise] : totals) rises[{device, name}][run] = rise;
+    }
+  }
+  for (const auto& [what, rise] : rises) {
+    if (std::max(rise[0], rise[1]) > 10 * std::min(rise[0], rise[1]))
+      differences.push_back({"counters of " + what.first,
+                             what.second,
+                             {"+" + grouped(rise[0])},
+                             {"+" + grouped(rise[1])}});
+  }
+}
+
 std::vector<TraitDifference> MachineTraits::against(const MachineTraits& bad) const {
   Differences differences;
   // A kernel log says nothing of its machine, which is no difference.
@@ -134,6 +152,7 @@ std::vector<TraitDifference> MachineTraits::against(const MachineTraits& bad) co
   compare_traits("system", system_, bad.system_, differences);
   compare_modules(bad, differences);
   compare_devices(bad, differences);
+  compare_counters(bad, differences);
   for (const auto& [name, scope] : settings_) {
     if (bad.settings_.contains(name))
       compare_traits(name, scope, bad.settings_.at(name), differences);

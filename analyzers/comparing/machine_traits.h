@@ -37,7 +37,9 @@ class MachineTraits {
   void add_setting(std::string_view scope, std::string_view key, std::string_view value);
   void compare_modules(const MachineTraits& bad, Differences& differences) const;
   void compare_devices(const MachineTraits& bad, Differences& differences) const;
+  void compare_counters(const MachineTraits& bad, Differences& differences) const;
 
+  const Counters& counters_;
   std::string release_;
   Scope system_;
   Scope build_ids_;  // by module

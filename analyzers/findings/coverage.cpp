@@ -103,8 +103,11 @@ void Coverage::needs_of_drivers(Evidence what, const Cleared& cleared) {
     if (device->used && supply_of(*device, what) == nullptr)
       cannot_tell(fmt::format("{}, and {} was used", only, device->name));
   }
+  const bool all_idle =
+      std::none_of(devices.begin(), devices.end(), [](const DevicePtr& one) { return one->used; });
   for (const DevicePtr& device : devices) {
-    if (const Supply* supply = supply_of(*device, what)) needs_supply(*supply, cleared);
+    const Supply* supply = supply_of(*device, what);
+    if (supply != nullptr && (device->used || all_idle)) needs_supply(*supply, cleared);
   }
 }
 

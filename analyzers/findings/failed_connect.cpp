@@ -101,6 +101,30 @@ std::string problem_text(const FailedConnect& failure) {
   return "";
 }
 
+// What the status of a failed address resolution tells; false if nothing.
+bool explain_address(Finding& finding, const FailedConnect& failure) {
+  if (failure.stage != Stage::address) return false;
+  const std::string peer = failure.connection ? ip_text(failure.connection->remote.ip) : "ADDRESS";
+  const auto tell = [&](std::string_view reason, std::string_view cause, std::string advice) {
+    finding.facts["reason"] = reason;
+    finding.blame(fmt::format("{}: {}.", cause, errno_text(failure.status)));
+    finding.advice = std::move(advice);
+    return true;
+  };
+  if (failure.status == kernel::kEnetunreach || failure.status == kernel::kEhostunreach)
+    return tell("no-route", "this machine has no route to that address",
+                fmt::format("`ip route get {}`.", peer));
+  if (failure.status == kernel::kEtimedout)
+    return tell(
+        "no-neighbour", "neither that address nor a router on the way to it answered ARP",
+        fmt::format(
+            "check the address and the VLAN; after `ping {}`, `ip neigh` shows who is silent.",
+            peer));
+  return failure.status == kernel::kEaddrnotavail &&
+         tell("no-source", "the source address is not this machine's",
+              "`ip address` lists those that are.");
+}
+
 std::string listen_advice(int status) {
   if (status == kernel::kEaddrinuse)
     return "another port, or end its holder: `rdma resource show cm_id` lists the listeners. On "
@@ -257,8 +281,13 @@ void explain_connect(Conclusion& conclusion, const FailedConnect& failure) {
     finding.facts["consumer_reason"] = failure.reject->text;
     finding.facts["refused_for"] = failure.reject->for_lack_of_resources ? "resources" : "request";
   }
-  finding.blame(problem + ".");
-  finding.advice = connect_advice(conclusion, failure);
+  if (!explain_address(finding, failure)) {
+    finding.blame(problem + ".");
+    finding.advice = connect_advice(conclusion, failure);
+  }
+  // A refusal has come through.
+  if (failure.stage == Stage::rejected || failure.stage == Stage::refused_here)
+    finding.by_network = Finding::ByNetwork::outage;
   if (failure.connection) {
     describe_connection(finding, failure, problem);
   } else {

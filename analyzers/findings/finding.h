@@ -27,6 +27,7 @@ struct Link {
     // The same in the traces of both ends.
     connection,
     qp_pair,
+    address,  // only the network leads to those who talk to it
     service,
     // Within one trace.
     qp,
@@ -49,6 +50,8 @@ enum class Depth {
   death,
   adapter,
   link,
+  loss,
+  resend,  // too brief to explain a timeout
   // Only one of the above can explain it.
   cause,
   first_error,
@@ -81,8 +84,12 @@ struct Finding {
   // How it shows when it goes under a cause.
   enum class AsEffect { consequence, remark, nothing };
   // Whether it is a fault by itself, or only by what went under it. If that did no harm, it is
-  // recovered. The last three differ in what it is when nothing went under it.
-  enum class Standing { always, else_found, else_recovered, else_nothing };
+  // recovered. The last three differ in what it is when nothing went under it. One that is excused
+  // was wanted, and is recovered with all that it led to.
+  enum class Standing { always, excused, else_found, else_recovered, else_nothing };
+  // What trouble of the network would explain it. If unsaid, any that lasts explains a timeout and
+  // what comes of one.
+  enum class ByNetwork { unsaid, never, outage, any };
 
   std::string kind;
   Severity severity = Severity::error;
@@ -113,16 +120,17 @@ struct Finding {
   Depth depth = Depth::cause;
   std::vector<Link> links;
   Duration reach = std::chrono::seconds(10);  // how long after `end` it can still have effects
-  std::string signature;                      // the same in repeats, and in other traces
-  int64_t weight = 0;                         // the heaviest repeat, or else the first, is shown
-  std::string as_consequence;                 // if the title will not do there
+  Time caused_by = Time::max();  // at the latest; what begins after it has not brought it about
+  std::string signature;         // the same in repeats, and in other traces
+  int64_t weight = 0;            // the heaviest repeat, or else the first, is shown
+  std::string as_consequence;    // if the title will not do there
 
   AsEffect as_effect = AsEffect::consequence;
   bool unplaced = false;  // its objects are unknown, so any finding of that moment may be its cause
   std::string reset_command;           // that makes it happen again
   std::vector<std::string> aftermath;  // consequences that are told only if it stays a finding
   Standing standing = Standing::always;
-  bool may_be_network = false;  // a link that is down would explain it, though it is no timeout
+  ByNetwork by_network = ByNetwork::unsaid;
   // Its kind is newer than some of its effects', and answers for them to flags and baselines.
   bool stands_in = false;
   std::set<std::pair<std::string, std::string>> stands_for;  // kinds and signatures

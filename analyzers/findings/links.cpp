@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "analyzers/model/network/routes.h"
+
 namespace rdmatrace {
 
 namespace {
@@ -21,6 +23,7 @@ void link_to_ends(Finding& finding, const Connection& connection) {
 
 void link_to(Finding& finding, const Connection& connection) {
   link_to_ends(finding, connection);
+  if (connection.remote.port != 0) finding.links.push_back(address_link(connection.remote.ip));
   if (!connection.device) return;
   finding.links.push_back(device_link(connection.device->name));
   finding.links.push_back(port_link(connection.device->name, 0));
@@ -41,6 +44,8 @@ void link_to(Finding& finding, const Qp& qp, const QpLife& life) {
   }
   finding.links.push_back(device_link(qp.device->name));
   finding.links.push_back(port_link(qp.device->name, qp.port));
+  if (const Gid remote = remote_address(qp); remote != Gid{})
+    finding.links.push_back(address_link(remote));
   if (qp.connection) link_to_ends(finding, *qp.connection);
   if (qp.channel && qp.channel->session) link_to(finding, *qp.channel->session);
 }
@@ -53,6 +58,10 @@ Link service_link(std::string_view service) {
   return {Link::To::service, std::hash<std::string_view>()(service)};
 }
 
+Link address_link(const Gid& address) {
+  return {Link::To::address, std::hash<std::string>()({address.begin(), address.end()})};
+}
+
 Link device_link(std::string_view name) {
   return {Link::To::device, std::hash<std::string_view>()(name)};
 }
@@ -61,14 +70,18 @@ Link port_link(std::string_view device, uint32_t port) {
   return {Link::To::port, std::hash<std::string_view>()(device) + port};
 }
 
-DeviceUsers::DeviceUsers(const Objects& objects, const Device& device, uint32_t port) {
+DeviceUsers::DeviceUsers(const Objects& objects, const Device& device, uint32_t port)
+    : DeviceUsers(objects, [&](const Qp& qp) {
+        return qp.device.get() == &device && (port == 0 || qp.port == 0 || qp.port == port);
+      }) {}
+
+DeviceUsers::DeviceUsers(const Objects& objects, const std::function<bool(const Qp&)>& uses_it) {
   constexpr size_t kMaxLinks = 1024;
   std::set<Link> all;
   for (const auto& [address, qp] : objects.qps()) {
-    if (qp->device.get() != &device || serves_its_device(*qp) ||
-        (port != 0 && qp->port != 0 && qp->port != port))
-      continue;
+    if (serves_its_device(*qp) || !uses_it(*qp)) continue;
     ++qps;
+    if (!example || qp->life->serial < example->life->serial) example = qp;
     Finding scratch;
     if (qp->connection) link_to_ends(scratch, *qp->connection);
     if (qp->channel && qp->channel->session) {

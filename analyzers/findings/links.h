@@ -12,6 +12,7 @@ void link_to(Finding& finding, const Session& session);
 void link_to(Finding& finding, const Qp& qp, const QpLife& life);
 Link consumer_link(const Owner& owner);
 Link service_link(std::string_view service);
+Link address_link(const Gid& address);
 Link device_link(std::string_view name);
 // Port 0 is one that is not known.
 Link port_link(std::string_view device, uint32_t port);
@@ -23,8 +24,10 @@ constexpr Link kAnyFailedConnect{Link::To::machine, 1};
 struct DeviceUsers {
   DeviceUsers() = default;
   DeviceUsers(const Objects& objects, const Device& device, uint32_t port = 0);
+  DeviceUsers(const Objects& objects, const std::function<bool(const Qp&)>& uses_it);
 
   uint64_t qps = 0;
+  QpPtr example;
   std::set<std::string> sessions;
   std::vector<Link> links;  // to their sessions, and to their connections' other ends
 };

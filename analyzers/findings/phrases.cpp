@@ -27,6 +27,8 @@ std::string channel_text(const Channel& channel) {
   const std::string side = channel.target    ? "target"
                            : channel.session ? channel.session->name
                                              : "host";
+  if (protocol.channel_noun.empty())
+    return channel.target ? fmt::format("{} target", protocol.title) : side;
   return channel.number == 0 && !protocol.control_channel.empty()
              ? fmt::format("{} {} {}", side, protocol.control_channel, protocol.channel_noun)
              : fmt::format("{} {} {}", side, protocol.channel_noun, channel.number);

@@ -82,7 +82,10 @@ class TeardownStory {
         culprit_ != nullptr ? std::string(hook_info(culprit_->hook).name) : "reconnect";
     finding_.reach = 1s;
     if (operation_.session) link_to(finding_, *operation_.session);
-    if (operation_.device) finding_.links.push_back(device_link(operation_.device->name));
+    if (operation_.device) {
+      finding_.links.push_back(device_link(operation_.device->name));
+      finding_.links.push_back(port_link(operation_.device->name, 0));
+    }
     if (operation_.qp) link_to(finding_, *operation_.qp, *operation_.qp->life);
     add_facts();
     show_phases();
@@ -267,6 +270,7 @@ class TeardownStory {
   void explain_culprit() {
     if (culprit_ == nullptr) {
       blame_reconnect(finding_);
+      finding_.by_network = Finding::ByNetwork::any;
       finding_.advice = fewer_channels(operation_.protocol) +
                         "; `rdmatrace dump` shows where each connect waits.";
     } else if (step_of(culprit_->hook).is(Step::awaits_commands)) {
@@ -277,13 +281,15 @@ class TeardownStory {
       finding_.links.push_back(service_link(service));
     } else if (step_of(culprit_->hook).is(Step::says_farewell) && operation_.farewell) {
       blame_farewell(finding_, operation_.farewell->name, timed_out());
-      finding_.may_be_network = true;
+      finding_.by_network = Finding::ByNetwork::any;
       const bool seen = conclusion_.sees_peer(nullptr) ||
                         (operation_.session && model_.backing.serves(operation_.session->service));
       finding_.advice =
           seen ? "look at the network, and at the target's workers, which `rdmatrace dump` lists."
                : "record the target too, and analyze both traces together.";
     } else if (in_driver()) {
+      if (culprit_->hook == Hook::destroy_qp && shows_network_as_own_fault(operation_.device))
+        finding_.by_network = Finding::ByNetwork::outage;
       finding_.blame(fmt::format("the driver's {} takes {} a call.",
                                  name(culprit_->driver_function),
                                  time_text(culprit_->in_driver / culprit_->calls)));

@@ -31,6 +31,27 @@ struct FirmwareTable {
   bool (*is_routine)(uint32_t status, uint32_t syndrome) = nullptr;
 };
 
+// What a driver's counters mean.
+enum class Counted {
+  resent,        // for any reason
+  ack_timeout,   // resent, since no acknowledgement came in time
+  resent_early,  // well before that
+  gap_seen,      // in what arrives here
+  gap_reported,  // by the peer
+  duplicate,
+  no_receive,  // here or at the peer
+  congestion,
+  send_failed,
+  // Packets. These two rise all the time, so they are read only at the start and at the end.
+  sent,
+  received,
+};
+
+struct CounterNames {
+  Counted meaning;
+  std::string_view names;  // in hw_counters, separated by blanks
+};
+
 struct Driver {
   std::string_view name;
   std::string_view module;
@@ -42,6 +63,11 @@ struct Driver {
   std::string (*resource_remark)(std::string_view row, uint64_t total) = nullptr;
 
   const FirmwareTable* firmware = nullptr;
+  Hook early_qp_event = Hook::none;  // if the core hears of a QP's event only through a worker
+  std::span<const CounterNames> counters = {};
+  // It sends through the kernel's network stack. A packet that cannot leave fails its request with
+  // a local error, a resend repeats registrations, and a QP ends only when its packets have left.
+  bool shows_network_as_own_fault = false;
   bool errors_lack_opcode = false;  // a failed completion does not tell a send from a receive
   bool names_dropped_completions = false;        // a probe shows them, so a CQ's event adds nothing
   std::optional<uint32_t> dead_flush_code = {};  // of the flushes that it makes up for a dead card
@@ -53,6 +79,10 @@ std::span<const Driver* const> all_drivers();
 // Null for one that has no folder.
 const Driver* driver_with_id(uint32_t id);
 const Driver* driver_named(std::string_view name);
+
+inline bool shows_network_as_own_fault(const DevicePtr& device) {
+  return device && device->driver != nullptr && device->driver->shows_network_as_own_fault;
+}
 
 // Null if the device's driver does not show it.
 inline const Supply* supply_of(const Device& device, Evidence what) {

@@ -22,6 +22,7 @@ enum class Evidence {
   dropped_qps,    // it has a function that every error passes, and healthy I/O does not
   firmware_commands,
   async_events,  // where they are needless, no QP or SRQ ever gets an error event
+  resends,       // of each QP
 
   // Of a protocol's module.
   timeouts,

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "analyzers/model/model.h"
 
+#include "analyzers/model/common_sessions.h"
 #include "analyzers/model/protocol.h"
 
 namespace rdmatrace {
 
 Model::Model() {
+  follow_common_sessions(*this);
   for (const Protocol* protocol : all_protocols()) {
     if (protocol->follow != nullptr) protocol->follow(*this);
   }

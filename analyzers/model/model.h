@@ -7,6 +7,7 @@
 #include "analyzers/model/backing_devices.h"
 #include "analyzers/model/connections.h"
 #include "analyzers/model/keys.h"
+#include "analyzers/model/network/resends.h"
 #include "analyzers/model/operations.h"
 #include "analyzers/model/qp_health.h"
 #include "analyzers/model/test_runs.h"
@@ -40,6 +41,9 @@ struct Model {
   LogLines log{*this};
   Watchdog watchdog{feed, recording, log, sessions, objects};
   AccessErrors access_errors{feed, objects, keys, watchdog};
+  Counters counters{feed, recording, objects};
+  Routes routes{feed, objects, watchdog};
+  Resends resends{feed, objects, routes, watchdog};
   Time start{};
   uint64_t events = 0;
 };

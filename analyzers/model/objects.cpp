@@ -101,6 +101,13 @@ DevicePtr Objects::device(Address address) {
   return device;
 }
 
+DevicePtr Objects::device_named(std::string_view name) const {
+  for (const auto& [address, known] : devices_) {
+    if (known->name == name) return known;
+  }
+  return nullptr;
+}
+
 QpPtr Objects::peer_of(const Qp& qp) {
   const QpPtr peer = qp.life->peer.lock();
   return peer && !peer->died && peer->life->serial == qp.life->peer_life ? peer : nullptr;
@@ -133,6 +140,7 @@ void Objects::join(const QpPtr& one, const QpPtr& other) {
     qp->life->peer = peer;
     qp->life->peer_life = peer->life->serial;
     qp->life->dest_qp_num = peer->qp_num;
+    qp->life->route.peer_device = peer->device;
   }
 }
 
@@ -394,6 +402,7 @@ void Objects::apply_modify(const Call& call) {
   if (!call.qp || args == nullptr || call.result != 0) return;
   if ((args->mask & kernel::kAttrState) != 0) {
     call.qp->state = args->state;
+    call.qp->life->asked_state = args->state;
     if (args->state == kernel::kReset)
       call.qp->life = std::make_shared<QpLife>(QpLife{next_serial()});
   }
@@ -406,6 +415,7 @@ void Objects::apply_modify(const Call& call) {
   }
   if ((args->mask & kernel::kAttrRetryCount) != 0) life.retry_count = args->retry_cnt;
   if ((args->mask & kernel::kAttrRnrRetry) != 0) life.rnr_retry = args->rnr_retry;
+  if ((args->mask & kernel::kAttrTimeout) != 0) life.route.timeout = args->timeout;
 }
 
 void Objects::note_failure(const event::Completion& completion) {
@@ -450,6 +460,13 @@ void Objects::follow_qp_io() {
       responder->state = kernel::kErr;
       responder->life->nak = e;
     }
+  });
+  feed_.on<event::Terminate>([this](const event::Terminate& e) {
+    if (const QpPtr failed = qp(e.qp)) failed->life->terminate = e;
+  });
+  feed_.on<event::LocalKey>([this](const event::LocalKey& e) {
+    const QpPtr failed = qp(e.qp);
+    if (failed && !failed->life->local_key) failed->life->local_key = e;
   });
   feed_.on<event::QpCounts>([this](const event::QpCounts& e) {
     const QpPtr known = qp(e.qp);

@@ -22,6 +22,7 @@ class Objects {
   MrPtr mr(Address address) const { return find(mrs_, address); }
   std::shared_ptr<Pd> pd(Address address) const { return find(pds_, address); }
   DevicePtr live_device(Address address) const { return find(devices_, address); }
+  DevicePtr device_named(std::string_view name) const;
   // The other end of a connected QP, if it is on this machine.
   static QpPtr peer_of(const Qp& qp);
   static void join(const QpPtr& one, const QpPtr& other);
@@ -32,6 +33,7 @@ class Objects {
   DevicePtr device(Address address);
 
   const Table<Cq>& cqs() const { return cqs_; }
+  const Table<Device>& devices() const { return devices_; }
   const Table<Qp>& qps() const { return qps_; }
   const Table<Mr>& mrs() const { return mrs_; }
   // Also those that are gone, but of those that were alike only the first.

@@ -32,6 +32,7 @@ void add_phase(Operation& operation, std::string_view name, Duration time) {
 
 // After each of these, the consumer goes on to free the queue's own buffers and references.
 bool leads_to_freeing(const Call& step) {
+  if (step.phase == "drain") return step.operation->kind == OperationKind::target_release;
   return step.hook == Hook::cm_destroy_id || step.phase == "cancel" || step.phase == "mr_pool" ||
          step.phase == "qp_destroy" || step.phase == "cq_destroy" || step.phase == "free_queues";
 }

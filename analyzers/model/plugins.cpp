@@ -7,17 +7,8 @@ namespace rdmatrace {
 namespace {
 
 // They have no folder, so they get what the RDMA core shows.
-constexpr auto kOtherConsumers = std::to_array<Consumer>({{"rtrs_client", "RTRS client"},
-                                                          {"rtrs_server", "RTRS server"},
-                                                          {"rtrs_core", "RTRS"},
-                                                          {"cifs", "SMB Direct client"},
-                                                          {"ksmbd", "SMB Direct server"},
-                                                          {"smbdirect", "SMB Direct"},
-                                                          {"rds_rdma", "RDS"},
-                                                          {"smc", "SMC-R"},
-                                                          {"ib_ipoib", "IPoIB", {}, true},
-                                                          {"9pnet_rdma", "9P"},
-                                                          {"ko2iblnd", "Lustre"}});
+constexpr auto kOtherConsumers =
+    std::to_array<Consumer>({{"9pnet_rdma", "9P"}, {"ko2iblnd", "Lustre"}});
 
 constexpr auto kCoreSteps = std::to_array<Step>({
     {Hook::cm_disconnect, "disconnect"},

@@ -93,17 +93,23 @@ struct Protocol {
   std::string_view function_prefixes = {};  // separated by blanks
 
   std::string_view session_noun = "session";
-  std::string_view channel_noun = "channel";
-  std::string_view control_channel = {};  // the name of channel 0, if that carries no I/O
-  Hook session_hook = Hook::none;         // while it is armed, every session is known
+  std::string_view channel_noun = "channel";  // empty if a session has only one
+  std::string_view control_channel = {};      // the name of channel 0, if that carries no I/O
+  Hook session_hook = Hook::none;             // while it is armed, every session is known
   std::span<const OperationRoot> operations = {};
   std::span<const Step> steps = {};
   Remedies remedies = {};
+  bool polls_sends_late = false;  // only when it needs their room
 
   // Listens to its events, and tells the model of sessions, channels and timeouts.
   void (*follow)(Model& model) = nullptr;
   // Says whose operation the call begins. False if it is another transport's.
   bool (*describe_operation)(const Model& model, const Call& root, Operation& operation) = nullptr;
+  // For one that uses the common events of bpf/protocols/sessions.h.
+  std::string (*session_name)(const event::Session& session) = nullptr;
+  std::string (*command_name)(uint32_t opcode) = nullptr;
+  // Adds what a user knows the session by.
+  void (*describe_session)(Finding& finding, const Model& model, const Session& session) = nullptr;
   // Added to the function's name on the timeline.
   std::string (*describe_call)(const Call& call) = nullptr;
 

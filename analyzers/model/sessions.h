@@ -11,7 +11,7 @@ namespace rdmatrace {
 // A command that its protocol gave up waiting for.
 struct Timeout {
   // What was still to come for it.
-  enum class Awaits { nothing, reply, send_and_reply };
+  enum class Awaits { nothing, reply, send_and_reply, reply_and_maybe_send };
 
   Time time{};
   Channel channel;

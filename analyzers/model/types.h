@@ -53,6 +53,7 @@ struct Device {
   std::optional<Time> removal;
   const Driver* driver = nullptr;  // null if we know no more of it than the core shows
   std::set<Gid> gids;
+  std::map<uint32_t, std::string> interfaces;  // by port
 
   bool is_iwarp() const { return facts.node_type == kernel::kNodeIwarp; }
 };
@@ -137,6 +138,16 @@ using ConnectionPtr = std::shared_ptr<Connection>;
 
 struct Qp;
 
+// The way of a QP's packets. What is not known is zero or empty.
+struct QpRoute {
+  Gid source = {};
+  std::string interface = {};
+  uint32_t interface_mtu = 0;
+  uint32_t mtu = 0;            // the payload of a packet
+  uint8_t timeout = 0;         // an acknowledgement may take 4.096 us * 2^timeout
+  DevicePtr peer_device = {};  // if it is on this machine
+};
+
 // A QP from its creation or reset until the next reset or its end.
 struct QpLife {
   uint64_t serial = 0;
@@ -145,15 +156,20 @@ struct QpLife {
   // The other end and its life, if they are on this machine.
   std::weak_ptr<Qp> peer = {};
   uint64_t peer_life = 0;
+  QpRoute route = {};
+  std::optional<Time> peer_gone = {};
   std::optional<uint8_t> retry_count;
   std::optional<uint8_t> rnr_retry;
-  std::optional<Time> taken_down;  // somebody asked for it
+  std::optional<Time> taken_down;       // somebody asked for it
+  std::optional<uint32_t> asked_state;  // by its last modify
   std::optional<event::Completion> first_flush;
   std::optional<event::AsyncEvent> error_event;
   std::optional<event::FailedRequest> failed_request;
   std::vector<event::KeyStep> key_steps;  // that were looked up when it had refused an access
   std::optional<event::Completion> first_error;
   std::optional<event::Nak> nak;
+  std::optional<event::Terminate> terminate;
+  std::optional<event::LocalKey> local_key;
   std::optional<event::QpCounts> counts;
   std::optional<QueueContents> queues;
 };

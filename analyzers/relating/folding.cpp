@@ -8,6 +8,8 @@
 namespace rdmatrace {
 namespace {
 
+constexpr size_t kMaxTold = 12;
+
 void append_new(std::vector<std::string>& to, const std::vector<std::string>& from, size_t limit) {
   for (const std::string& text : from) {
     if (to.size() < limit && std::find(to.begin(), to.end(), text) == to.end()) to.push_back(text);
@@ -21,11 +23,23 @@ void append_spans(Finding& to, const Finding& from) {
   }
 }
 
+bool is_of_network(Depth depth) { return depth >= Depth::link && depth <= Depth::resend; }
+
+bool may_follow_from_network(Depth cause, const Finding& effect) {
+  switch (effect.by_network) {
+    case Finding::ByNetwork::unsaid:
+      return effect.depth >= Depth::timeout && cause != Depth::resend;
+    case Finding::ByNetwork::outage: return cause == Depth::link;
+    default: return effect.by_network == Finding::ByNetwork::any;
+  }
+}
+
 // One failed command does not hit the others who use the device.
 bool can_act_through(Depth depth, Link::To link) {
   switch (link) {
     case Link::To::device: return depth == Depth::death;
-    case Link::To::port: return depth == Depth::link;
+    case Link::To::address:
+    case Link::To::port: return is_of_network(depth);
     case Link::To::thread:
     case Link::To::machine: return depth < Depth::cause;
     default: return true;
@@ -47,7 +61,7 @@ class Folder {
       for (const Link& link : finding.links) {
         if (can_act_through(finding.depth, link.to)) offer(key_of(finding, link), i, finding.reach);
       }
-      if (finding.depth != Depth::unexplained &&
+      if (finding.depth != Depth::unexplained && finding.depth != Depth::resend &&
           finding.standing != Finding::Standing::else_nothing)
         offer(moment_of(finding), i, std::min<Duration>(finding.reach, kMoment));
     }
@@ -109,16 +123,21 @@ class Folder {
   // False if there is nothing to tell.
   static bool settle(Finding& finding, std::optional<bool> did_harm) {
     using Standing = Finding::Standing;
-    if (finding.standing == Standing::always) return true;
+    if (is_of_network(finding.depth) && did_harm.value_or(false))
+      finding.severity = Severity::error;
+    finding.recovered |= finding.standing == Standing::excused;
+    if (finding.standing <= Standing::excused) return true;
     finding.recovered |= !did_harm.value_or(finding.standing == Standing::else_found);
     return did_harm || finding.standing != Standing::else_nothing;
   }
 
   static bool may_explain(const Sort& sort, const Link& link, const Finding& effect) {
     const auto& [depth, kind, trace, recovered] = sort;
+    // Each end's trace tells of the same loss.
+    if (depth > Depth::link && is_of_network(depth) && kind == effect.kind)
+      return trace != effect.trace && depth <= effect.depth;
     if (effect.depth <= Depth::cause && depth >= effect.depth) return false;
-    if (depth == Depth::link && effect.depth < Depth::timeout && !effect.may_be_network)
-      return false;
+    if (is_of_network(depth) && !may_follow_from_network(depth, effect)) return false;
     const bool nearer = depth < effect.depth ||
                         (depth == effect.depth && (kind != effect.kind || trace != effect.trace));
     // Within one trace, equal numbers are those of other devices.
@@ -134,8 +153,10 @@ class Folder {
     Duration slack = std::chrono::milliseconds(100);
     if (example.trace != effect.trace)
       slack += clocks_[example.trace].uncertainty + clocks_[effect.trace].uncertainty;
-    const Time latest =
+    Time latest =
         example.depth == effect.depth ? begin_of(effect) - Duration(1) : end_of(effect) + slack;
+    if (effect.caused_by != Time::max() && example.kind != effect.kind)
+      latest = std::min(latest, effect.caused_by + clocks_[effect.trace].offset + slack);
     const Time earliest = begin_of(effect) - slack;
     auto offer = std::partition_point(offers.begin(), offers.end(), [&](const Offer& one) {
       return begin_of(findings_[one.finding]) <= latest;
@@ -171,15 +192,16 @@ class Folder {
   }
 
   static void put_under(Finding& cause, const Finding& effect) {
-    constexpr size_t kMaxLines = 12;
     if (cause.stands_in && !effect.recovered)
       cause.stands_for.emplace(effect.kind, effect.signature);
-    if (effect.as_effect == Finding::AsEffect::nothing) return;
+    const bool other_end =
+        is_of_network(effect.depth) && effect.kind == cause.kind && effect.trace != cause.trace;
+    if (effect.as_effect == Finding::AsEffect::nothing || other_end) return;
     const std::string& text = effect.as_consequence.empty() ? effect.title : effect.as_consequence;
     if (effect.as_effect == Finding::AsEffect::remark) {
       const std::string remark = "Also, " + text + ".";
       const auto same = [&](const Detail& detail) { return detail.text == remark; };
-      if (cause.details.size() < 4 * kMaxLines &&
+      if (cause.details.size() < 4 * kMaxTold &&
           std::none_of(cause.details.begin(), cause.details.end(), same))
         cause.say(remark);
       return;
@@ -188,12 +210,12 @@ class Folder {
     const bool is_new_kind =
         effect.depth != Depth::unexplained && cause.consequence_kinds.insert(effect.kind).second;
     // The first of each kind is always told.
-    append_new(cause.consequences, {text}, is_new_kind ? SIZE_MAX : kMaxLines);
-    append_new(cause.consequences, effect.consequences, kMaxLines);
+    append_new(cause.consequences, {text}, is_new_kind ? SIZE_MAX : kMaxTold);
+    append_new(cause.consequences, effect.consequences, kMaxTold);
     // A finding of the probes quotes the log of its own time.
     if (effect.source != Finding::Source::log_beside_probes ||
         cause.source != Finding::Source::probes)
-      append_new(cause.evidence, effect.evidence, kMaxLines);
+      append_new(cause.evidence, effect.evidence, kMaxTold);
     append_spans(cause, effect);
   }
 
@@ -210,7 +232,11 @@ void add_repeat(Finding& first, Finding repeat) {
   first.moments.insert(first.moments.end(), repeat.moments.begin(), repeat.moments.end());
   append_spans(first, repeat);
   first.count += repeat.count;
+  const size_t kinds = first.consequence_kinds.size();
   first.consequence_kinds.merge(repeat.consequence_kinds);
+  // A kind that is listed as its consequence must be told.
+  if (first.consequence_kinds.size() > kinds && !first.consequences.empty())
+    append_new(first.consequences, repeat.consequences, 2 * kMaxTold);
   first.stands_for.merge(repeat.stands_for);
   first.begin = std::min(first.begin, repeat.begin);
   first.end = std::max(first.end, repeat.end);

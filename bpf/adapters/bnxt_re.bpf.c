@@ -31,5 +31,5 @@ ENTER(bnxt_command) {
 LEAVE(bnxt_command) {
   struct rt_pending call;
   bool answered = recall(p, &call) && RETURNED(int) && RETURNED(int) != -ETIMEDOUT;
-  send_answer(p, answered ? read_byte((__u8*)call.args[0] + 1) : 0, 0, 0);
+  send_answer(p, RETURNED(int), answered ? read_byte((__u8*)call.args[0] + 1) : 0, 0, 0);
 }

@@ -15,9 +15,8 @@ static __always_inline void send_command(struct probe* p, enum rdma_driver_id dr
   }
 }
 
-static __always_inline void send_answer(struct probe* p, __u32 status, __u32 syndrome,
+static __always_inline void send_answer(struct probe* p, int result, __u32 status, __u32 syndrome,
                                         __u64 waited_ns) {
-  int result = RETURNED(int);
   SEND_TO(&shared_control, firmware_answer, result ? RT_RETURN | RT_URGENT : RT_RETURN) {
     e->result = result;
     e->status = status;

@@ -26,6 +26,6 @@ LEAVE(irdma_command) {
   struct rt_pending call;
   struct irdma_cqp_request* request =
       recall(p, &call) && RETURNED(int) ? (void*)call.args[0] : NULL;
-  send_answer(p, request ? READ(request, compl_info.maj_err_code) : 0,
+  send_answer(p, RETURNED(int), request ? READ(request, compl_info.maj_err_code) : 0,
               request ? READ(request, compl_info.min_err_code) : 0, 0);
 }

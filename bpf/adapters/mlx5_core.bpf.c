@@ -19,7 +19,10 @@ struct wait { __u64 began_ns, waited_ns; };
 // By the buffer for the answer, which is all that the caller and the worker have in common.
 MAP(waits, LRU_HASH, __u64, struct wait, 1024);
 
+// Its exported callers are inlined into each other in some builds. A command with a callback is
+// only begun here, and is left out.
 ENTER(mlx5_command) {
+  if (ARG(6, __u64)) return remember(p, (struct rt_pending){{0, true}});
   struct mlx5_core_dev* dev = ARG(1, struct mlx5_core_dev*);
   __u64 out = ARG(4, __u64);
   struct command_in in = {};
@@ -35,11 +38,14 @@ LEAVE(mlx5_command) {
   struct rt_pending call = {};
   struct command_out out = {};
   int result = RETURNED(int);
-  if (recall(p, &call) && result && result != -ETIMEDOUT && result != -ECANCELED &&
-      result != -ENXIO)
+  if (!recall(p, &call) || call.args[1]) return;
+  if (result != -ETIMEDOUT && result != -ECANCELED && result != -ENXIO)
     bpf_probe_read_kernel(&out, sizeof(out), (void*)call.args[0]);
+  // The function succeeds if the command was delivered, whatever the firmware made of it.
+  if (!result && out.status) result = -EREMOTEIO;
   struct wait* wait = bpf_map_lookup_elem(&waits, &call.args[0]);
-  send_answer(p, out.status, bpf_ntohl(out.syndrome), wait ? wait->waited_ns : 0);
+  send_answer(p, result, out.status, out.status ? bpf_ntohl(out.syndrome) : 0,
+              wait ? wait->waited_ns : 0);
   bpf_map_delete_elem(&waits, &call.args[0]);
 }
 

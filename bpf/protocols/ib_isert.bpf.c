@@ -2,4 +2,6 @@
 // The iSER target.
 #include "bpf/async_events.h"
 
+TIMED_CALL(isert_release, RETURNS_VOID)
+
 EVENT_HANDLER(isert_qp_event)

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-// The SRP initiator's reconnect and removal.
+// The SRP initiator's reconnect, removal and timeouts.
 #include "bpf/async_events.h"
-#include "bpf/probe.h"
+#include "bpf/protocols/scsi.h"
 
 // clang-format off
-struct Scsi_Host { unsigned int host_no; } KERNEL_TYPE;
+struct srp_rdma_ch { struct ib_qp* qp; } KERNEL_TYPE;
 struct srp_rport { void* lld_data; } KERNEL_TYPE;
 struct srp_target_port {
   __u32 ch_count;
+  struct srp_rdma_ch* ch;
   struct Scsi_Host* scsi_host;
   struct work_struct remove_work;
 } KERNEL_TYPE;
@@ -24,12 +25,34 @@ static __always_inline void send_target(struct probe* p, struct srp_target_port*
 ENTER(srp_reconnect) { send_target(p, READ(ARG(1, struct srp_rport*), lld_data)); }
 RETURNS_INT(srp_reconnect)
 
-ENTER(srp_remove) { send_target(p, CONTAINER(ARG(1, __u64), struct srp_target_port, remove_work)); }
+ENTER(srp_remove) {
+  struct srp_target_port* target = CONTAINER(ARG(1, __u64), struct srp_target_port, remove_work);
+  send_session_end(p, target);
+  send_target(p, target);
+}
 RETURNS_VOID(srp_remove)
 
 TIMED_CALL(srp_resolve, RETURNS_INT)
 TIMED_CALL(srp_create_channel, RETURNS_INT)
 TIMED_CALL(srp_login, RETURNS_INT)
 TIMED_CALL(srp_free_channel, RETURNS_VOID)
+
+// Only a timeout needs the session, so it is told here.
+ENTER(srp_abort) {
+  struct scsi_cmnd* command = ARG(1, struct scsi_cmnd*);
+  struct Scsi_Host* host = READ(command, device, host);
+  struct srp_target_port* target = (void*)host + bpf_core_field_offset(host->hostdata);
+  __u64 index = READ(request_of(command), mq_hctx, queue_num);
+  struct srp_rdma_ch* channel =
+      (void*)READ(target, ch) + index * bpf_core_type_size(struct srp_rdma_ch);
+  p->flags = RT_EXISTING;
+  SEND(session) {
+    e->session = (__u64)target;
+    NAME_MODULE("ib_srp");
+    e->number = READ(host, host_no);
+  }
+  p->flags = 0;
+  finish_scsi_timeout(p, command, (struct scsi_path){target, READ(channel, qp)});
+}
 
 EVENT_HANDLER(srp_qp_event)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // Controller states, and the steps of a teardown that lie outside RDMA.
-#include "bpf/protocols/nvme_types.h"
 #include "bpf/probe.h"
+#include "bpf/protocols/nvme_types.h"
 
 ENTER(nvme_state) {
   struct nvme_ctrl* ctrl = ARG(1, struct nvme_ctrl*);

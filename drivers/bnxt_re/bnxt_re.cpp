@@ -45,6 +45,15 @@ constexpr FirmwareTable kFirmware{
 constexpr auto kSupplies =
     std::to_array<Supply>({{Evidence::firmware_commands, {Hook::bnxt_command}}});
 
+constexpr auto kCounters = std::to_array<CounterNames>({
+    {Counted::ack_timeout, "to_retransmits"},
+    {Counted::gap_seen, "oos_drop_count"},
+    {Counted::gap_reported, "seq_err_naks_rcvd"},
+    {Counted::duplicate, "dup_req"},
+    {Counted::no_receive, "rx_out_of_buffer rnr_naks_rcvd"},
+    {Counted::congestion, "tx_cnp_pkts rx_cnp_pkts"},
+});
+
 }  // namespace
 
 const Driver& driver() {
@@ -56,6 +65,7 @@ const Driver& driver() {
       .wordings = {kWordings, "bnxt"},
       .function_prefixes = "bnxt_re_ bnxt_qplib_",
       .firmware = &kFirmware,
+      .counters = kCounters,
   };
   return self;
 }

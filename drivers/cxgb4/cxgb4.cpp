@@ -24,6 +24,10 @@ std::string resource_remark(std::string_view row, uint64_t total) {
                      counted(total / kEntrySize, "MR"));
 }
 
+constexpr auto kCounters = std::to_array<CounterNames>({
+    {Counted::resent_early, "ip4RetransSegs ip6RetransSegs"},
+});
+
 }  // namespace
 
 const Driver& driver() {
@@ -34,6 +38,7 @@ const Driver& driver() {
       .wordings = {kWordings, "cxgb"},
       .function_prefixes = "c4iw_",
       .resource_remark = resource_remark,
+      .counters = kCounters,
   };
   return self;
 }

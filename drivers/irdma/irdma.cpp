@@ -48,6 +48,11 @@ constexpr FirmwareTable kFirmware{
 constexpr auto kSupplies =
     std::to_array<Supply>({{Evidence::firmware_commands, {Hook::irdma_command}}});
 
+constexpr auto kCounters = std::to_array<CounterNames>({
+    {Counted::resent_early, "tcpRetransSegs RetransSegs"},
+    {Counted::congestion, "cnpSent cnpHandled"},
+});
+
 }  // namespace
 
 const Driver& driver() {
@@ -59,6 +64,7 @@ const Driver& driver() {
       .wordings = {kWordings, "irdma"},
       .function_prefixes = "irdma_",
       .firmware = &kFirmware,
+      .counters = kCounters,
   };
   return self;
 }

@@ -15,6 +15,14 @@ constexpr auto kWordings = std::to_array<Wording>({
 
 constexpr auto kSupplies = std::to_array<Supply>({{Evidence::full_cqs, {Hook::mlx4_cq_event}}});
 
+constexpr auto kCounters = std::to_array<CounterNames>({
+    {Counted::ack_timeout, "sq_num_to"},
+    {Counted::gap_seen, "rq_num_oos"},
+    {Counted::gap_reported, "sq_num_oos"},
+    {Counted::duplicate, "rq_num_dup"},
+    {Counted::no_receive, "rq_num_rnr sq_num_rnr"},
+});
+
 }  // namespace
 
 const Driver& driver() {
@@ -25,6 +33,7 @@ const Driver& driver() {
       .supplies = kSupplies,
       .wordings = {kWordings, "mlx4"},
       .function_prefixes = "mlx4_ib_",
+      .counters = kCounters,
       .errors_lack_opcode = true,
   };
   return self;

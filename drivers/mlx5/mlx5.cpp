@@ -17,6 +17,16 @@ constexpr auto kSupplies = std::to_array<Supply>({
     {Evidence::async_events, {Hook::mlx5_srq_event}},
 });
 
+constexpr auto kCounters = std::to_array<CounterNames>({
+    {Counted::ack_timeout, "local_ack_timeout_err"},
+    {Counted::resent_early, "roce_adp_retrans"},
+    {Counted::gap_seen, "out_of_sequence"},
+    {Counted::gap_reported, "packet_seq_err implied_nak_seq_err"},
+    {Counted::duplicate, "duplicate_request"},
+    {Counted::no_receive, "out_of_buffer rnr_nak_retry_err"},
+    {Counted::congestion, "np_cnp_sent rp_cnp_handled"},
+});
+
 }  // namespace
 
 const Driver& driver() {
@@ -28,6 +38,8 @@ const Driver& driver() {
       .wordings = wordings(),
       .function_prefixes = "mlx5_ib_ mlx5r_",
       .firmware = &firmware(),
+      .early_qp_event = Hook::mlx5_qp_event,
+      .counters = kCounters,
       .errors_lack_opcode = true,
       .dead_flush_code = 5,
       .read_dump = read_dump,

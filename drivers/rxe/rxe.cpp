@@ -16,6 +16,18 @@ constexpr auto kSupplies = std::to_array<Supply>({
     {Evidence::true_states, {Hook::check_transition}},
     {Evidence::firmware_commands, {}, Supply::needless},
     {Evidence::async_events, {}, Supply::needless},
+    {Evidence::resends, {Hook::rxe_resend_timer}},
+});
+
+constexpr auto kCounters = std::to_array<CounterNames>({
+    {Counted::resent, "completer_retry_err"},
+    {Counted::gap_seen, "out_of_seq_request"},
+    {Counted::gap_reported, "rcvd_seq_err"},
+    {Counted::duplicate, "duplicate_request"},
+    {Counted::no_receive, "send_rnr_err rcvd_rnr_err"},
+    {Counted::send_failed, "send_err"},
+    {Counted::sent, "sent_pkts"},
+    {Counted::received, "rcvd_pkts"},
 });
 
 }  // namespace
@@ -28,6 +40,8 @@ const Driver& driver() {
       .supplies = kSupplies,
       .wordings = wordings(),
       .function_prefixes = "rxe_",
+      .counters = kCounters,
+      .shows_network_as_own_fault = true,
       .names_dropped_completions = true,
   };
   return self;

@@ -17,6 +17,9 @@ constexpr auto kSupplies = std::to_array<Supply>({
     // A process rings its doorbell through the kernel.
     {Evidence::process_posts},
     {Evidence::dropped_qps, {Hook::siw_drop}},
+    {Evidence::refused_keys, {Hook::siw_terminate}},
+    {Evidence::failed_invalidations, {Hook::siw_terminate, Hook::siw_drop}},
+    {Evidence::resends, {Hook::siw_modify}},
     {Evidence::full_cqs, {Hook::siw_cq_event}},
     {Evidence::firmware_commands, {}, Supply::needless},
 });

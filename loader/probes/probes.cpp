@@ -211,10 +211,10 @@ void Probes::attach(Group& group, Hook hook, const KernelFunction& function) {
 }
 
 void Probes::attach_extras(const BpfObject& object) {
-  for (const char* name : {"trace_module_load", "trace_module_free"}) {
+  for (const char* name : {"trace_module_load", "trace_module_free", "trace_tcp_resend"}) {
     const bpf_program* program = object.program(name);
     bpf_link* link = program == nullptr ? nullptr : bpf_program__attach(program);
-    // A kernel without module support has neither tracepoint, and needs none.
+    // A kernel without modules or without TCP lacks their tracepoints, and needs none.
     if (link != nullptr) tracepoints_.emplace_back(link, bpf_link__destroy);
   }
   for (const RecordingProfile& profile : profiles_) {

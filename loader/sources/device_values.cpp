@@ -46,4 +46,17 @@ void read_device_values(const Path& root, const Path& device_in_sysfs, const Val
   for (const Path& port : ports) read_counter_values(port, scope_of(port), sink);
 }
 
+void read_named_counters(const Path& device_in_sysfs, std::span<const std::string_view> names,
+                         const ValueSink& sink) {
+  const auto read = [&](const Path& owner, const std::string& scope) {
+    for (const std::string_view name : names) {
+      const std::string value = read_value(owner / "hw_counters" / name);
+      if (!value.empty()) sink(scope + "/counters", std::string(name), value);
+    }
+  };
+  read(device_in_sysfs, device_scope(device_in_sysfs));
+  for (const Path& port : list_directory(device_in_sysfs / "ports"))
+    read(port, device_scope(device_in_sysfs) + "/" + port.filename().string());
+}
+
 }  // namespace rdmatrace

@@ -24,13 +24,17 @@ class ReaderProcess {
     Duration total;
   };
 
-  // `read` runs in the new process, but not before collect(). Throws if there can be no process.
-  explicit ReaderProcess(const std::function<void(const ValueSink&)>& read);
+  enum class Rounds { one, many };
+
+  // `read` runs in the new process, once for each collect(). Throws if there can be no process.
+  explicit ReaderProcess(const std::function<void(const ValueSink&)>& read,
+                         Rounds rounds = Rounds::one);
   ReaderProcess(const ReaderProcess&) = delete;
   ReaderProcess& operator=(const ReaderProcess&) = delete;
   ~ReaderProcess();
 
-  // Lets them all read at once. One that is not done in time ends when its present read returns.
+  // Lets them all read at once. One that is not done in time ends when its present read returns,
+  // unless it has many rounds: the next call then waits for the rest.
   static void collect(std::span<ReaderProcess* const> readers, Patience patience,
                       const ValueSink& sink);
 
@@ -42,6 +46,8 @@ class ReaderProcess {
  private:
   void receive(const ValueSink& sink);
 
+  Rounds rounds_;
+  bool reading_ = false;
   pid_t pid_ = 0;
   Fd channel_;
   bool finished_ = false;

@@ -17,6 +17,8 @@ namespace {
 constexpr const char* kDevicesInSysfs = "sys/class/infiniband";
 constexpr ReaderProcess::Patience kReadersPatience{std::chrono::seconds(2),
                                                    std::chrono::seconds(4)};
+constexpr ReaderProcess::Patience kSamplersPatience{std::chrono::milliseconds(250),
+                                                    std::chrono::milliseconds(500)};
 // The virtual functions of a card fall silent together, and then share one wait.
 constexpr size_t kReadersAtOnce = 128;
 
@@ -147,6 +149,28 @@ ReaderProcess* Settings::start_reader(const Path& device) {
     note(device_scope(device), "unread", error.what());
     return nullptr;
   }
+}
+
+void Settings::sample_counters(const Lookup::Counters& wanted) {
+  occasion_ = RT_AT_SAMPLE;
+  std::erase_if(samplers_, [](const auto& one) { return !path_exists(one.first); });
+  std::vector<ReaderProcess*> asked;
+  for (const auto& [name, counters] : wanted) {
+    const Path device = root_ / kDevicesInSysfs / name;
+    if (!samplers_.contains(device) && samplers_.size() < kReadersAtOnce) {
+      try {
+        samplers_[device] = std::make_unique<ReaderProcess>(
+            std::bind_front(read_named_counters, device, counters), ReaderProcess::Rounds::many);
+        note("recorder", "sampler " + name, std::to_string(samplers_[device]->pid()));
+      } catch (const Error& error) {
+        note(device_scope(device), "unread", error.what());
+      }
+    }
+    const auto sampler = samplers_.find(device);
+    if (sampler != samplers_.end() && !sampler->second->has_ended())
+      asked.push_back(sampler->second.get());
+  }
+  ReaderProcess::collect(asked, kSamplersPatience, std::bind_front(&Settings::note, this));
 }
 
 void Settings::read_parameters(const std::string& module, std::string_view names) {

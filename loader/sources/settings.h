@@ -9,6 +9,7 @@
 #include "loader/probes/accounting.h"
 #include "loader/recording_profile.h"
 #include "loader/sources/reader_process.h"
+#include "traces/events/lookup.h"
 
 namespace rdmatrace {
 
@@ -29,6 +30,8 @@ class Settings {
   void read_devices(rt_occasion occasion);
   void read_device(const std::string& name, rt_occasion occasion);
   void read_profiles(rt_occasion occasion);
+  // Each device gets a process that stays, since this is done every second.
+  void sample_counters(const Lookup::Counters& wanted);
 
   // For the profiles. `names` are separated by spaces.
   const Path& root() const { return root_; }
@@ -47,6 +50,7 @@ class Settings {
   rt_occasion occasion_ = RT_AT_START;
   std::map<std::pair<std::string, std::string>, std::string> known_;
   std::map<Path, std::unique_ptr<ReaderProcess>> readers_;  // the latest of each device
+  std::map<Path, std::unique_ptr<ReaderProcess>> samplers_;
 };
 
 }  // namespace rdmatrace

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // iSCSI over RDMA.
+#include "analyzers/findings/finding.h"
+#include "analyzers/model/common_sessions.h"
 #include "analyzers/model/protocol.h"
 
 namespace rdmatrace::iser {
@@ -21,11 +23,15 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Kind::qp_event, "isert: isert_qp_event_callback: {} ({event:d}): conn {:w}", Wording::rdma, ISERT},
     {Kind::listen_failed, "isert: {:w}: rdma_bind_addr() failed: {result:d}", Wording::rdma, ISERT},
     {Kind::listen_failed, "isert: {:w}: rdma_listen() failed: {result:d}", Wording::rdma, ISERT},
+    {Kind::timeout, "connection{instance:d}:0: ping timeout of {seconds:d} secs expired, {}", Wording::any, "command=NOP-Out"},
+    {Kind::recovery, "connection{instance:d}:0: detected conn error ({:d})"},
+    {Kind::reconnect_failed, "session{instance:d}: session recovery timed out after {seconds:d} secs"},
 });
 #undef ISERT
 // clang-format on
 
 constexpr auto kInitiatorSupplies = std::to_array<Supply>({
+    {Evidence::timeouts, {Hook::iscsi_abort, Hook::iser_start}, Supply::log},
     {Evidence::qp_events, {Hook::iser_qp_event}},
     {Evidence::failed_completions, {}, Supply::log},
 });
@@ -42,6 +48,25 @@ constexpr auto kConsumers = std::to_array<Consumer>({
     {"ib_isert", "iSER target", kTargetSupplies},
 });
 
+constexpr auto kOperations = std::to_array<OperationRoot>({
+    {Hook::iser_stop, Operation::Kind::disconnect, "disconnect", "logout"},
+    {Hook::isert_release, Operation::Kind::target_release, "target_release", "release"},
+});
+
+std::string session_name(const event::Session& session) {
+  return "session" + std::to_string(session.number);
+}
+
+void describe_session(Finding& finding, const Model& /*model*/, const Session& session) {
+  if (session.service.empty()) return;
+  finding.facts["target"] = session.service;
+  finding.say("That is the iSCSI session with " + session.service + ".");
+}
+
+std::string logged_command(const Episode& /*episode*/, const Message& line) {
+  return line.value("command");
+}
+
 }  // namespace
 
 const Protocol& protocol() {
@@ -49,8 +74,16 @@ const Protocol& protocol() {
       .name = "iser",
       .title = "iSER",
       .consumers = kConsumers,
-      .wordings = {kWordings, "iser"},
+      .wordings = {kWordings, "iser", "session", "ib_iser"},
       .function_prefixes = "iser_ isert_",
+      .channel_noun = "",
+      .session_hook = Hook::iser_bind,
+      .operations = kOperations,
+      .describe_operation = describe_common_operation,
+      .session_name = session_name,
+      .command_name = scsi_command_name,
+      .describe_session = describe_session,
+      .logged_command = logged_command,
   };
   return self;
 }

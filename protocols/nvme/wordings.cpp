@@ -52,6 +52,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Kind::target_progress, "nvmet: creating {:w} controller {:d} for subsystem {}"},  // 6.1, 6.12
     {Kind::target_progress, "nvmet: Created {:w} controller {:d} for subsystem {}"},  // 7.2
     {Kind::target_progress, "nvmet_rdma: enabling port {:d} ({:w})", Wording::rdma},
+    {Kind::io_error, "block {disk:w}: no available path - failing I/O"},
     {Kind::keep_alive_expired, "nvmet: ctrl {peer_id:d} keep-alive timer ({seconds:d} seconds) expired", Wording::any, "side=target,module=nvmet_rdma"},
     {Kind::target_dropped, "nvmet: ctrl {peer_id:d} fatal error occurred", Wording::any, "side=target,module=nvmet_rdma"},
     {Kind::target_refused, "nvmet: connect request for invalid subsystem {}", Wording::any, NVMET ",why=it has no such subsystem"},

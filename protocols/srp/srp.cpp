@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "protocols/srp/srp.h"
 
-#include "analyzers/model/model.h"
+#include "analyzers/model/common_sessions.h"
 #include "base/text.h"
 
 namespace rdmatrace::srp {
@@ -54,6 +54,10 @@ bool describe_operation(const Model& /*model*/, const Call& root, Operation& ope
   return true;
 }
 
+std::string session_name(const event::Session& session) {
+  return "scsi host" + std::to_string(session.number);
+}
+
 std::optional<uint32_t> read_reject(std::span<const uint8_t> data) {
   constexpr uint8_t kLoginReject = 0xc2;
   if (data.size() < 8 || data[0] != kLoginReject) return std::nullopt;
@@ -80,7 +84,10 @@ const Protocol& protocol() {
       .function_prefixes = "srp_ srpt_",
       .operations = kOperations,
       .steps = kSteps,
+      .polls_sends_late = true,
       .describe_operation = describe_operation,
+      .session_name = session_name,
+      .command_name = scsi_command_name,
       .read_reject = read_reject,
       .explain_reject = explain_reject,
   };

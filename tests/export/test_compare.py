@@ -91,7 +91,7 @@ def test_nothing_went_where_the_check_could_not_run():
     on_siw = sample("mr-pool-failure.target")
     result = compare(sample("stale-rkey"), on_siw)
     assert changes(result) == [("came", "mr-pool-failure"), ("only_good", "stale-rkey")]
-    assert "rxe and mlx5 only" in result["findings"][1]["doubt"] and "Went" not in result["text"]
+    assert "siw_terminate" in result["findings"][1]["doubt"] and "Went" not in result["text"]
     assert environment(result)["devices", "only here"] == (["rxe0"], ["siw0"])
     assert ("only_bad", "stale-rkey") in changes(compare(on_siw, sample("stale-rkey")))
     assert "could not run on BAD" in refusal("compare", sample("stale-rkey"), on_siw,

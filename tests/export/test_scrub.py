@@ -12,8 +12,8 @@ from program import HOST, REPO, SAMPLES, TARGET, analyze, dump, run, sample
 from trace_file import SIZES, Trace
 
 IPV4 = rb"\d+\.\d+\.\d+\.\d+"
-NQN = rb"nqn\.[\w.:-]*\w"
-PATH = rb"/(?:dev/mapper|scrubbed)/[\w-]+"
+NQN = rb"[in]qn\.[\w.:-]*\w"
+PATH = rb"/(?:dev/mapper|scrubbed|run)/[\w-]+"
 GUID = rb"[0-9a-f]{4}(?::[0-9a-f]{4}){3}"
 UUID = rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 

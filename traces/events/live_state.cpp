@@ -37,6 +37,9 @@ void LiveState::observe(Event event) {
   } else if (const auto* call = event.as<event::CmCall>()) {
     // On an adapter, nothing else tells the peer of a QP that is older than the recording.
     if (event.has(RT_EXISTING) && call->qp != 0) keep({type, call->qp}, event);
+  } else if (const auto* path = event.as<event::QpPath>()) {
+    // Three sources may each know a part.
+    keep({type, path->qp, path->timeout != 0 ? "timers" : path->mtu != 0 ? "mtu" : ""}, event);
   } else if (const auto marker = as_test_marker(event)) {
     drop(type, 0);
     drop(RT_EVENT_test_result, 0);

@@ -2,6 +2,8 @@
 // What the model may ask of a running recorder. The answer comes back as recorded events.
 #pragma once
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "traces/events/event.h"
@@ -14,7 +16,10 @@ struct Lookup {
     snapshot,          // the `qps`, blocked workers, and the storage settings
     driver_resources,  // the drivers' own tables
     key_history,       // of the `keys` on `device`; with `qp_num`, of those that it used last
+    qps,               // only those
+    counters,          // those named in `counters`
   };
+  using Counters = std::map<std::string, std::vector<std::string_view>>;  // by device
 
   Kind kind;
   rt_occasion occasion;
@@ -23,6 +28,7 @@ struct Lookup {
   Address device = 0;
   std::vector<uint32_t> keys = {};
   uint32_t qp_num = 0;
+  Counters counters = {};
 };
 
 }  // namespace rdmatrace

@@ -19,13 +19,13 @@ const Names* names_for(Meaning meaning) {
   const auto list = [](std::string_view text) { return split(text, " "); };
   static const std::map<Meaning, Names> tables{
       {Meaning::occasion,
-       list("start end change failure overdue timeout hung-task signal reset destroy")},
+       list("start end change failure overdue timeout hung-task signal reset destroy sample")},
       {Meaning::probe_state, list("armed unavailable no-module unneeded")},
       {Meaning::module_change, list("present loaded unloaded")},
       {Meaning::loss_cause, list("ring-full missed-return recursion map-full log-overrun "
                                  "untrusted-module probes-off output-stalled damaged-file")},
       {Meaning::end_reason, list("command-ended signal duration excerpt finding disk-full")},
-      {Meaning::object, list("device pd cq qp mr nvme-ctrl")},
+      {Meaning::object, list("device pd cq qp mr nvme-ctrl session")},
       {Meaning::page_storage, list("unknown map page_list page_info")},
       {Meaning::side, list("unknown send recv")},
       {Meaning::key_action, list("registered invalidated invalidated-by-peer")},

@@ -97,6 +97,11 @@ void Scrubber::study_ranges(Event event, const EventSchema& schema) {
     const Address low = std::min<Address>(nak->iova, nak->mr_iova);
     addresses_.add(low, std::max<Address>(nak->iova, nak->mr_iova) - low);
   }
+  if (const auto* key = event.as<event::LocalKey>();
+      key != nullptr && key->holder != RT_HOLDER_NONE) {
+    const Address low = std::min<Address>(key->iova, key->mr_iova);
+    addresses_.add(low, std::max<Address>(key->iova, key->mr_iova) - low);
+  }
 }
 
 void Scrubber::study_setting(const event::Setting& setting) {

@@ -126,6 +126,11 @@ bool has_nqn_form(std::string_view text) {
 }  // namespace
 
 void TextScrubber::study_nqn(std::string_view nqn) {
+  // An NFS server may go by its address, which must get the same stand-in everywhere.
+  Pseudonyms::Ip ip{};
+  for (const int family : {AF_INET, AF_INET6}) {
+    if (inet_pton(family, std::string(nqn).c_str(), ip.data()) == 1) return;
+  }
   if (!has_nqn_form(nqn) || first_word(nqn) != nqn) names_.learn(NameKind::nqn, nqn);
 }
 

@@ -11,7 +11,8 @@ AccessErrors::AccessErrors(Feed& feed, Objects& objects, const Keys& keys, Watch
     : objects_(objects), keys_(keys), watchdog_(watchdog) {
   feed.on<event::AsyncEvent>([this](const event::AsyncEvent& e) {
     const QpPtr qp = e.async_event == kernel::kQpAccessError ? objects_.qp(e.qp) : nullptr;
-    if (qp && qp->life->error_event->header.time == e.header.time) note_event(qp, time_of(e));
+    if (qp && !qp->life->terminate && qp->life->error_event->header.time == e.header.time)
+      note_event(qp, time_of(e));
   });
   feed.on<event::FailedRequest>([this](const event::FailedRequest& e) { note_request(e); });
   feed.on<event::KeyStep>([this](const event::KeyStep& e) { note_step(e); });

@@ -26,7 +26,11 @@ Firmware::Firmware(Feed& feed, Objects& objects) : feed_(feed), objects_(objects
   feed.on_return(verbs, pass_failure_on);
   feed.on<event::Setting>([this](const event::Setting& e) {
     constexpr size_t kMaxReaders = 256;
-    if (text_of(e, e.scope) != "recorder" || text_of(e, e.key) != "reader") return;
+    if (text_of(e, e.scope) != "recorder") return;
+    const std::string_view key = text_of(e, e.key);
+    if (key.starts_with("sampler ") && samplers_.size() < kMaxReaders)
+      samplers_[std::string(key)] = parse_number<uint32_t>(text_of(e, e.value)).value_or(0);
+    if (key != "reader") return;
     if (readers_.size() == kMaxReaders) readers_.pop_front();
     readers_.emplace_back(parse_number<uint32_t>(text_of(e, e.value)).value_or(0), time_of(e));
   });
@@ -34,6 +38,9 @@ Firmware::Firmware(Feed& feed, Objects& objects) : feed_(feed), objects_(objects
 
 // The kernel uses a thread's id again, and a command gives up after a minute or two.
 bool Firmware::is_reader(uint32_t thread) const {
+  for (const auto& [device, sampler] : samplers_) {
+    if (sampler == thread) return thread != 0;
+  }
   return thread != 0 && std::any_of(readers_.begin(), readers_.end(), [&](const auto& reader) {
            return reader.first == thread && feed_.now() - reader.second < std::chrono::minutes(10);
          });

@@ -38,6 +38,7 @@ class Firmware {
   Feed& feed_;
   Objects& objects_;
   std::deque<std::pair<uint32_t, Time>> readers_;
+  std::map<std::string, uint32_t> samplers_;  // readers that stay
 };
 
 }  // namespace rdmatrace

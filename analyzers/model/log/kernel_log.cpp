@@ -105,7 +105,8 @@ bool LogLines::is_of_other_transport(const LogLine& line) const {
   };
   const Protocol* protocol = protocol_named(line.source);
   if (line.of_rdma || protocol == nullptr || !line.has("module")) return false;
-  if (!line.session.empty()) return !line.known_session && sees(protocol->session_hook);
+  if (!line.session.empty() && (line.known_session || sees(protocol->session_hook)))
+    return !line.known_session;
   const auto& consumers = model_.activity.consumers();
   const auto use = consumers.find({0, line.value("module")});
   return sees(Hook::object_add) &&

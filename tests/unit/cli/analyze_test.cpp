@@ -33,7 +33,7 @@ TEST_F(CliProgram, ChecksCanBeChosenAndRequired) {
   EXPECT_EQ(run({"analyze", "--only", "stuck-call,kernel-oops", faulty_}), 1);
   EXPECT_EQ(run({"analyze", "--require", "kernel-oops", healthy_}), 0);
   expect_refusal({"analyze", "--require", "stale-rkey", faulty_},
-                 "stale-rkey could not run: rxe and mlx5 only");
+                 "stale-rkey could not run: rxe, siw and mlx5 only");
   EXPECT_TRUE(contains(out_, "ERROR kernel-oops")) << out_;
   expect_refusal({"analyze", "--only", "stale-rkey", healthy_}, "no check could run");
 }

@@ -172,7 +172,7 @@ TEST_F(Doctor, AMissingSymbolCostsOnlyItsChecks) {
   set_symbols({"mr_pool_get", "rdma_rxe"});
   EXPECT_EQ(forecast("mr-pool-empty"), "cannot_run ib_core has no symbol ib_mr_pool_get");
   EXPECT_EQ(forecast("mr-pool-failure"), "runs ");
-  EXPECT_EQ(forecast("stale-rkey"), "cannot_run rxe and mlx5 only");
+  EXPECT_EQ(forecast("stale-rkey"), "cannot_run rxe, siw and mlx5 only");
   set_symbols({"ib_core"});
   EXPECT_EQ(forecast("mr-pool-failure"), "cannot_run this kernel has no ib_core");
   EXPECT_TRUE(contains(complaints(), "warning modules: install")) << complaints();

@@ -108,6 +108,13 @@ class Story {
   void key_step(uint32_t key, rt_key_action action, Time at,
                 uint32_t access = kernel::kRemoteWrite);
 
+  // ---- The network: story_network.cpp ----
+  void setting(std::string_view scope, std::string_view key, std::string_view value);
+  void counter(const std::string& device, std::string_view name, uint64_t value);
+  // Half a second passes, and then the QP sends its packet at `position` again.
+  void resend(Address qp, uint32_t position, uint32_t payload = 64);
+  void link(std::string_view interface, bool up, bool carrier);
+
   // ---- nvme: story_nvme.cpp ----
   // A live controller at 10.0.0.1, whose target is another machine at 10.0.0.2:4420. The QP of
   // queue Q has the number 100 * (instance + 1) + Q, and its peer 1000 more.

@@ -49,6 +49,19 @@ TEST(LinkDown, APortThatNobodyUsesIsNothing) {
   EXPECT_TRUE(report.findings.empty() && report.recovered.empty());
 }
 
+TEST(LinkDown, ThePortsEventAndItsInterfacesAreOneOutage) {
+  Story story = on_mlx5();
+  story.setting("device/mlx5_0/1", "netdev", "eth2");
+  story.nvme_host(0, 1);
+  story.link("eth9", true, false);
+  EXPECT_TRUE(analyze(story).findings.empty());
+  story.async_event(kernel::kPortError, 1);
+  story.link("eth2", true, false);
+  const Finding outage = only_finding(story, "link-down");
+  EXPECT_EQ(facts(outage, "sort interface"), R"("carrier-lost" "eth2")");
+  EXPECT_EQ(outage.count, 1);
+}
+
 TEST(LinkDownInALog, OnlyWithWhatFollowsSoon) {
   const std::string down = "[ 10.000000] mlx5_core 0000:03:00.0 eth2: Link down\n";
   const std::string timeout = "nvme nvme0: I/O 2 QID 1 timeout\n";

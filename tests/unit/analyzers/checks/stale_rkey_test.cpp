@@ -26,6 +26,8 @@ TEST(StaleRkey, AKeyThatWentOnlyAfterTheEventIsNoSuspect) {
     if (!revoked_first) story.leave();
     EXPECT_EQ(kinds_of(analyze(story).findings),
               Strings{revoked_first ? "stale-rkey" : "async-error"});
+    story.loss(RT_LOSS_RECURSION, Hook::mlx5_qp_event);
+    EXPECT_EQ(kinds_of(analyze(story).findings), Strings{"async-error"});
   }
 }
 

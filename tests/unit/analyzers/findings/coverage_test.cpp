@@ -94,7 +94,7 @@ TEST(AnalyzersCoverage, OfDevicesThatWereAlikeOneIsKept) {
   Model model;
   for (const OwnedEvent& event : story.events()) model.push(event.view());
   EXPECT_EQ(model.objects.all_devices().size(), 2U);
-  EXPECT_EQ(verdict(story, "stale-rkey"), "rxe and mlx5 only, and soft0 was used");
+  EXPECT_EQ(verdict(story, "stale-rkey"), "rxe, siw and mlx5 only, and soft0 was used");
 }
 
 TEST(AnalyzersCoverage, TimeoutsAreCleanOnlyOfProtocolsThatShowThem) {
@@ -102,7 +102,8 @@ TEST(AnalyzersCoverage, TimeoutsAreCleanOnlyOfProtocolsThatShowThem) {
            {"nvme_rdma", "clean"},
            {"ib_srp", "clean"},
            {"ib_isert", "clean"},
-           {"ib_iser", "the timeouts of ib_iser are not traced"},
+           {"ib_iser", "clean"},
+           {"rds_rdma", "the timeouts of rds_rdma are not traced"},
            {"unheard_of", "the timeouts of unheard_of are not traced"}}) {
     Story story = on_rxe();
     story.qp(0x100, 17, {.owner = owner});

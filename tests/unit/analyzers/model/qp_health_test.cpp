@@ -8,7 +8,7 @@ namespace {
 constexpr Address kWatched = 0x100;
 
 // By default of a consumer that logs no failed completion.
-Story with_a_skip(std::string_view driver, const std::string& owner = "rpcrdma") {
+Story with_a_skip(std::string_view driver, const std::string& owner = "rds_rdma") {
   Story story;
   story.device("dev0", driver == "rxe");
   story.use_driver(driver);

@@ -35,7 +35,7 @@ TEST(Mlx5, AConsumersLogClearsASkippedPoll) {
   for (const bool logs : {true, false}) {
     Story story = on_mlx5();
     story.nvme_host(0, 1);
-    if (!logs) story.qp(0x100, 7, {.owner = "rpcrdma", .flags = RT_EXISTING});
+    if (!logs) story.qp(0x100, 7, {.owner = "rds_rdma", .flags = RT_EXISTING});
     story.wait(1s);
     story.loss(RT_LOSS_RECURSION, Hook::op_poll_cq);
     EXPECT_EQ(verdict(story, "completion-error") == "clean", logs);

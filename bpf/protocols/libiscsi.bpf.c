@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// iSCSI's timeouts. It gives a command more time while the target answers, and aborts it only then.
+#include "bpf/protocols/scsi.h"
+
+ENTER(iscsi_abort) {
+  struct scsi_cmnd* command = ARG(1, struct scsi_cmnd*);
+  struct Scsi_Host* host = READ(command, device, host);
+  struct scsi_path* path = bpf_map_lookup_elem(&shared_hosts, &host);
+  if (path) finish_scsi_timeout(p, command, *path);
+}

@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "protocols/recording_registry.h"
+
+namespace rdmatrace::rds {
+
+RecordingProfile recording_profile() { return {.frames = {"rds_"}}; }
+
+}  // namespace rdmatrace::rds
