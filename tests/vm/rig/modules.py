@@ -21,7 +21,7 @@ WANTED = BOOT + """
     dm_round_robin ib_srp ib_srpt target_core_iblock target_core_file
     target_core_pscsi sd_mod sg scsi_debug scsi_dh_alua scsi_dh_emc
     scsi_dh_rdac crct10dif_generic crc64_rocksoft_generic
-    nfs nfsv4 nfsd mlx5_core mlx5_ib
+    nfs nfsv4 nfsd rds_rdma smc mlx5_core mlx5_ib
 """.split()
 # Guests also get every RDMA driver that the kernel has, which is whatever lies in these folders.
 DRIVER_FOLDERS = ("kernel/drivers/infiniband/hw", "kernel/drivers/infiniband/sw")

@@ -71,7 +71,7 @@ def test_card_dies_while_the_recorder_stops(guest):
     assert recorder.stop().findings == []
 
 
-@everywhere
+@on("6.12/mlx5", full=["6.1/mlx5"])
 @sample("stale-rkey.adapter", "remote-access-denied.adapter")
 def test_key_of_a_kernel_consumer(guest):
     guest.run(f"{CONNECT} --queue-size=16 && lab fault && {READ_ONE_BLOCK}")

@@ -8,6 +8,7 @@ from support import on, record
 
 HOOKS = re.findall(r"H\(\d+, (\w+), (\w+),", (REPO / "bpf/hooks.h").read_text())
 OPS = {name.removeprefix("op_") for name, module in HOOKS if module == "driver"}
+OPS.remove("rw_ctx_init")  # the core's own, which is only armed like an op
 HOOKED_MODULES = {module for _, module in HOOKS} - {"driver", "vmlinux"}
 
 # Some of our hooks in these are for functions that only some kernels have.

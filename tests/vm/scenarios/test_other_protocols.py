@@ -1,40 +1,79 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-"""NFS and iSER, of which rdmatrace sees only what the RDMA core and the log show."""
+"""NFS, iSER and SRP: their sessions, timeouts and MR failures."""
 
 from support import attach, on, record, sample
 
 NFS_WORK = "folder=$(lab nfs-mount) && LAB_DISK=$folder/file lab fio --size=1M && lab nfs-umount"
 ISER_WORK = "disk=$(lab iser-login) && LAB_DISK=$disk lab fio --size=1M && lab iser-logout"
+# SCSI counts a timeout, and then may give the command more time.
+SCSI_TIMEOUT = """
+    set -e; echo 1 >/sys/block/sda/device/timeout; lab suspend
+    dd if=/dev/sda of=/dev/null bs=8k count=1 iflag=direct &
+    lab logged ABORT_TASK; lab resume; wait"""
 
 
-def assert_healthy(report, consumer):
+def assert_healthy(report, consumer, session):
     assert report.findings == []
     assert consumer in report.consumers
-    assert report.check("mr-pool-failure") == "clean"
-    assert report.check("command-timeout") == "not_checked"
+    assert report.check("mr-pool-failure") == report.check("command-timeout") == "clean"
+    assert any(name.startswith(session) for name in report.active["sessions"])
+    assert {"disconnect", "target_release"} <= {one["operation"]
+                                                for one in report.json["teardowns"]}
 
 
-@on("6.12", full=["6.12/siw", "6.1", "newest"])
+@on("6.12", full=["6.12/siw", "6.12/mlx5", "6.1", "newest"])
 def test_healthy_nfs(guest):
     guest.run("lab device-up && lab nfs-up")
-    assert_healthy(record(guest, NFS_WORK), "rpcrdma")
+    assert_healthy(record(guest, NFS_WORK), "rpcrdma", "nfs:10.0.")
 
 
-@on("6.12", full=["6.12/siw", "6.1"])
-def test_nfs_gets_no_mr(guest):
-    """The client keeps trying, and logs nothing."""
-    guest.run("lab device-up && lab nfs-up && lab fault mr_fail_after=0")
+@on("6.12", full=["6.12/siw", "6.12/mlx5", "6.1"])
+def test_nfs_gets_no_mr(guest, driver):
+    """The client keeps trying, and logs nothing. Most of its failures are only counted."""
+    fault = "command=CREATE_MKEY,status=8" if driver == "mlx5" else "mr_fail_after=1"
+    guest.run(f"lab device-up && lab nfs-up && lab fault {fault}")
     recorder = attach(guest)
     guest.start("lab nfs-mount")
     recorder.wait_for("ERROR mr-pool-failure")
-    facts = recorder.stop().only("mr-pool-failure")["facts"]
-    assert (facts["owner"], facts["errno"]) == ("rpcrdma", "ENOMEM")
+    guest.run("sleep 4")
+    report = recorder.stop()
+    finding = report.only("mr-pool-failure")
+    facts = finding["facts"]
+    assert facts["owner"] == "rpcrdma"
+    assert facts["cause"] == ("limit" if driver == "mlx5" else "memory")
+    seconds = report.json["traces"][0]["seconds"]
+    recorded = sum(event["event"] == "ib_alloc_mr" for event in report.dump()) // 2
+    assert recorded <= 2 * 17 * (seconds + 1)  # for two CPUs
+    if driver != "mlx5":
+        assert 2 * recorded < finding["count"]
+        assert finding["count"] / (seconds + 1) <= facts["per_second"] < finding["count"]
 
 
-@on("6.12", full=["6.1", "newest"])
+@on("6.12", full=["6.12/siw", "6.12/mlx5", "6.1", "newest"])
+@sample("command-timeout.nfs")
+def test_nfs_timeout(guest):
+    guest.run("lab device-up && lab nfs-up dm && lab nfs-mount timeo=20 && "
+              "touch /run/nfs-mount/file")
+    report = record(guest, """
+        lab suspend; dd if=/dev/zero of=/run/nfs-mount/file bs=8k count=1 oflag=direct,sync &
+        sleep 4; lab resume; wait $!""")
+    facts = report.only("command-timeout")["facts"]
+    assert (facts["verdict"], facts["mounts"]) == ("sent-no-reply", "/run/nfs-mount")
+    assert facts["controller"] == "nfs:" + facts["server"]
+
+
+@on(full=["6.12"])
+def test_nfs_reconnects_again_and_again(guest):
+    guest.run("lab device-up && lab nfs-up && lab nfs-mount && lab fault bad_reg_index=7")
+    report = record(guest, "dd if=/dev/zero of=/run/nfs-mount/file bs=64k count=1 oflag=direct")
+    finding = report.only("completion-error")
+    assert any(" reconnected " in line for line in finding["consequences"])
+
+
+@on("6.12", full=["6.12/mlx5", "6.1", "newest"])
 def test_healthy_iser(guest):
     guest.run("lab device-up && lab iser-up")
-    assert_healthy(record(guest, ISER_WORK), "ib_iser")
+    assert_healthy(record(guest, ISER_WORK), "ib_iser", "session")
 
 
 @on("6.12", full=["6.1"])
@@ -46,11 +85,25 @@ def test_iser_gets_too_few_mrs(guest):
     assert (facts["owner"], facts["errno"]) == ("ib_iser", "ENOMEM")
 
 
-def test_iser_timeout_is_not_clean(guest):
+@on("6.12", full=["6.12/mlx5", "6.1", "newest"])
+@sample("command-timeout.iser")
+def test_iser_timeout(guest):
     guest.run("lab device-up && lab iser-up dm && lab iser-login")
-    report = record(guest, """
-        set -e; device=/sys/block/sda/device
-        echo 1 >$device/timeout; lab suspend
-        dd if=/dev/sda of=/dev/null bs=8k count=1 iflag=direct &
-        lab until grep -qvx 0x0 $device/iotmo_cnt; lab resume; wait""")
-    assert "command-timeout" in report.not_clean
+    facts = record(guest, SCSI_TIMEOUT).only("command-timeout")["facts"]
+    assert (facts["command"], facts["verdict"]) == ("READ(10)", "sent-no-reply")
+    assert facts["target"].startswith("iqn.")
+
+
+@on(full=["6.12"])
+def test_iser_ping_timeout_is_the_networks(guest):
+    guest.run("lab routed-up && lab iser-up && lab iser-login")
+    report = record(guest, "lab net firewall; lab logged 'ping timeout'; lab net firewall off")
+    assert report.only("network-loss")["facts"]["sort"] == "black-hole"
+    assert report.seen_under("command-timeout") == ["network-loss"]
+
+
+@on(full=["6.12", "6.1"])
+def test_srp_timeout(guest):
+    guest.run("lab device-up && lab srp-up dm && lab srp-login")
+    facts = record(guest, SCSI_TIMEOUT).only("command-timeout")["facts"]
+    assert (facts["command"], facts["verdict"]) == ("READ(10)", "sent-no-reply")

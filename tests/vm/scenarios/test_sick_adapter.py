@@ -22,7 +22,7 @@ def test_recorder_ends_while_a_counter_never_answers(guest):
     assert ("answers", "no") in settings(report, "device/mlx5_0")
     assert "gid0" in dict(settings(report, "device/mlx5_0/1"))
     # The reader of the start is still there, so the end has started none.
-    ((_, reader),) = settings(report, "recorder")
+    (reader,) = [value for key, value in settings(report, "recorder") if key == "reader"]
     assert "mlx5_cmd_" in guest.run(f"cat /proc/{reader}/stack").stdout
     held = guest.run(f"readlink /proc/{reader}/fd/*").stdout.split()
     assert [name for name in held if not name.startswith(("socket:", "/sys/devices/"))] == []

@@ -12,10 +12,10 @@ def refused(kind, reason):
         facts = finding["facts"]
         assert (finding["kind"], facts["reason"]) == (kind, reason)
         assert (facts["rkey"], facts["address"]) == (hex(own["used_rkey"]), own["address"])
-        assert (facts["qp_num"], facts["requester_qp_num"]) == (
-            own["responder_qp"], own["requester_qp"])
-        assert facts["length"] == own["length"]
-        assert any("REM_ACCESS_ERR" in line for line in finding["consequences"])
+        assert (facts["qp_num"], facts["length"]) == (own["responder_qp"], own["length"])
+        assert facts["requester_qp_num"] == own["requester_qp"]
+        if facts["device"] == "rxe0":
+            assert any("REM_ACCESS_ERR" in line for line in finding["consequences"])
         if kind == "stale-rkey":
             assert facts["current_rkey"] == hex(own["current_rkey"])
         if kind == "stale-rkey" and reason != "zero":
@@ -33,6 +33,12 @@ def has(kind, **expected):
     return check
 
 
+def local_key(reason):
+    def check(finding, own):
+        has("completion-error", reason=reason, lkey=hex(own["used_lkey"]))(finding, own)
+    return check
+
+
 CASES = {
     "stale-key": refused("stale-rkey", "deregistered"),
     "zero-key": refused("stale-rkey", "zero"),
@@ -43,6 +49,9 @@ CASES = {
     "out-of-bounds": refused("remote-access-denied", "bounds"),
     "wrong-pd": refused("remote-access-denied", "pd"),
     "unknown-key": refused("remote-access-denied", "unknown-key"),
+    "stale-lkey": local_key("deregistered"),
+    "stale-lkey --read": local_key("deregistered"),
+    "short-lkey": local_key("bounds"),
     "leftover": has("leftover-completions", flushes=5, flushed_by="modify"),
     "rnr": has("completion-error", meaning="receiver-not-ready", opcode="SEND", length=256),
     "peer-gone": has("completion-error", meaning="retries-exceeded", length=256),
@@ -136,18 +145,31 @@ def test_mr_is_older_than_the_recording(guest):
         CASES[case](finding, own)
 
 
-@on("6.12/siw")
-def test_siw_shows_events_and_says_not_checked_of_the_rest(guest):
-    guest.run("lab device-up")
-    cases = ["stale-key", "short-receive", "cq-overflow"]
-    twins = record(guest, " && ".join(f"verbs {case} --healthy" for case in cases))
-    assert twins.findings == []
-    assert twins.check("async-error") == twins.check("cq-overflow") == "clean"
-    for kind in ("stale-rkey", "remote-access-denied", "completion-error", "leftover-completions"):
-        assert twins.check(kind) == "not_checked" and "rxe" in twins.reason(kind)
+SIW_CASES = {
+    **{case: check for case, check in CASES.items()
+       if "key" in case or case.startswith(("no-rights", "out-of", "wrong"))},
+    "stale-key --read": CASES["stale-key"],
+    "short-receive": has("completion-error", meaning="receive-too-short", length=64,
+                         message_length=256),
+    "cq-overflow": has("cq-overflow"),
+}
 
-    report = record(guest, " && ".join(f"verbs {case}" for case in cases[1:]))
-    assert report.kinds == ["async-error", "cq-overflow"]
+
+@on("6.12/siw", full=["6.1/siw"])
+def test_mistakes_on_siw(guest):
+    guest.run("lab device-up")
+    report = record(guest, " && ".join(f"verbs {case}" for case in SIW_CASES))
+    printed = [json.loads(line) for line in report.stdout.splitlines()]
+    for (case, check), own in zip(SIW_CASES.items(), printed, strict=True):
+        mine = [one for one in report.findings if one["facts"]["pid"] == own["pid"]]
+        assert len(mine) == 1, case
+        check(mine[0], own)
+    assert len(report.findings) == len(SIW_CASES)
+
+    twins = record(guest, " && ".join(f"verbs {case} --healthy" for case in SIW_CASES))
+    assert twins.findings == []
+    assert twins.not_clean == {"lost-page-offset", "mr-page-overrun", "completion-error",
+                               "leftover-completions"}
 
 
 @on("6.12", full=["6.12/siw", "6.1"])

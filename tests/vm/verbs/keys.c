@@ -162,3 +162,43 @@ bool unknown_key(struct pair* pair) {
   // An index that no test gets near, yet below those of rxe's memory windows.
   return refused(pair, mr, options.healthy ? mr->rkey : 0x07654321, 0);
 }
+
+// The request's own buffer has a key that is gone.
+bool stale_lkey(struct pair* pair) {
+  pair_connect(pair);
+  struct end* end = &pair->requester;
+  struct ibv_mr* remote = register_region(pair->pd, REMOTE);
+  struct ibv_mr* own = ibv_reg_mr(pair->pd, end->buffer, MESSAGE_SIZE, REMOTE);
+  REQUIRE(own);
+  struct ibv_mr used = *own, *usual = end->mr;
+
+  fact("used_lkey", used.lkey);
+  if (!options.healthy) REQUIRE(!ibv_dereg_mr(own));
+  end->mr = &used;
+  // siw carries out a request within the post, if it can.
+  bool failed =
+      post_send(end, options.read ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE, region, remote->rkey) ||
+      expect_status(end, "status") != IBV_WC_SUCCESS || !data_moved(pair, region);
+  end->mr = usual;
+  if (options.healthy) REQUIRE(!ibv_dereg_mr(own));
+  REQUIRE(!ibv_dereg_mr(remote));
+  return failed;
+}
+
+// The receive is longer than its MR.
+bool short_lkey(struct pair* pair) {
+  pair_connect(pair);
+  struct end* end = &pair->responder;
+  struct ibv_mr* usual = end->mr;
+
+  end->mr = ibv_reg_mr(pair->pd, end->buffer, options.healthy ? MESSAGE_SIZE : EXCESS, LOCAL);
+  REQUIRE(end->mr);
+  fact("used_lkey", end->mr->lkey);
+  post_receives(end, 1, MESSAGE_SIZE);
+  REQUIRE(!post_send(&pair->requester, IBV_WR_SEND, NULL, 0));
+  bool failed = expect_status(end, "status") != IBV_WC_SUCCESS;
+  expect_status(&pair->requester, "send_status");
+  REQUIRE(!ibv_dereg_mr(end->mr));
+  end->mr = usual;
+  return failed;
+}

@@ -21,6 +21,8 @@ static const struct {
     {"out-of-bounds", out_of_bounds},
     {"wrong-pd", wrong_pd},
     {"unknown-key", unknown_key},
+    {"stale-lkey", stale_lkey},
+    {"short-lkey", short_lkey},
     {"leftover", leftover},
     {"leftover-after-error", leftover_after_error},
     {"rnr", rnr},

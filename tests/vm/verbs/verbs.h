@@ -80,7 +80,7 @@ typedef bool case_function(struct pair* pair);
 
 // keys.c
 case_function stale_key, rereg_rights, rereg_pd, rereg_key, zero_key, no_rights, out_of_bounds,
-    wrong_pd, unknown_key;
+    wrong_pd, unknown_key, stale_lkey, short_lkey;
 
 // queues.c
 case_function leftover, leftover_after_error, rnr, peer_gone, namesake, short_receive, cq_overflow,

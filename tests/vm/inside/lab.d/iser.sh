@@ -45,6 +45,7 @@ start_iscsid() {
     cat >/etc/iscsi/iscsid.conf <<'END'
 node.session.initial_login_retry_max = 0
 node.session.cmds_max = 32
+node.conn[0].timeo.noop_out_interval = 2
 END
     start_daemon iscsid --foreground
     await grep -q ISCSIADM /proc/net/unix

@@ -7,8 +7,8 @@ modules+=(sunrpc)
 
 usage_nfs() {
     cat <<'END'
-  nfs-up | nfs-down               an NFS server on port 20049
-  nfs-mount | nfs-umount          nfs-mount prints the folder
+  nfs-up [dm] | nfs-down          an NFS server on port 20049; dm can be suspended
+  nfs-mount [OPTS] | nfs-umount   nfs-mount prints the folder
 END
 }
 
@@ -16,7 +16,14 @@ lab_nfs_up() {
     modprobe -a nfsd rpcrdma
     mkdir -p "$NFS_EXPORT" /var/lib/nfs/v4recovery
     touch /etc/exports /var/lib/nfs/etab
-    mount -t tmpfs export "$NFS_EXPORT"
+    if (($#)); then
+        local device
+        device=$(backing_device "$1")
+        mkfs.ext4 -qF -O ^has_journal "$device" 16M
+        mount "$device" "$NFS_EXPORT"
+    else
+        mount -t tmpfs export "$NFS_EXPORT"
+    fi
     mount -t nfsd nfsd "$NFSD"
     exportfs -o rw,fsid=0,insecure,no_root_squash,no_subtree_check "*:$NFS_EXPORT"
     start_daemon rpc.mountd --foreground --no-nfs-version 2 --no-nfs-version 3
@@ -40,7 +47,7 @@ lab_nfs_down() {
 lab_nfs_mount() {
     modprobe -a nfsv4 rpcrdma
     mkdir -p "$NFS_MOUNT"
-    mount -t nfs4 -o vers=4.2,proto=rdma,port=20049,retry=0 \
+    mount -t nfs4 -o "vers=4.2,proto=rdma,port=20049,retry=0${1:+,$1}" \
         "${LAB_TARGET:-$(own_address)}:/" "$NFS_MOUNT"
     echo "$NFS_MOUNT"
 }
