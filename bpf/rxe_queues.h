@@ -190,15 +190,23 @@ static __always_inline bool is_of_buffer(__u32 status) {
   return status == IB_WC_LOC_QP_OP_ERR || status == IB_WC_LOC_PROT_ERR;
 }
 
-// A read or a receive that could not be written has been consumed by now.
-static __always_inline void send_unwritten_buffer(struct rxe_qp* qp, const struct ring* sq) {
+static __always_inline void send_buffer_of_request(struct ib_qp* qp, struct rxe_send_wqe* wqe) {
+  __u32 status = READ(wqe, status), opcode = READ(wqe, wr.opcode);
+  bool written = opcode >= IB_WR_RDMA_READ && opcode <= IB_WR_ATOMIC_FETCH_AND_ADD;
+  bool gathers = (opcode < IB_WR_RDMA_READ || opcode == IB_WR_SEND_WITH_INV) &&
+                 !(READ(wqe, wr.send_flags) & IB_SEND_INLINE);
+  if (written ? status == IB_WC_LOC_PROT_ERR : gathers && is_of_buffer(status))
+    send_local_key(qp, RXE_BASE(wqe, dma), written);
+}
+
+// A request that has got its error completion has been consumed by now.
+static __always_inline void send_buffer_of_consumed(struct rxe_qp* qp, const struct ring* sq) {
   struct ring rq = read_ring(READ(qp, rq.queue));
-  struct rxe_send_wqe* read = ring_entry(sq, sq->consumer - 1);
   struct rxe_recv_wqe* recv = ring_entry(&rq, rq.consumer - 1);
-  struct rxe_dma_info* dma = NULL;
-  if (READ(read, status) == IB_WC_LOC_PROT_ERR) dma = RXE_BASE(read, dma);
-  if (is_of_buffer(READ(qp, resp.status)) && !READ(qp, ibqp.srq)) dma = RXE_BASE(recv, dma);
-  if (dma) send_local_key(RXE_BASE(qp, ibqp), dma, true);
+  if (is_of_buffer(READ(qp, resp.status)) && !READ(qp, ibqp.srq))
+    send_local_key(RXE_BASE(qp, ibqp), RXE_BASE(recv, dma), true);
+  else
+    send_buffer_of_request(RXE_BASE(qp, ibqp), ring_entry(sq, sq->consumer - 1));
 }
 
 // When a request fails before it is sent, a newer rxe flushes it like the others. Its true
@@ -213,10 +221,8 @@ ENTER(rxe_qp_error) {
   bool queued = ((index - sq.consumer) & sq.mask) < ring_used(&sq);
   if (!queued || READ(wqe, state) != wqe_state_error || status == IB_WC_SUCCESS ||
       status == IB_WC_WR_FLUSH_ERR)
-    return send_unwritten_buffer(qp, &sq);
-  bool gathers = (opcode <= IB_WR_SEND_WITH_IMM || opcode == IB_WR_SEND_WITH_INV) &&
-                 !(READ(wqe, wr.send_flags) & IB_SEND_INLINE);
-  if (gathers && is_of_buffer(status)) send_local_key(ibqp, RXE_BASE(wqe, dma), false);
+    return send_buffer_of_consumed(qp, &sq);
+  send_buffer_of_request(ibqp, wqe);
   if (opcode == IB_WR_REG_MR) key = READ(wqe, wr.wr.reg.key);
   if (opcode == IB_WR_LOCAL_INV) key = READ(wqe, wr.ex.invalidate_rkey);
   // A bad key may not lead to its MR.

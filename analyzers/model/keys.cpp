@@ -98,10 +98,11 @@ void Keys::note_change(Change change) {
 }
 
 std::vector<Keys::Change> Keys::changes_since(const Device& device, Address pd, Time since) const {
-  constexpr size_t kMaxListed = 8;
+  constexpr size_t kMaxSuspects = 8;
   std::vector<Change> found;
   for (auto change = changes_.rbegin();
-       change != changes_.rend() && change->time >= since && found.size() < kMaxListed; ++change) {
+       change != changes_.rend() && change->time >= since && found.size() < kMaxSuspects;
+       ++change) {
     if (change->mr->device.get() == &device && change->mr->pd == pd) found.push_back(*change);
   }
   return found;

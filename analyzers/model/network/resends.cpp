@@ -50,7 +50,7 @@ std::shared_ptr<LossEpisode> Resends::episode_of(const QpPtr& qp, Time since) {
   if (fresh)
     place->second = std::make_shared<LossEpisode>(
         LossEpisode{{{{addresses.first}, {addresses.second}}}, since});
-  const std::shared_ptr<LossEpisode> episode = place->second;
+  std::shared_ptr<LossEpisode> episode = place->second;
   episode->begin = std::min(episode->begin, since);
   episode->last = now;
   if (episode->qps.size() < kMaxQps) episode->qps.try_emplace(qp->life->serial, qp, qp->life);
