@@ -91,6 +91,7 @@ bool describe_common_operation(const Model& model, const Call& root, Operation& 
   if (args == nullptr) {
     operation.subject = "a connection of the " + std::string(operation.protocol->title) + " target";
     operation.queues = 1;
+    operation.freeing_since = root.begin;
     return true;
   }
   const SessionPtr session = model.sessions.at(args->session);
