@@ -238,8 +238,10 @@ class CommandTimeout : public Check {
                           {"cntlid", line.number("peer_id")},
                           {"keep_alive_seconds", line.number("seconds")}});
     finding.say("The host died, was cut off, or was busy with a slow teardown of its queues.");
-    finding.advice = line.known_session ? "look at the network between the host and the target."
-                                        : "analyze the host's log together with this one.";
+    finding.links.push_back(peer_id_link(line.number("peer_id")));
+    finding.advice = line.known_session || conclusion.sees_peer(nullptr)
+                         ? "look at the network between the host and the target."
+                         : "analyze the host's log together with this one.";
   }
 
   Incidents<TimedOut> timeouts_;

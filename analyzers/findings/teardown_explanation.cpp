@@ -82,6 +82,8 @@ class TeardownStory {
         culprit_ != nullptr ? std::string(hook_info(culprit_->hook).name) : "reconnect";
     finding_.reach = 1s;
     if (operation_.session) link_to(finding_, *operation_.session);
+    if (operation_.session && operation_.farewell && operation_.farewell->result != 0)
+      finding_.links.push_back(peer_id_link(operation_.peer_id));
     if (operation_.device) {
       finding_.links.push_back(device_link(operation_.device->name));
       finding_.links.push_back(port_link(operation_.device->name, 0));

@@ -107,7 +107,11 @@ class LossStory {
                      {"timeouts", timeouts()},
                      {"ends", Value::array()},
                      {"seen_by", loss_.by_counters ? "counters" : "probes"}};
-    for (const auto& [serial, user] : loss_.qps) link_to(finding, *user.first, *user.second);
+    for (const auto& [serial, user] : loss_.qps) {
+      link_to(finding, *user.first, *user.second);
+      if (const ChannelPtr& channel = user.first->channel; channel && channel->session)
+        finding.links.push_back(peer_id_link(channel->session->peer_id));
+    }
     // Others who use the port are not hit.
     std::erase_if(finding.links, [&](const Link& link) { return link.to == Link::To::port; });
     for (const size_t index : {0, 1}) {

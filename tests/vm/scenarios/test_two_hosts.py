@@ -51,7 +51,8 @@ def test_target_pool_failure_and_keep_alive(two_guests):
     assert analyze(slow_host, slow_target).only("slow-teardown")["facts"]["keep_alive"]["confirmed"]
 
     unrelated = analyze(at_host, slow_target)
-    assert unrelated.kinds == ["connect-failed"] and "clock" not in unrelated.json["traces"][1]
+    assert unrelated.kinds == ["connect-failed", "command-timeout"]  # the expired keep-alive
+    assert "clock" not in unrelated.json["traces"][1]
 
 
 @on("6.12")
