@@ -21,7 +21,10 @@ AccessErrors::AccessErrors(Feed& feed, Objects& objects, const Keys& keys, Watch
 void AccessErrors::note_event(const QpPtr& qp, Time time) {
   AccessError error{time, qp, qp->life, {}};
   if (qp->owner.pid != 0) {
-    error.changes = keys_.changes_since(*qp->device, qp->pd, time - 10s);
+    // An earlier PD may have had the same address.
+    const auto pd = objects_.pd(qp->pd);
+    error.changes =
+        keys_.changes_since(*qp->device, qp->pd, std::max(time - 10s, pd ? pd->born : Time()));
     return happened(error);
   }
   await_steps(qp, time);

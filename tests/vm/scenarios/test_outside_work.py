@@ -77,7 +77,7 @@ BEYOND_THE_MODEL = "xrc|raw_qp|multicast|test_flow|test_rss"
 # These too make a mistake on purpose, or ask for what the card refuses.
 MORE_BAD_FLOWS = {"test_atomic_non_aligned_addr", "test_mr_rereg_access", "test_mr_rereg_addr",
                   "test_mr_rereg_pd", "test_query_ud_qp", "test_rdmacm_async_reject_traffic",
-                  "test_resize_cq"}
+                  "test_resize_cq", "test_mr_rereg_access_bad_flow"}
 
 
 @on(full=["6.12/mlx5"])
