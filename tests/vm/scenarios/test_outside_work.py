@@ -89,4 +89,6 @@ def test_rdma_core_tests_on_an_adapter(guest):
     found = {test.rpartition(".")[2]: finding["kind"]
              for finding in report.findings for test in finding["tests"]}
     assert found["test_rdmacm_async_reject_traffic"] == "connect-failed"
+    assert [test for test, kind in found.items() if kind == "stale-rkey"] == [
+        "test_mr_rereg_access_bad_flow"]
     assert set(found) - set(BAD_FLOWS) - MORE_BAD_FLOWS == set()
