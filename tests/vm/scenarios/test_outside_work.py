@@ -5,6 +5,7 @@ import os
 
 import pytest
 from support import on, record
+from support.adapter import SLOW
 
 BLKTESTS = ["nvme/003", "nvme/005", "nvme/008", "nvme/031"]
 
@@ -14,7 +15,8 @@ BLKTESTS = ["nvme/003", "nvme/005", "nvme/008", "nvme/031"]
 @on("6.12", full=["6.12/siw", "6.12/mlx5"], fresh=True, kernel_args="")
 def test_blktests(guest, driver):
     use_rxe = "USE_RXE=1" if driver == "rxe" else ""
-    report = record(guest, f"{use_rxe} lab blktests {' '.join(BLKTESTS)}", timeout=900)
+    report = record(guest, f"{use_rxe} lab blktests {' '.join(BLKTESTS)}",
+                    *(SLOW if driver == "mlx5" else ()), timeout=900)
     assert report.stdout.count("[passed]") == len(BLKTESTS)
     assert "rmmod" not in report.stdout and "in use" not in report.stdout
     assert report.findings == []
