@@ -30,7 +30,8 @@ def test_healthy_nfs(guest):
 @on("6.12", full=["6.12/siw", "6.12/mlx5", "6.1"])
 def test_nfs_gets_no_mr(guest, driver):
     """The client keeps trying, and logs nothing. Most of its failures are only counted."""
-    fault = "command=CREATE_MKEY,status=8" if driver == "mlx5" else "mr_fail_after=1"
+    # One MR lets it connect. On the adapter, the PD of each end takes a key too.
+    fault = "command=CREATE_MKEY,after=3,status=8" if driver == "mlx5" else "mr_fail_after=1"
     guest.run(f"lab device-up && lab nfs-up && lab fault {fault}")
     recorder = attach(guest)
     guest.start("lab nfs-mount")
