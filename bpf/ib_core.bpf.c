@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The verbs that every driver shares.
 #include "bpf/async_events.h"
+#include "bpf/held_back.h"
 #include "bpf/inventory.h"
 #include "bpf/key_history.h"
 #include "bpf/mr_mapping.h"
@@ -52,6 +53,7 @@ ENTER(alloc_mr) {
   __u64 pd = ARG(1, __u64);
   bool held_back = bpf_map_lookup_elem(&failing_pds, &pd) && !within_rate(p);
   remember(p, (struct rt_pending){{pd, held_back}});
+  hold_back(held_back);
   if (!held_back) send_alloc_mr(p, ARG(2, __u32), ARG(3, __u32));
 }
 
@@ -64,6 +66,7 @@ LEAVE(alloc_mr) {
     bpf_map_update_elem(&failing_pds, &pd, &failed, BPF_NOEXIST);
   else
     bpf_map_delete_elem(&failing_pds, &pd);
+  hold_back(false);
   if (!call.args[1]) send_result(p, failed ? (int)mr : 0, failed ? 0 : mr);
 }
 

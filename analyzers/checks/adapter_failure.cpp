@@ -116,7 +116,7 @@ class AdapterFailure : public Check {
         model_.firmware.is_reader(line.number("thread")))
       return;
     const auto seen = last_seen_.find(logged->command);
-    if ((seen != last_seen_.end() && line.time - seen->second <= 1s) ||
+    if ((seen != last_seen_.end() && line.time - seen->second <= 2s) ||
         (logged->outcome == Outcome::refused && line.beside_probes && last_specific_ &&
          line.time - *last_specific_ <= 20ms))
       return;

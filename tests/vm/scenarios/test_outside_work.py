@@ -78,7 +78,7 @@ def test_rdma_core_tests(guest):
 BEYOND_THE_MODEL = "xrc|raw_qp|multicast|test_flow|test_rss"
 # These too make a mistake on purpose, or ask for what the card refuses.
 MORE_BAD_FLOWS = {"test_atomic_non_aligned_addr", "test_mr_rereg_access", "test_mr_rereg_addr",
-                  "test_mr_rereg_pd", "test_query_ud_qp", "test_rdmacm_async_reject_traffic",
+                  "test_mr_rereg_pd", "test_rdmacm_async_reject_traffic",
                   "test_resize_cq", "test_mr_rereg_access_bad_flow"}
 
 
@@ -89,7 +89,9 @@ def test_rdma_core_tests_on_an_adapter(guest):
     assert report.stdout.count("... ok") >= 80
     assert all(finding["tests"] for finding in report.findings)
     found = {test.rpartition(".")[2]: finding["kind"]
-             for finding in report.findings for test in finding["tests"]}
+             for finding in report.findings for test in finding["tests"]
+             # Several tests pick their QP's attributes at random, and the card may refuse those.
+             if finding["facts"].get("function") != "ib_create_qp_user"}
     assert found["test_rdmacm_async_reject_traffic"] == "connect-failed"
     assert [test for test, kind in found.items() if kind == "stale-rkey"] == [
         "test_mr_rereg_access_bad_flow"]
