@@ -109,6 +109,8 @@ class ConnectFailed : public Check {
                                    call.parent->within(Hook::cm_resolve_addr) != nullptr);
     if (nested || !call.connection) return;
     const Connection& listener = *call.connection;
+    // A module binds without a port only to learn whether an address is this machine's.
+    if (listener.owner.pid == 0 && call.hook == Hook::cm_bind && listener.local.port == 0) return;
     if (call.result != 0) {
       if (!note(Stage::listen, call.result, call.connection, nullptr, name_of_call(call))) return;
       // A target keeps trying to get back a port whose device somebody has removed.
