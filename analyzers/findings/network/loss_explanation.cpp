@@ -98,6 +98,8 @@ class LossStory {
   Finding& add(std::string title, std::string_view sort) {
     const Model& model = conclusion_.model();
     Finding& finding = conclusion_.add(std::move(title), loss_.begin, loss_.last);
+    // Both ends' traces give the same times, and one finding must be the earlier.
+    if (loss_.sides[0] != nullptr && &loss_.sides[0]->model != &model) finding.begin += 1ns;
     finding.depth = Depth::loss;
     finding.by_network = Finding::ByNetwork::outage;
     finding.stands_in = true;
