@@ -110,3 +110,13 @@ class Archive:
             "--error-on=any")
         run("apt-cache", *options, "gencaches")
         stamp.touch()
+
+
+def unpack_kernel_source(series: str, into: Path, folder: str = "") -> None:
+    """Unpacks one folder of Debian's kernel source, or all of it."""
+    package = f"linux-source-{series}"
+    wanted = Path(package, folder)
+    with Archive("amd64").download([package]) as debs:
+        pipeline('dpkg-deb --fsys-tarfile "$1" | tar -xO "./usr/src/$2.tar.xz" | xz -dc -T0 | '
+                 'tar -x -C "$3" --strip-components="$4" "$5"',
+                 debs[0], package, into, str(len(wanted.parts)), wanted)

@@ -21,7 +21,7 @@ guest KERNEL [OPTIONS] -- COMMAND   boot, run COMMAND, power off
        guest fetch KERNEL...|all|default   fill the cache; print the modules
 
 KERNEL is the path of a built kernel tree, or one of:
-{', '.join(kernels.RECIPES)}"""
+{', '.join(kernels.NAMES)}"""
 
 
 def _parser() -> argparse.ArgumentParser:

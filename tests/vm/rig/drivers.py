@@ -6,8 +6,10 @@ import shutil
 from pathlib import Path
 
 from . import apt, cache
-from .host import VM, pipeline, run
+from .host import VM, run
 from .kernels import Kernel
+
+ADDED = "kernel/added"
 
 
 def module_tree(kernel: Kernel) -> Path:
@@ -21,13 +23,14 @@ def module_tree(kernel: Kernel) -> Path:
     def make(into: Path) -> None:
         tree = into / "lib/modules" / kernel.release
         shutil.copytree(kernel.modules, tree, copy_function=os.link)
-        (tree / "updates").mkdir(exist_ok=True)
+        # blktests looks for a module only below "kernel".
+        (tree / ADDED).mkdir()
         for file in extra:
-            os.link(file, tree / "updates" / file.name)
+            os.link(file, tree / ADDED / file.name)
         shutil.copy(kernel.folder / "config", tree)
         run("depmod", "-b", into, kernel.release)
 
-    return cache.entry(f"modules-{kernel.name}", (kernel.folder, extra),
+    return cache.entry(f"modules-{kernel.name}", (kernel.folder, extra, ADDED),
                        make) / "lib/modules"
 
 
@@ -42,12 +45,7 @@ def _build(kernel: Kernel, folder: Path, *settings: str) -> None:
 
 def _siw(kernel: Kernel) -> Path:
     def make(into: Path) -> None:
-        package = f"linux-source-{kernel.series}"
-        with apt.Archive(kernel.arch).download([package]) as debs:
-            pipeline('dpkg-deb --fsys-tarfile "$1" | '
-                     'tar -xO "./usr/src/$2.tar.xz" | xz -dc -T0 | '
-                     'tar -x -C "$3" --strip-components=5 '
-                     '"$2/drivers/infiniband/sw/siw"', debs[0], package, into)
+        apt.unpack_kernel_source(str(kernel.series), into, "drivers/infiniband/sw/siw")
         _build(kernel, into, "CONFIG_RDMA_SIW=m")
 
     return cache.entry(f"siw-{kernel.name}", kernel.folder, make) / "siw.ko"

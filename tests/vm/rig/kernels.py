@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import apt, cache, modules
+from . import apt, cache, debug_kernel, modules
 from .host import RigError, run, say
 
 
@@ -33,6 +33,7 @@ RECIPES = {
     "ppc64el-offset-bug": Recipe(apt.Archive("ppc64el", ARM64.suites), tuple(
         rf"6\.12\.{patch}\+deb12-powerpc64le-64k" for patch in (95, 100, 73, 43))),
 }
+NAMES = (*RECIPES, "debug")
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,14 @@ class Kernel:
 
 
 def get(name: str) -> Kernel:
-    """`name` is a key of RECIPES, or the path of a built kernel tree."""
+    """`name` is one of NAMES, or the path of a built kernel tree."""
+    if name == "debug":
+        return _from_tree(debug_kernel.tree())
     if "/" in name:
         return _from_tree(Path(name).resolve())
     if name not in RECIPES:
         raise RigError(f"no kernel named {name}: give the path of a built "
-                       f"tree, or one of {', '.join(RECIPES)}")
+                       f"tree, or one of {', '.join(NAMES)}")
     recipe = RECIPES[name]
     folder = cache.entry(f"kernel-{name}", (recipe, modules.WANTED, modules.DRIVER_FOLDERS),
                          lambda into: _fetch(recipe, into))

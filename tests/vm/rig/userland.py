@@ -20,8 +20,8 @@ BLKTESTS = """
 """.split()
 PACKAGES = {
     "amd64": COMMON + BLKTESTS + """
-        bpftool netbase nfs-kernel-server open-iscsi perftest python3-pyverbs
-        strace trace-cmd""".split(),
+        bpftool ksmbd-tools netbase nfs-kernel-server open-iscsi perftest
+        python3-pyverbs strace trace-cmd""".split(),
     "arm64": COMMON,
     "ppc64el": COMMON,
 }

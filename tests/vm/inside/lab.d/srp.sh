@@ -18,6 +18,11 @@ srp_port() {
     echo "$LIO/srpt/${gid:20}"
 }
 
+# The target listens on IPv6. An iWARP device then hands it an IPv4 peer as a mapped address, which
+# rdma_cm cannot place, so the login is dropped.
+readonly SRP_IPV6=fd00:0000:0000:0000:0000:0000:0000:0001
+srp_needs_ipv6() { grep -q RNIC /sys/class/infiniband/*/node_type; }
+
 lab_srp_up() {
     local group acl
     modprobe -a target_core_iblock ib_srpt
@@ -25,6 +30,10 @@ lab_srp_up() {
     echo 5555 >"$LIO/srpt/discovery_auth/rdma_cm_port"
     group=$(srp_port)/tpgt_1
     acl=$group/acls/$(own_address)
+    if srp_needs_ipv6; then
+        ip address replace "$SRP_IPV6/64" dev d0 nodad
+        acl=$group/acls/$SRP_IPV6
+    fi
     lio_export "$group" srp "${1:-null}"
     mkdir -p "$acl/lun_0"
     ln -s "$group/lun/lun_0" "$acl/lun_0/lab"
@@ -45,13 +54,14 @@ lab_srp_down() {
 }
 
 lab_srp_login() {
-    local guid hosts
+    local guid hosts target
     modprobe -a sd_mod ib_srp
     guid=$(</sys/module/ib_srpt/parameters/srpt_service_guid)
     guid=${guid#0x}
     hosts=(/sys/class/infiniband_srp/*)
-    echo -n "id_ext=$guid,ioc_guid=$guid,dest=$(own_address):5555" \
-        >"${hosts[0]}/add_target"
+    target=$(own_address)
+    if srp_needs_ipv6; then target="[$SRP_IPV6]"; fi
+    echo -n "id_ext=$guid,ioc_guid=$guid,dest=$target:5555" >"${hosts[0]}/add_target"
     scsi_disk
 }
 
