@@ -53,8 +53,8 @@ ENTER(alloc_mr) {
   __u64 pd = ARG(1, __u64);
   bool held_back = bpf_map_lookup_elem(&failing_pds, &pd) && !within_rate(p);
   remember(p, (struct rt_pending){{pd, held_back}});
-  hold_back(held_back);
-  if (!held_back) send_alloc_mr(p, ARG(2, __u32), ARG(3, __u32));
+  if (held_back) return hold_back(true);
+  send_alloc_mr(p, ARG(2, __u32), ARG(3, __u32));
 }
 
 LEAVE(alloc_mr) {
@@ -66,8 +66,10 @@ LEAVE(alloc_mr) {
     bpf_map_update_elem(&failing_pds, &pd, &failed, BPF_NOEXIST);
   else
     bpf_map_delete_elem(&failing_pds, &pd);
+  if (!call.args[1]) return send_result(p, failed ? (int)mr : 0, failed ? 0 : mr);
   hold_back(false);
-  if (!call.args[1]) send_result(p, failed ? (int)mr : 0, failed ? 0 : mr);
+  // The count stands for failures.
+  if (!failed) p->counters->suppressed--;
 }
 
 ENTER(alloc_mr_integrity) { send_alloc_mr(p, IB_MR_TYPE_INTEGRITY, ARG(2, __u32)); }

@@ -15,14 +15,14 @@ static __always_inline void* pool_object(__u64 head, __u32 key) {
 
 // Indices are handed out in turn, so an empty one below the next was a window's: that leaves `mr`
 // 0.
-#define DESCRIBE_KEY_HOLDER(device, key)                                                         \
+#define DESCRIBE_KEY_HOLDER(qp, key)                                                             \
   do {                                                                                           \
-    struct rxe_dev* rxe = CONTAINER(device, struct rxe_dev, ib_dev);                             \
+    struct rxe_dev* rxe = CONTAINER(READ((struct ib_qp*)(qp), device), struct rxe_dev, ib_dev);  \
     struct rxe_mr* mr = pool_object((__u64)READ(rxe, mr_pool.xa.xa_head), key);                  \
     struct rxe_mw* mw = pool_object((__u64)READ(rxe, mw_pool.xa.xa_head), key);                  \
     if (mr) {                                                                                    \
       e->holder = RT_HOLDER_MR;                                                                  \
-      e->mr = (__u64)RXE_BASE(mr, ibmr);                                                         \
+      e->mr = (__u64)FIELD(mr, ibmr);                                                            \
       e->mr_pd = (__u64)READ(mr, ibmr.pd);                                                       \
       e->mr_iova = READ(mr, ibmr.iova);                                                          \
       e->mr_length = READ(mr, ibmr.length);                                                      \
@@ -44,27 +44,11 @@ static __always_inline void* pool_object(__u64 head, __u32 key) {
     }                                                                                            \
   } while (0)
 
-// Not inlined, so that the verifier checks it once. Returns whether that buffer was the bad one.
-__noinline int send_if_refused(__u64 qp_address, __u64 sge_address, __u32 written) {
-  struct ib_qp* qp = (struct ib_qp*)qp_address;
-  struct rxe_sge* sge = (struct rxe_sge*)sge_address;
-  struct rt_local_key_event buffer = {.qp = qp_address,
-                                      .iova = READ(sge, addr),
-                                      .length = READ(sge, length),
-                                      .key = READ(sge, lkey),
-                                      .written = written},
-                            *e = &buffer;
-  DESCRIBE_KEY_HOLDER(READ(qp, device), buffer.key);
-  return send_unless_covered(RT_HOOK_rxe_qp_error, e);
-}
+DEFINE_SEND_LOCAL_KEY(rxe_qp_error, struct rxe_sge, addr)
 
-static __always_inline void send_local_key(struct ib_qp* qp, struct rxe_dma_info* dma,
-                                           bool written) {
-  __u64 list = (__u64)RXE_BASE(dma, sge);
-  __u32 count = READ(dma, num_sge);
-  for (__u32 i = 0; i < MAX_SGES && i < count; i++) {
-    if (send_if_refused((__u64)qp, list + i * bpf_core_type_size(struct rxe_sge), written)) return;
-  }
+static __always_inline void send_bad_buffer(struct ib_qp* qp, struct rxe_dma_info* dma,
+                                            bool written) {
+  send_local_key((__u64)qp, FIELD(dma, sge), READ(dma, num_sge), written);
 }
 
 enum {
@@ -80,16 +64,16 @@ ENTER(rxe_ack) {
   __u8 syndrome = ARG(6, __u8);
   struct rxe_qp* qp = ARG(1, struct rxe_qp*);
   if (syndrome == AETH_NAK_SEQUENCE && within_rate(p)) {
-    SEND(gap) { e->qp = (__u64)RXE_BASE(qp, ibqp); }
+    SEND(gap) { e->qp = (__u64)FIELD(qp, ibqp); }
   }
   if (syndrome < AETH_NAK_INVALID_REQUEST || syndrome > AETH_NAK_LAST) return;
   struct ib_device* device = READ(qp, ibqp.device);
   struct sk_buff* skb = READ(qp, req_pkts.next);
-  struct rxe_pkt_info* packet = RXE_BASE(skb, cb);
+  struct rxe_pkt_info* packet = FIELD(skb, cb);
   __u32 rkey = READ(qp, resp.rkey);
   send_key_history(p->hook, (__u64)device, rkey);
   SEND_ERROR(nak) {
-    e->qp = (__u64)RXE_BASE(qp, ibqp);
+    e->qp = (__u64)FIELD(qp, ibqp);
     e->iova = READ(qp, resp.va);
     e->length = READ(qp, resp.length);
     e->rkey = rkey;
@@ -98,7 +82,7 @@ ENTER(rxe_ack) {
     __u8 pad = 0;
     bpf_probe_read_kernel(&pad, 1, READ(packet, hdr) + 1);
     e->payload = READ(packet, paylen) - BTH_AND_ICRC - (pad >> 4 & 3);
-    DESCRIBE_KEY_HOLDER(device, rkey);
+    DESCRIBE_KEY_HOLDER(e->qp, rkey);
   }
 }
 
@@ -112,9 +96,9 @@ LEAVE(rxe_invalidate_mr) {
   __u32 key = call.args[1];
   send_key_history(p->hook, (__u64)device, key);
   SEND_ERROR(invalidate) {
-    e->qp = (__u64)RXE_BASE(qp, ibqp);
+    e->qp = (__u64)FIELD(qp, ibqp);
     e->key = key;
     e->result = RETURNED(int);
-    DESCRIBE_KEY_HOLDER(device, key);
+    DESCRIBE_KEY_HOLDER(e->qp, key);
   }
 }

@@ -96,7 +96,7 @@ struct crossing {
 MAP(crossings, HASH, __u64, struct crossing, 1024);
 
 ENTER(rxe_mr_copy) {
-  struct ib_mr* mr = RXE_BASE(ARG(1, struct rxe_mr*), ibmr);
+  struct ib_mr* mr = FIELD(ARG(1, struct rxe_mr*), ibmr);
   struct mr_pages* pages = bpf_map_lookup_elem(&mr_pages, &mr);
   if (!pages || !pages->count || pages->rkey_index != READ(mr, lkey) >> 8) return;
   __u64 iova = ARG(2, __u64);

@@ -103,7 +103,7 @@ SEC("kprobe") int continue_with_queues(struct pt_regs* regs) {
 ON_REQUEST(inspect_qp) {
   if (!on_rxe((struct ib_qp*)args[0])) return 0;
   struct rxe_qp* qp = CONTAINER(args[0], struct rxe_qp, ibqp);
-  struct ib_qp_attr* attr = RXE_BASE(qp, attr);
+  struct ib_qp_attr* attr = FIELD(qp, attr);
   // First, since the path tells which QP of that number is the peer.
   if (args[1] == RT_AT_START && READ(attr, dest_qp_num)) {
     SEND(qp_path) {
@@ -179,7 +179,7 @@ LEAVE(rxe_cq_post) {
   struct ib_qp* qp = READ(cq, is_user) ? find_user_qp(cq, (struct ib_uverbs_wc*)call.args[1])
                                        : READ((struct ib_wc*)call.args[1], qp);
   SEND_ERROR(cq_full) {
-    e->cq = (__u64)RXE_BASE(cq, ibcq);
+    e->cq = (__u64)FIELD(cq, ibcq);
     e->qp = (__u64)qp;
     e->capacity = READ(cq, queue, index_mask);
   }
@@ -196,7 +196,7 @@ static __always_inline void send_buffer_of_request(struct ib_qp* qp, struct rxe_
   bool gathers = (opcode < IB_WR_RDMA_READ || opcode == IB_WR_SEND_WITH_INV) &&
                  !(READ(wqe, wr.send_flags) & IB_SEND_INLINE);
   if (written ? status == IB_WC_LOC_PROT_ERR : gathers && is_of_buffer(status))
-    send_local_key(qp, RXE_BASE(wqe, dma), written);
+    send_bad_buffer(qp, FIELD(wqe, dma), written);
 }
 
 // A request that has got its error completion has been consumed by now.
@@ -204,16 +204,16 @@ static __always_inline void send_buffer_of_consumed(struct rxe_qp* qp, const str
   struct ring rq = read_ring(READ(qp, rq.queue));
   struct rxe_recv_wqe* recv = ring_entry(&rq, rq.consumer - 1);
   if (is_of_buffer(READ(qp, resp.status)) && !READ(qp, ibqp.srq))
-    send_local_key(RXE_BASE(qp, ibqp), RXE_BASE(recv, dma), true);
+    send_bad_buffer(FIELD(qp, ibqp), FIELD(recv, dma), true);
   else
-    send_buffer_of_request(RXE_BASE(qp, ibqp), ring_entry(sq, sq->consumer - 1));
+    send_buffer_of_request(FIELD(qp, ibqp), ring_entry(sq, sq->consumer - 1));
 }
 
 // When a request fails before it is sent, a newer rxe flushes it like the others. Its true
 // status is only in the send queue, just behind the requester's position.
 ENTER(rxe_qp_error) {
   struct rxe_qp* qp = ARG(1, struct rxe_qp*);
-  struct ib_qp* ibqp = RXE_BASE(qp, ibqp);
+  struct ib_qp* ibqp = FIELD(qp, ibqp);
   struct ring sq = read_ring(READ(qp, sq.queue));
   __u32 index = READ(qp, req.wqe_index) - 1;
   struct rxe_send_wqe* wqe = ring_entry(&sq, index);

@@ -87,5 +87,3 @@ struct rxe_qp {
   struct rxe_resp_info resp;
 } KERNEL_TYPE;
 // clang-format on
-
-#define RXE_BASE(object, field) ((void*)(object) + bpf_core_field_offset((object)->field))

@@ -17,7 +17,12 @@ struct siw_mem {
 } KERNEL_TYPE;
 struct siw_device { struct xarray mem_xa; } KERNEL_TYPE;
 struct siw_sge { __u64 laddr; __u32 length, lkey; } KERNEL_TYPE;
-struct siw_sqe { __u8 num_sge, opcode; __u32 rkey; struct siw_sge sge[1]; } KERNEL_TYPE;
+struct siw_sqe {
+  __u64 id, base_mr;
+  __u8 num_sge, opcode;
+  __u32 rkey;
+  struct siw_sge sge[1];
+} KERNEL_TYPE;
 struct siw_rqe { __u8 num_sge; struct siw_sge sge[1]; } KERNEL_TYPE;
 struct siw_wqe {
   struct siw_sqe sqe;
@@ -46,12 +51,10 @@ struct tagged_header { __be16 length; __u8 ddp, rdmap; __be32 key; __be64 addres
 enum { TAGGED_HEADER_BYTES = 14, RDMAP_WRITE = 0, RDMAP_READ_RESPONSE = 2 };
 enum { LAYER_RDMAP, LAYER_DDP, TYPE_CATASTROPHIC = 0, TYPE_PROTECTION, LAST_KEY_CODE = 3,
        CODE_CANNOT_INVALIDATE = 9 };
-enum { SIW_OP_INVAL_STAG = 10, SIW_QP_ATTR_LLP_HANDLE = 4 };
+enum { SIW_OP_INVAL_STAG = 10, SIW_OP_REG_MR, SIW_QP_ATTR_LLP_HANDLE = 4 };
 // A refusal is told in the terms of InfiniBand, which the other drivers use.
 enum { NAK_ACCESS = 0x62, PACKET_WRITE = 0x0a, PACKET_READ = 0x0c };
 // clang-format on
-
-#define FIELD(object, field) ((void*)(object) + bpf_core_field_offset((object)->field))
 
 static __always_inline struct siw_mem* find_mem(__u64 qp, __u32 key) {
   struct siw_device* device = (struct siw_device*)READ((struct ib_qp*)qp, device);
@@ -101,24 +104,7 @@ static __always_inline void send_failed_invalidation(struct probe* p, __u64 qp, 
   }
 }
 
-// Not inlined, so that the verifier checks it once. Returns whether that buffer was the bad one.
-__noinline int send_if_refused(__u64 qp, __u64 sge_address, __u32 written) {
-  struct siw_sge* sge = (struct siw_sge*)sge_address;
-  struct rt_local_key_event buffer = {.qp = qp,
-                                      .iova = READ(sge, laddr),
-                                      .length = READ(sge, length),
-                                      .key = READ(sge, lkey),
-                                      .written = written},
-                            *e = &buffer;
-  DESCRIBE_KEY_HOLDER(qp, buffer.key);
-  return send_unless_covered(RT_HOOK_siw_terminate, e);
-}
-
-static __always_inline void send_local_key(__u64 qp, void* list, __u32 count, bool written) {
-  for (__u32 i = 0; i < MAX_SGES && i < count; i++) {
-    if (send_if_refused(qp, (__u64)list + i * bpf_core_type_size(struct siw_sge), written)) return;
-  }
-}
+DEFINE_SEND_LOCAL_KEY(siw_terminate, struct siw_sge, laddr)
 
 // A read is checked only when its response is to be sent.
 static __always_inline void explain_sending(struct probe* p, struct siw_qp* qp, __u8 type) {
@@ -170,13 +156,33 @@ ENTER(siw_terminate) {
   }
 }
 
-// Every error ends here, and healthy I/O never does.
+// The poll that would show it comes in a softirq, just while the probes of this failure are
+// running, and is often skipped. A bad key may not lead to its MR, so the history goes by the MR's
+// own.
+static __always_inline void send_failed_registration(struct probe* p, __u64 qp,
+                                                     struct siw_sqe* request) {
+  send_history(p, qp, READ((struct ib_mr*)READ(request, base_mr), lkey));
+  SEND_ERROR(completion) {
+    e->qp = qp;
+    e->wr_id = READ(request, id);
+    e->key = READ(request, rkey);
+    e->side = RT_SIDE_SEND;
+    e->opcode = IB_WR_REG_MR;
+    e->status = IB_WC_LOC_QP_OP_ERR;
+  }
+}
+
+// Every error ends here, and healthy I/O never does. A local request that fails causes no
+// TERMINATE.
 ENTER(siw_drop) {
   struct siw_qp* qp = ARG(1, struct siw_qp*);
-  // A failed local invalidation causes no TERMINATE.
-  if (READ(qp, tx_ctx.wqe_active.wr_status) != SIW_WR_IDLE &&
-      READ(qp, tx_ctx.wqe_active.sqe.opcode) == SIW_OP_INVAL_STAG)
-    send_failed_invalidation(p, (__u64)qp, READ(qp, tx_ctx.wqe_active.sqe.rkey));
+  struct siw_sqe* request = FIELD(qp, tx_ctx.wqe_active.sqe);
+  // The receiving side only schedules the drop, and may find a good request under way.
+  if (!ARG(2, int) && READ(qp, tx_ctx.wqe_active.wr_status) != SIW_WR_IDLE) {
+    if (READ(request, opcode) == SIW_OP_INVAL_STAG)
+      send_failed_invalidation(p, (__u64)qp, READ(request, rkey));
+    if (READ(request, opcode) == SIW_OP_REG_MR) send_failed_registration(p, (__u64)qp, request);
+  }
   SEND(qp_dropped) { e->qp = (__u64)qp; }
 }
 

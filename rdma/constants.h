@@ -23,9 +23,12 @@ enum Errno : int {
   kEaddrnotavail = -99,
   kEnetunreach = -101,
   kEhostunreach = -113,
+  kExdev = -18,
   kEconnreset = -104,
   kEtimedout = -110,
+  kEconnaborted = -103,
   kEconnrefused = -111,
+  kErestartsys = -512,
   kEcanceled = -125,
 };
 

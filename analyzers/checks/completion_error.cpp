@@ -48,6 +48,13 @@ std::string title_of(const FirstError& error) {
                      name_of(Meaning::wc_status, *error.status), place_text(error.scene));
 }
 
+// Only a driver's refusal fails these; a log gives them their consumer's names.
+bool is_about_a_key(const FirstError& error) {
+  static const std::set<std::string> names{
+      "REG_MR", "MEMREG", "FAST REG", "LOCAL_INV", "INV RKEY", "IB_WR_LOCAL_INV", "IB_WR_REG_MR"};
+  return names.contains(error.opcode) && !is_answer_of_peer(*error.status);
+}
+
 // No teardown brings these about.
 bool is_own_fault(const event::Completion& e) {
   return e.status == kernel::kLocalLength || e.status == kernel::kLocalProtection ||
@@ -271,8 +278,7 @@ class CompletionError : public Check {
     if (e && e->side == RT_SIDE_RECV && error.scene.qp->srq == 0 &&
         explain_short_receive(finding, error))
       return;
-    if (e && e->side == RT_SIDE_SEND &&
-        (e->opcode == kernel::kRegMr || e->opcode == kernel::kLocalInv)) {
+    if (is_about_a_key(error)) {
       finding.facts["meaning"] = "registration-failed";
       finding.blame("the device refused the key, or the MR was not in the state for it.");
       finding.advice =

@@ -45,7 +45,13 @@ class ConnectFailed : public Check {
     on_failure(hooks_that_are(Step::opens_channel), Stage::local_setup);
     on_failure(hooks_that_are(Step::logs_in), Stage::above_rdma);
     model.feed.on_return({Hook::cm_bind, Hook::cm_listen}, [this](Call& call) { on_listen(call); });
-    model.operations.on_end([this](const OperationPtr& attempt) { note_admission(*attempt); });
+    model.operations.on_end([this](const OperationPtr& attempt) {
+      // The kernel does not learn why a daemon has given its login up.
+      if (attempt->result != 0 && attempt->last_connection && attempt->protocol != nullptr &&
+          attempt->protocol->logs_in_from_user_space)
+        note(Stage::above_rdma, 0, attempt->last_connection, attempt, "");
+      note_admission(*attempt);
+    });
   }
 
   void conclude(Conclusion& conclusion) const override {
@@ -173,12 +179,14 @@ class ConnectFailed : public Check {
       const Connection& failed = *failure.connection;
       const bool same_caller = failed.owner == connection.owner && !failure.attempt &&
                                !failed.passive && failure.stage != Stage::listen;
-      // For a module, every login has the same owner: only the protocol's own retries count.
+      // For a module, every login has the same owner: only the protocol's own retries count, and
+      // the step from one address family to the other.
       const bool redirect = failure.status == kernel::kStaleConnection ||
                             failure.status == kernel::kCmRedirect ||
                             failure.status == kernel::kPortRedirect;
+      const bool other_family = is_ipv4(failed.remote.ip) != is_ipv4(connection.remote.ip);
       failure.made_up_for |= same_caller && failed.remote.port == connection.remote.port &&
-                             (failed.owner.pid != 0 || redirect);
+                             (failed.owner.pid != 0 || redirect || other_family);
     });
   }
 
@@ -192,8 +200,10 @@ class ConnectFailed : public Check {
       const bool was_connect = failure.attempt && failure.attempt->kind == attempt.kind &&
                                failure.protocol == attempt.protocol;
       const SessionPtr refused = was_connect ? failure.attempt->session : nullptr;
-      failure.made_up_for |= refused && failure.stage == Stage::above_rdma &&
-                             by_policy != nullptr && by_policy(failure.status) &&
+      // A daemon also follows a target that sends it on to another address.
+      const bool expected = attempt.protocol->logs_in_from_user_space ||
+                            (by_policy != nullptr && by_policy(failure.status));
+      failure.made_up_for |= refused && failure.stage == Stage::above_rdma && expected &&
                              refused->service == attempt.session->service;
     });
   }

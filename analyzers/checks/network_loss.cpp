@@ -111,13 +111,10 @@ class NetworkLoss : public Check {
     finding.say(
         fmt::format("The network stack refused a packet of about {}.", counted(bytes, "byte")));
     if (mismatch) {
-      const uint32_t smaller = own ? unsent.own_mtu : unsent.peer_mtu;
-      finding.facts["interface_mtu"] = smaller;
-      finding.blame(fmt::format("the MTUs differ: the path MTU is {}, but {} interface takes {}.",
-                                grouped(mtu), own ? qp.device->name + "'s" : "the peer's",
-                                counted(smaller, "byte")));
-      finding.advice =
-          fmt::format("give both ends the same MTU, and connect again; {} must pass.", ping);
+      blame_mtus(finding,
+                 fmt::format("the path MTU is {}, but {} interface", grouped(mtu),
+                             own ? qp.device->name + "'s" : "the peer's"),
+                 own ? unsent.own_mtu : unsent.peer_mtu, ping);
     } else {
       finding.blame(
           "a router has reported a smaller MTU, or this machine's firewall or queue dropped it.",

@@ -4,6 +4,7 @@
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
+#include "analyzers/findings/send_queue_waits.h"
 #include "analyzers/model/plugins.h"
 
 namespace rdmatrace {
@@ -11,7 +12,8 @@ namespace {
 
 class PostFailed : public Check {
  public:
-  explicit PostFailed(Model& model) : refusals_(model, explain), on_srqs_(model, explain_srq) {
+  explicit PostFailed(Model& model)
+      : refusals_(model, explain), on_srqs_(model, explain_srq), waits_(model) {
     model.feed.on<event::SrqPost>([this, &model](const event::SrqPost& post) {
       if (const auto pd = model.objects.pd(post.pd)) on_srqs_.add({post, pd});
     });
@@ -43,6 +45,7 @@ class PostFailed : public Check {
     for (const Scene& scene : conclusion.only_logged(Message::Kind::post_failed))
       explain(conclusion, {scene, scene.line->value("request"),
                            static_cast<int>(scene.line->number("result"))});
+    waits_.conclude(conclusion);
   }
 
  private:
@@ -226,6 +229,7 @@ class PostFailed : public Check {
 
   Incidents<Refusal> refusals_;
   Incidents<SrqRefusal> on_srqs_;
+  SendQueueWaits waits_;
 };
 
 }  // namespace

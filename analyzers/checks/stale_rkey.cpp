@@ -298,7 +298,7 @@ class StaleRkey : public Check {
       if (counts && time_of(*counts) >= scene.time && counts->last_invalidated != 0) {
         finding.facts["rkey"] = hex(counts->last_invalidated);
         finding.say(fmt::format(
-            "The command had key {}. The last key that a reply invalidated on {} is {}.",
+            "The command had key {}. The last key that a reply was seen to invalidate on {} is {}.",
             hex(mismatch.expected), qp_text(*mismatch.qp), hex(counts->last_invalidated)));
       }
     }

@@ -89,7 +89,8 @@ std::string problem_text(const FailedConnect& failure) {
       if (!failure.step.empty())
         return fmt::format("RDMA connected, and the failure lies above it: {} returned {}",
                            failure.step, result);
-      return "RDMA connected, and the Connect command failed" +
+      return fmt::format("RDMA connected, and the {} failed",
+                         failure.protocol != nullptr ? failure.protocol->login_noun : "login") +
              (failure.status == 0 ? "" : " with " + result) + failure.why;
     case Stage::listen:
       return (failure.status == kernel::kEaddrinuse      ? "the port is taken"
@@ -150,6 +151,11 @@ std::string connect_advice(const Conclusion& conclusion, const FailedConnect& fa
   }
   if (failure.status == kernel::kNoListener || failure.status == kernel::kEconnrefused)
     return "check that the target listens on that address and port.";
+  if (const ConnectionPtr& tried = failure.connection;
+      tried && failure.status == kernel::kEconnreset && !tried->paired && tried->device &&
+      tried->device->is_iwarp() && is_ipv4(tried->remote.ip))
+    return "connect over IPv6: a listener on all IPv6 addresses takes IPv4's TCP connections too, "
+           "and the kernel then drops them. Otherwise record the peer too.";
   if (logged && failure.status == kernel::kEtimedout)
     return "check the address, and the network between the two.";
   if (logged) return "analyze the peer's log together with this one.";
@@ -197,7 +203,7 @@ void describe_attempt(Finding& finding, const FailedConnect& failure) {
                                      " was removed, since the target said not to retry");
     finding.recovered |= by_itself && (session->last_live > time || asked);
   }
-  if (attempt.result < 0)
+  if (attempt.result < 0 && !attempt.protocol->logs_in_from_user_space)
     finding.consequences.push_back(
         fmt::format("the {} failed with {}", operation_text(attempt), errno_text(attempt.result)));
 }

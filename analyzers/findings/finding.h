@@ -27,6 +27,7 @@ struct Link {
     // The same in the traces of both ends.
     connection,
     qp_pair,
+    peer_id,
     address,  // only the network leads to those who talk to it
     service,
     // Within one trace.

@@ -13,8 +13,8 @@ void link_to(Finding& finding, const Qp& qp, const QpLife& life);
 Link consumer_link(const Owner& owner);
 Link service_link(std::string_view service);
 Link address_link(const Gid& address);
-// A target's log names a session by its number alone. That leads only to another trace.
-inline Link peer_id_link(uint32_t peer_id) { return {Link::To::qp_pair, peer_id}; }
+// A target's log names a session by its number alone.
+inline Link peer_id_link(uint32_t peer_id) { return {Link::To::peer_id, peer_id}; }
 Link device_link(std::string_view name);
 // Port 0 is one that is not known.
 Link port_link(std::string_view device, uint32_t port);

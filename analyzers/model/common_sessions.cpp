@@ -7,6 +7,27 @@
 namespace rdmatrace {
 namespace {
 
+// Those that a daemon carries out, from the making of the QP until the session is started or ended.
+class Logins {
+ public:
+  explicit Logins(Model& model) : model_(model) {}
+
+  void begin(const SessionPtr& session, const QpPtr& qp) {
+    if (session->protocol->logs_in_from_user_space && qp && !qp->existing && qp->connection &&
+        session->last_live.value_or(Time()) < qp->born)
+      open_[session] = model_.operations.begin_login(session, qp->connection, qp->born);
+  }
+
+  void end(const SessionPtr& session, int result) {
+    if (const auto login = open_.extract(session))
+      model_.operations.end_login(login.mapped(), result);
+  }
+
+ private:
+  Model& model_;
+  std::map<SessionPtr, OperationPtr> open_;
+};
+
 void open_session(Model& model, const event::Session& e) {
   const Protocol* protocol = protocol_of_module(text_of(e.module));
   if (protocol == nullptr || protocol->session_name == nullptr) return;
@@ -67,12 +88,23 @@ void note_outcome(Model& model, const Operation& operation) {
 
 void follow_common_sessions(Model& model) {
   Feed& feed = model.feed;
-  feed.on<event::Session>([&model](const event::Session& e) { open_session(model, e); });
-  feed.on<event::Channel>([&model](const event::Channel& e) {
-    if (const SessionPtr session = model.sessions.at(e.session))
-      model.connections.assign_channel(
-          Event(e.header), {session->protocol, false, 0, session, session->service}, e.cm_id, e.qp);
+  const auto logins = std::make_shared<Logins>(model);
+  feed.on<event::Session>([&model, logins](const event::Session& e) {
+    open_session(model, e);
+    if (e.live != 0) logins->end(model.sessions.at(e.session), 0);
   });
+  feed.on<event::Channel>([&model, logins](const event::Channel& e) {
+    const SessionPtr session = model.sessions.at(e.session);
+    if (!session) return;
+    model.connections.assign_channel(
+        Event(e.header), {session->protocol, false, 0, session, session->service}, e.cm_id, e.qp);
+    logins->begin(session, model.objects.qp(e.qp));
+  });
+  feed.on<event::SessionCall>([&model, logins](const event::SessionCall& e) {
+    logins->end(model.sessions.at(e.session), kernel::kEconnaborted);
+  });
+  model.sessions.closed.listen(
+      [logins](const SessionPtr& session) { logins->end(session, kernel::kEconnaborted); });
   feed.on<event::Gone>([&model](const event::Gone& e) {
     const SessionPtr session = e.kind == RT_OBJECT_SESSION ? model.sessions.at(e.object) : nullptr;
     if (!session) return;

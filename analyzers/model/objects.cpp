@@ -157,17 +157,19 @@ std::vector<DevicePtr> Objects::devices_of(const Driver* driver, std::string_vie
   return only ? alike : named;
 }
 
-// The scope is "device/NAME/PORT".
+// The scope is "device/NAME/PORT". A GID's VLAN follows it.
 void Objects::note_gid(const event::Setting& setting) {
-  if (!text_of(setting, setting.key).starts_with("gid")) return;
-  const auto scope = split(text_of(setting, setting.scope), "/");
-  Gid gid{};
-  if (scope.size() != 3 ||
-      inet_pton(AF_INET6, std::string(text_of(setting, setting.value)).c_str(), gid.data()) != 1)
-    return;
   constexpr size_t kMaxGids = 1024;
-  for (const auto& [address, known] : devices_) {
-    if (known->name == scope[1] && known->gids.size() < kMaxGids) known->gids.insert(gid);
+  const std::string_view key = text_of(setting, setting.key);
+  if (!key.starts_with("gid") && !key.starts_with("vlan")) return;
+  const auto scope = split(text_of(setting, setting.scope), "/");
+  const DevicePtr known = scope.size() == 3 ? device_named(scope[1]) : nullptr;
+  if (!known || known->gids.size() == kMaxGids) return;
+  const std::string value(text_of(setting, setting.value));
+  if (key.starts_with("vlan")) {
+    known->vlans[last_gid_] = parse_number<uint32_t>(value).value_or(0);
+  } else if (inet_pton(AF_INET6, value.c_str(), last_gid_.data()) == 1) {
+    known->gids.insert(last_gid_);
   }
 }
 

@@ -88,6 +88,7 @@ class Objects {
   std::vector<std::function<void(const QpPtr&)>> qp_deaths_;
 
   std::vector<std::function<void(const DevicePtr&)>> device_deaths_;
+  Gid last_gid_{};
   std::optional<Time> last_device_removal_;
   uint64_t serial_ = 0;
   bool io_missed_ = false;

@@ -213,20 +213,41 @@ void Operations::leave_step(Call& call) {
   if (operation.kind == OperationKind::qp_teardown) finish(call);
 }
 
+OperationPtr Operations::begin_login(const SessionPtr& session, const ConnectionPtr& connection,
+                                     Time since) {
+  auto login = std::make_shared<Operation>();
+  login->serial = model_.objects.next_serial();
+  login->kind = session->last_live ? OperationKind::reconnect : OperationKind::connect;
+  login->name = login->noun = session->last_live ? "reconnect" : "connect";
+  login->protocol = session->protocol;
+  login->belongs_to(session);
+  login->begin = since;
+  login->objects_born = std::min(session->born, since);
+  login->last_connection = connection;
+  login->start_reconnecting(since);
+  return login;
+}
+
+void Operations::end_login(const OperationPtr& login, int result) {
+  finish(login, model_.feed.now(), result);
+}
+
 void Operations::finish(Call& call) {
-  if (!is_root(call)) return;
-  Operation& operation = *call.operation;
-  operation.end = call.end;
-  operation.result = call.result;
-  end_freeing(operation, call.end);
-  if (operation.reconnecting_since) {
-    add_phase(operation, "reconnect", call.end - *operation.reconnecting_since);
-  }
+  if (is_root(call)) finish(call.operation, call.end, call.result);
+}
+
+void Operations::finish(const OperationPtr& finished, Time end, int result) {
+  Operation& operation = *finished;
+  operation.end = end;
+  operation.result = result;
+  end_freeing(operation, end);
+  if (operation.reconnecting_since)
+    add_phase(operation, "reconnect", end - *operation.reconnecting_since);
   if (operation.session) {
-    if (operation.session->operation.lock() == call.operation) operation.session->operation.reset();
+    if (operation.session->operation.lock() == finished) operation.session->operation.reset();
     operation.live_after = model_.objects.live_counts();
   }
-  for (const auto& handler : handlers_) handler(call.operation);
+  for (const auto& handler : handlers_) handler(finished);
 }
 
 }  // namespace rdmatrace

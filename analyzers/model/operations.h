@@ -106,6 +106,9 @@ class Operations {
   void on_end(std::function<void(const OperationPtr&)> handler) {
     handlers_.push_back(std::move(handler));
   }
+  // For one that is made of several calls, of any thread. Its protocol tells when it is over.
+  OperationPtr begin_login(const SessionPtr& session, const ConnectionPtr& connection, Time since);
+  void end_login(const OperationPtr& login, int result);
   // Whether somebody has removed a target port or a device between then and now.
   bool removal_since(Time time) const { return last_removal_ >= time; }
   std::optional<Time> last_removal() const { return last_removal_; }
@@ -116,6 +119,7 @@ class Operations {
   void enter_step(Call& call);
   void leave_step(Call& call);
   void finish(Call& call);
+  void finish(const OperationPtr& finished, Time end, int result);
 
   Model& model_;
   std::vector<std::function<void(const OperationPtr&)>> handlers_;

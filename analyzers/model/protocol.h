@@ -83,6 +83,7 @@ struct Remedies {
   std::string_view garbled_login = {};
   std::string_view garbled_login_cause = {};
   std::string_view ignored_disconnect = {};
+  std::string_view full_send_queue = {};
 };
 
 struct Protocol {
@@ -95,7 +96,9 @@ struct Protocol {
   std::string_view session_noun = "session";
   std::string_view channel_noun = "channel";  // empty if a session has only one
   std::string_view control_channel = {};      // the name of channel 0, if that carries no I/O
-  Hook session_hook = Hook::none;             // while it is armed, every session is known
+  std::string_view login_noun = "Connect command";
+  bool logs_in_from_user_space = false;  // so no one call is the whole of it
+  Hook session_hook = Hook::none;        // while it is armed, every session is known
   std::span<const OperationRoot> operations = {};
   std::span<const Step> steps = {};
   Remedies remedies = {};

@@ -20,6 +20,8 @@ struct Driver;
 struct Protocol;
 
 using Gid = std::array<uint8_t, 16>;
+// IPv4 is mapped into IPv6.
+inline bool is_ipv4(const Gid& ip) { return ip[0] == 0 && ip[10] == 0xff && ip[11] == 0xff; }
 // What a driver's own queues hold. Only one driver has an event for it so far.
 using QueueContents = event::RxeQueues;
 
@@ -53,6 +55,7 @@ struct Device {
   std::optional<Time> removal;
   const Driver* driver = nullptr;  // null if we know no more of it than the core shows
   std::set<Gid> gids;
+  std::map<Gid, uint32_t> vlans;
   std::map<uint32_t, std::string> interfaces;  // by port
 
   bool is_iwarp() const { return facts.node_type == kernel::kNodeIwarp; }
@@ -142,7 +145,6 @@ struct Qp;
 struct QpRoute {
   Gid source = {};
   std::string interface = {};
-  uint32_t interface_mtu = 0;
   uint32_t mtu = 0;            // the payload of a packet
   uint8_t timeout = 0;         // an acknowledgement may take 4.096 us * 2^timeout
   DevicePtr peer_device = {};  // if it is on this machine

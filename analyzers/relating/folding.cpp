@@ -140,8 +140,9 @@ class Folder {
     if (is_of_network(depth) && !may_follow_from_network(depth, effect)) return false;
     const bool nearer = depth < effect.depth ||
                         (depth == effect.depth && (kind != effect.kind || trace != effect.trace));
-    // Within one trace, equal numbers are those of other devices.
-    if (link.to == Link::To::qp_pair && trace == effect.trace) return false;
+    // Within one trace, equal numbers are those of other devices and sessions.
+    if ((link.to == Link::To::qp_pair || link.to == Link::To::peer_id) && trace == effect.trace)
+      return false;
     return nearer &&
            (!recovered || effect.recovered || effect.as_effect == Finding::AsEffect::nothing);
   }

@@ -21,7 +21,7 @@ ENTER(rxe_resend_timer) {
   __u32 mtu = mtu_bytes(READ(qp, attr.path_mtu));
   __u32 rest = READ(oldest, dma.length) - ((position - READ(oldest, first_psn)) & PSN_MASK) * mtu;
   SEND(resend) {
-    e->qp = (__u64)RXE_BASE(qp, ibqp);
+    e->qp = (__u64)FIELD(qp, ibqp);
     e->waited_ns = 4096ULL << READ(qp, attr.timeout) % 32;
     e->position = position;
     e->sent = next;

@@ -3,7 +3,7 @@
 // are called through a pointer, or that every known build keeps, are hooked.
 #include "bpf/async_events.h"
 #include "bpf/protocols/nvme_types.h"
-#include "bpf/qp_io.h"
+#include "bpf/protocols/sessions.h"
 
 // clang-format off
 struct rdma_cm_id { void* context; struct ib_qp* qp; } KERNEL_TYPE;
@@ -127,8 +127,7 @@ ENTER(nvme_timeout) {
     e->awaited = READ(request, ref.refs.counter);
     e->state = READ(ctrl, state);
   }
-  send_qp_counts(p, qp, RT_AT_TIMEOUT);
-  finish_with_queues(p, qp, RT_AT_TIMEOUT);
+  finish_timeout(p, qp);
 }
 
 // Argument: a QP that this module owns.

@@ -1,8 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "loader/sources/device_values.h"
 
+#include "base/strings.h"
+
 namespace rdmatrace {
 namespace {
+
+// Empty unless the interface is a VLAN's. Its file starts with "NAME  VID: 100".
+std::string vlan_of(const Path& root, const std::string& interface) {
+  const std::string text = read_value(root / "proc/net/vlan" / interface);
+  const auto words = split(text, " \t");
+  return words.size() > 2 && words[1] == "VID:" ? std::string(words[2]) : "";
+}
 
 void read_port_values(const Path& root, const Path& port, const std::string& scope,
                       const ValueSink& sink) {
@@ -12,7 +21,9 @@ void read_port_values(const Path& root, const Path& port, const std::string& sco
   for (int index = 0; index < 16; ++index) {
     const std::string slot = std::to_string(index);
     const std::string gid = read_value(port / "gids" / slot);
-    if (gid.find_first_not_of("0:") != std::string::npos) sink(scope, "gid" + slot, gid);
+    if (gid.find_first_not_of("0:") == std::string::npos) continue;
+    sink(scope, "gid" + slot, gid);
+    sink(scope, "vlan" + slot, vlan_of(root, read_value(port / "gid_attrs/ndevs" / slot)));
   }
   const std::string netdev = read_value(port / "gid_attrs/ndevs/0");
   sink(scope, "netdev", netdev);

@@ -12,6 +12,7 @@
 namespace rdmatrace {
 namespace {
 
+// The binary is static, and Debian has no such libmnl.
 template <typename T>
 T netlink_value(std::string_view bytes) {
   T value{};

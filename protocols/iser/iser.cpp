@@ -77,8 +77,12 @@ const Protocol& protocol() {
       .wordings = {kWordings, "iser", "session", "ib_iser"},
       .function_prefixes = "iser_ isert_",
       .channel_noun = "",
+      .login_noun = "login",
+      .logs_in_from_user_space = true,
       .session_hook = Hook::iser_bind,
       .operations = kOperations,
+      .remedies = {.refused_login = "check the target's name, its ACLs and the CHAP secrets; "
+                                    "iscsid's log has the login's status."},
       .describe_operation = describe_common_operation,
       .session_name = session_name,
       .command_name = scsi_command_name,

@@ -61,6 +61,9 @@ const Protocol& protocol() {
       .session_hook = Hook::nfs_connect,
       .operations = kOperations,
       .steps = kSteps,
+      .remedies = {.full_send_queue =
+                       "if I/O is slow or hangs, look at the network, since only completions make "
+                       "room; on the server, sunrpc.svc_rdma.max_requests sizes the queue."},
       .describe_operation = describe_common_operation,
       .session_name = session_name,
       .describe_session = describe_session,

@@ -6,23 +6,35 @@
 namespace rdmatrace::nfs {
 namespace {
 
-// A line is "SERVER:PATH FOLDER TYPE OPTIONS ...".
+// "device SERVER:PATH mounted on FOLDER ..." starts each mount, and "xprt: rdma ..." counts for it.
 void read_mounts(Settings& settings) {
-  const std::string mounts = read_value(settings.root() / "proc/1/mounts");
+  constexpr size_t kEmptySendQueue = 27;
+  const std::string mounts = read_value(settings.root() / "proc/1/mountstats");
   std::map<std::string, std::string> folders;
+  std::vector<std::string_view> mount;
   for (const std::string_view line : split(mounts, "\n")) {
-    const auto words = split(line, " ");
-    if (words.size() < 4 || !contains(words[3], "proto=rdma")) continue;
-    std::string& known = folders[std::string(words[0].substr(0, words[0].find(":/")))];
-    known.append(known.empty() ? "" : ", ").append(words[1]);
+    const auto words = split(line, " \t");
+    if (words.size() > 4 && words[0] == "device") mount = words;
+    if (words.size() <= kEmptySendQueue || words[1] != "rdma" || mount.empty()) continue;
+    const std::string server(mount[1].substr(0, mount[1].find(":/")));
+    std::string& known = folders[server];
+    if (known.empty())
+      settings.note("nfs/" + server, "send_queue_waits", std::string(words[kEmptySendQueue]));
+    known.append(known.empty() ? "" : ", ").append(mount[4]);
   }
   for (const auto& [server, known] : folders) settings.note("nfs/" + server, "mount_path", known);
+}
+
+void read_nfs_settings(Settings& settings) {
+  read_mounts(settings);
+  settings.note("nfs", "send_queue_waits",
+                read_value(settings.root() / "proc/sys/sunrpc/svc_rdma/rdma_stat_sq_starve"));
 }
 
 }  // namespace
 
 RecordingProfile recording_profile() {
-  return {.read_settings = read_mounts,
+  return {.read_settings = read_nfs_settings,
           .frames = {"nfs"},
           .transport = "NFS over RDMA",
           .mount_option = "proto=rdma"};

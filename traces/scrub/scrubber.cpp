@@ -93,15 +93,10 @@ void Scrubber::study_ranges(Event event, const EventSchema& schema) {
     if (field.name == "iova") addresses_.add(field.integer(event), value("length"));
     if (field.name == "mr_iova") addresses_.add(field.integer(event), value("mr_length"));
   }
-  if (const auto* nak = event.as<event::Nak>(); nak != nullptr && nak->holder != RT_HOLDER_NONE) {
-    const Address low = std::min<Address>(nak->iova, nak->mr_iova);
-    addresses_.add(low, std::max<Address>(nak->iova, nak->mr_iova) - low);
-  }
-  if (const auto* key = event.as<event::LocalKey>();
-      key != nullptr && key->holder != RT_HOLDER_NONE) {
-    const Address low = std::min<Address>(key->iova, key->mr_iova);
-    addresses_.add(low, std::max<Address>(key->iova, key->mr_iova) - low);
-  }
+  // An access and the MR that refused it keep their distance.
+  if (value("holder") == RT_HOLDER_NONE) return;
+  const auto [low, high] = std::minmax<Address>({value("iova"), value("mr_iova")});
+  if (low != 0) addresses_.add(low, high - low);
 }
 
 void Scrubber::study_setting(const event::Setting& setting) {

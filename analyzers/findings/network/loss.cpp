@@ -2,6 +2,7 @@
 #include "analyzers/findings/network/loss.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 
 #include "base/text.h"
@@ -121,6 +122,33 @@ uint64_t rise_at(const Loss& loss, size_t end, Counted meaning, Time from, Time 
   if (side == nullptr) return 0;
   return side->model.counters.sum(loss.ends.at(end).device, meaning, from + side->shift,
                                   to + side->shift);
+}
+
+void show_path(Finding& finding, const Qp& qp, const QpLife& life) {
+  std::vector<std::string> parts;
+  const auto add = [&](const std::string& fact, Value value, std::string text) {
+    finding.facts[fact] = std::move(value);
+    parts.push_back(std::move(text));
+  };
+  const QpRoute& route = life.route;
+  if (!route.interface.empty()) add("interface", route.interface, "interface " + route.interface);
+  if (const auto vlan = qp.device->vlans.find(local_address(qp)); vlan != qp.device->vlans.end())
+    add("vlan", vlan->second, fmt::format("VLAN {}", vlan->second));
+  if (route.mtu != 0) add("path_mtu", route.mtu, "path MTU " + grouped(route.mtu));
+  if (route.timeout != 0) {
+    const Duration wait = 4096ns * (uint64_t{1} << route.timeout % 32);
+    add("ack_timeout_seconds", seconds(wait), "timeout " + time_text(wait));
+  }
+  if (life.retry_count)
+    add("retry_count", *life.retry_count, fmt::format("retry_cnt {}", *life.retry_count));
+  if (!parts.empty()) finding.say(fmt::format("Its path: {}.", fmt::join(parts, ", ")));
+}
+
+void blame_mtus(Finding& finding, std::string_view interface, uint32_t mtu, std::string_view ping) {
+  finding.facts["interface_mtu"] = mtu;
+  finding.blame(fmt::format("the MTUs differ: {} takes {}.", interface, counted(mtu, "byte")));
+  finding.advice =
+      fmt::format("give both ends the same MTU, and connect again; {} must pass.", ping);
 }
 
 std::string ping_command(const Gid& from, const Gid& to, uint32_t bytes) {

@@ -26,6 +26,10 @@ inline uint64_t rise_at(const Loss& loss, size_t end, Counted meaning) {
 
 void explain_loss(Conclusion& conclusion, const Loss& loss);
 
+// What is known of the QP's interface, VLAN, path MTU, timeout and retries.
+void show_path(Finding& finding, const Qp& qp, const QpLife& life);
+void blame_mtus(Finding& finding, std::string_view interface, uint32_t mtu, std::string_view ping);
+
 // What a RoCE packet needs besides its payload.
 constexpr uint32_t kRoceHeaders = 60;
 // "ping -M do -s 4128 -I FROM TO", which sends IP packets of that size.

@@ -292,13 +292,9 @@ class LossStory {
       finding = &add(
           fmt::format("packets from {} are too large for {}", name(from), too_small->device->name),
           "mtu-mismatch");
-      finding->facts["interface_mtu"] = too_small->interface_mtu;
       show_stall(*finding, sender);
-      finding->blame(fmt::format("the MTUs differ: the interface of {} takes {}.",
-                                 too_small->device->name,
-                                 counted(too_small->interface_mtu, "byte")));
-      finding->advice = fmt::format("give both ends the same MTU, and connect again; {} must pass.",
-                                    ping(from, bytes));
+      blame_mtus(*finding, "the interface of " + too_small->device->name, too_small->interface_mtu,
+                 ping(from, bytes));
     } else if (large && small_pass) {
       finding =
           &add(fmt::format("large packets from {} do not reach {}", name(from), name(1 - from)),
@@ -332,12 +328,10 @@ class LossStory {
 
   void show_stall(Finding& finding, size_t sender) const {
     const Stall& stall = *loss_.ends[sender].longest;
-    const uint32_t mtu = stall.life->route.mtu;
-    if (mtu != 0) finding.facts["path_mtu"] = mtu;
-    finding.say(fmt::format("{}{} {} a packet of {} {} in vain.{}", loss_.sides[sender]->label,
+    finding.say(fmt::format("{}{} {} a packet of {} {} in vain.", loss_.sides[sender]->label,
                             qp_text(*stall.qp), stall.is_read ? "asked for" : "resent",
-                            counted(stall.payload, "byte"), counted(stall.timeouts, "time"),
-                            mtu == 0 ? "" : fmt::format(" Its path MTU is {}.", grouped(mtu))));
+                            counted(stall.payload, "byte"), counted(stall.timeouts, "time")));
+    show_path(finding, *stall.qp, *stall.life);
     show_ends(finding);
     show_cost(finding);
     finding.caused_by = stall.begin - loss_.sides[sender]->shift + 1s;

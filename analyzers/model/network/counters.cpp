@@ -80,9 +80,12 @@ void Counters::add(const DevicePtr& device, Rise rise) {
 uint64_t Counters::sum(const DevicePtr& device, Counted meaning, Time from, Time to) const {
   const auto found = rises_.find(device);
   if (found == rises_.end()) return 0;
+  const std::vector<Rise>& rises = found->second;
   uint64_t sum = 0;
-  for (const Rise& rise : found->second)
-    sum += rise.meaning == meaning && rise.to >= from && rise.from <= to ? rise.amount : 0;
+  auto rise = std::partition_point(rises.begin(), rises.end(),
+                                   [&](const Rise& one) { return one.to < from; });
+  for (; rise != rises.end(); ++rise)
+    sum += rise->meaning == meaning && rise->from <= to ? rise->amount : 0;
   return sum;
 }
 

@@ -57,7 +57,6 @@ std::shared_ptr<LossEpisode> Resends::episode_of(const QpPtr& qp, Time since) {
   LossAtEnd& own = end_of(*episode, *qp);
   LossAtEnd& other = episode->ends[&own == episode->ends.data() ? 1 : 0];
   own.device = qp->device;
-  if (own.route.mtu == 0) own.route = qp->life->route;
   if (!other.device) other.device = peer_device_of(*qp);
   for (LossAtEnd& end : episode->ends) {
     if (end.interface_mtu == 0) end.interface_mtu = routes_.interface_mtu(end.device);

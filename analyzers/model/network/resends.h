@@ -35,8 +35,6 @@ struct LossAtEnd {
   bool overtaken = false;
   std::shared_ptr<const Stall> longest = {};
   uint32_t smallest_stuck = UINT32_MAX;  // payload
-  // Of its first QP.
-  QpRoute route = {};
   uint32_t interface_mtu = 0;
 };
 

@@ -100,10 +100,7 @@ void Routes::read_path(const event::QpPath& path) {
     join_by_socket(qp, {route.source, path.source_port},
                    {qp->life->dest_gid, path.destination_port});
   if (path.mtu != 0) route.mtu = path.mtu;
-  if (path.interface_mtu != 0) {
-    route.interface = text_of(path.interface);
-    route.interface_mtu = path.interface_mtu;
-  }
+  if (path.interface[0] != 0) route.interface = text_of(path.interface);
   if (path.timeout != 0)
     std::tie(route.timeout, qp->life->retry_count) = std::pair(path.timeout, path.retry_cnt);
 }

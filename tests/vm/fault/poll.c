@@ -57,6 +57,11 @@ static bool is_host_send(const struct ib_wc* wc) {
          fault_owned_by(wc->qp->pd, "nvme_rdma");
 }
 
+// Such a softirq may run inside a probe, and its own probes are then skipped. unseen.c is for that.
+static bool interrupts_a_task(void) {
+  return in_serving_softirq() && !is_idle_task(current) && !strstarts(current->comm, "ksoftirqd/");
+}
+
 noinline int fault_poll_cq(struct ib_cq* cq, int entries, struct ib_wc* wc) {
   FAULT_DEVICE(device, cq->device);
   int polled;
@@ -64,7 +69,7 @@ noinline int fault_poll_cq(struct ib_cq* cq, int entries, struct ib_wc* wc) {
   if (is_held(cq)) return 0;
   if (cq == READ_ONCE(stalled)) fault_block_while(&fault_parameters.block_cq_worker);
   polled = device->real.poll_cq(cq, entries, wc);
-  for (int i = 0; i < polled && FAULT(fail_completions) > 0; i++) {
+  for (int i = 0; i < polled && FAULT(fail_completions) > 0 && !interrupts_a_task(); i++) {
     if (is_host_send(&wc[i]) && FAULT_STRIKES(fail_completions)) {
       wc[i].status = IB_WC_RETRY_EXC_ERR;
       wc[i].vendor_err = VENDOR_ERROR;

@@ -11,8 +11,8 @@ from .host import RigError
 # libc and libstdc++ come with the cross compiler. fmt's CMake package
 # insists on its shared library, though only the headers are used.
 PACKAGES = """
-    libbpf-dev libcli11-dev libelf-dev libfmt-dev libfmt9 liblzma-dev
-    libprotozero-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
+    libbpf-dev libbz2-dev libcli11-dev libdw-dev libelf-dev libfmt-dev libfmt9
+    liblzma-dev libprotozero-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
 """.split()
 
 

@@ -69,7 +69,7 @@ def test_24_queues(guest):
     assert_phases_add_up(report.resets)
 
 
-@on("6.12", full=["6.1", "newest"])
+@on("6.12", full=["6.12/siw", "6.1", "newest"])
 @sample("healthy-srp")
 def test_srp(guest, driver):
     guest.run("lab device-up && lab srp-up")

@@ -15,7 +15,8 @@ def provoke(guest, fault):
 
 @on("6.12/siw", full=["6.12", "6.1"])
 def test_error_completion(guest):
-    facts = provoke(guest, "fail_completions=1").only("completion-error")["facts"]
+    struck = f"fail_completions=1; until [ $(lab fault fail_completions) = 0 ]; do {READ}; done"
+    facts = provoke(guest, struck).only("completion-error")["facts"]
     assert (facts["status"], facts["vendor_err"]) == ("RETRY_EXC_ERR", "0x81")
     assert (facts["opcode"], facts["length"], facts["controller"]) == ("SEND", 64, "nvme0")
     assert facts["flushes"] > 0
@@ -25,6 +26,8 @@ def test_error_completion(guest):
 def test_failed_registration_shows_the_history(guest):
     facts = provoke(guest, "bad_reg_index=1").only("completion-error")["facts"]
     assert (facts["opcode"], facts["meaning"]) == ("REG_MR", "registration-failed")
+    # The driver's own probe tells, which no skipped poll can hide: only it sees the damaged key.
+    assert int(facts["key"], 16) >> 8 != int(facts["history"][-1]["key"], 16) >> 8
     assert [step["action"] for step in facts["history"]].count("registered") >= 2
 
 

@@ -52,7 +52,7 @@ END
 }
 
 lab_iser_login() {
-    local node=(--mode node --targetname "$IQN" --interface iser
+    local node=(--mode node --targetname "${LAB_IQN:-$IQN}" --interface iser
         --portal "${LAB_TARGET:-$(own_address)}:3260")
     modprobe -a sd_mod ib_iser
     exists /run/lab-iscsid.pid || start_iscsid
