@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analyzers/findings/splats/hung_tasks.h"
 #include "analyzers/model/driver.h"
 #include "analyzers/relating/other_logs.h"
 #include "traces/events/names.h"
@@ -42,6 +43,8 @@ TraceSummary summarize(const std::string& name, const Model& model) {
   TraceSummary summary{name, model.recording.machine()};
   summary.log_only = model.recording.is_log();
   summary.notes = log_notes(model);
+  if (std::string hung = other_hung_tasks(model); !hung.empty())
+    summary.notes.push_back(std::move(hung));
   summary.active = active_in(model);
   summary.span = model.span();
   summary.events = model.events;

@@ -7,5 +7,5 @@ list(TRANSFORM protocols PREPEND protocols/)
 list(TRANSFORM adapters PREPEND adapters/)
 
 include(BpfObjects)
-add_bpf_objects(rdmatrace_bpf vmlinux ib_core driver rdma_rxe siw rdma_cm ib_uverbs ${protocols}
-                ${adapters})
+add_bpf_objects(rdmatrace_bpf vmlinux ib_core driver rdma_rxe siw rdma_cm iw_cm ib_cm ib_uverbs
+                ${protocols} ${adapters})

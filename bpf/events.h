@@ -288,6 +288,15 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
 #define RT_FIELDS_request_timeout(F) F(u64, session, address) F(u64, qp, address) \
   F(char32, command, word) F(u32, opcode, hex) F(u32, tag, number) F(u32, channel, number)
 
+// ---- What a splat is read with ----
+
+// An id of rdma_cm, iw_cm or ib_cm was made or destroyed. The hook tells which.
+#define RT_FIELDS_cm_id(F) F(u64, id, address)
+// Where a frame lies in the source: one "FUNCTION FILE:LINE" a line, the innermost first. `member`
+// is what a NULL dereference there was after. `module` is empty for vmlinux.
+#define RT_FIELDS_source(F) F(u64, offset, hex) F(text, module, word) F(text, symbol, word) \
+  F(text, places, word) F(text, member, word)
+
 #define RT_EVENTS(E) \
   E(1, schema, Schema) E(2, environment, Environment) E(3, symbol, Symbol) E(4, setting, Setting) \
   E(5, probe, Probe) E(6, module, Module) E(7, log, Log) E(8, clock, Clock) E(9, tick, Tick) \
@@ -312,7 +321,7 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
   E(64, qp_path, QpPath) E(65, resend, Resend) E(66, gap, Gap) E(67, link, Link) \
   E(68, ip_address, IpAddress) E(69, terminate, Terminate) E(70, local_key, LocalKey) \
   E(71, session, Session) E(72, channel, Channel) E(73, session_call, SessionCall) \
-  E(74, request_timeout, RequestTimeout)
+  E(74, request_timeout, RequestTimeout) E(75, cm_id, CmId) E(76, source, Source)
 
 #define RT_DECLARE_FIELD(type, name, meaning) rt_##type name;
 #define RT_DECLARE_EVENT(id, name, Name) \

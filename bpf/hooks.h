@@ -164,7 +164,13 @@ enum rt_hook_option {
   H(125, iser_destroy, ib_iser, 0, "iscsi_iser_session_destroy") \
   H(126, iscsi_abort, libiscsi, 0, "iscsi_eh_abort") \
   H(127, isert_release, ib_isert, RT_ANY_CLONE, "isert_wait_conn") \
-  H(128, srp_abort, ib_srp, 0, "srp_abort")
+  H(128, srp_abort, ib_srp, 0, "srp_abort") \
+  \
+  H(129, cm_create_id, rdma_cm, RT_ANY_CLONE, "__rdma_create_id") \
+  H(130, iw_create_id, iw_cm, 0, "iw_create_cm_id") \
+  H(131, iw_destroy_id, iw_cm, 0, "destroy_cm_id iw_destroy_cm_id") \
+  H(132, ib_create_id, ib_cm, RT_ANY_CLONE, "cm_alloc_id_priv ib_create_cm_id") \
+  H(133, ib_destroy_id, ib_cm, 0, "cm_destroy_id ib_destroy_cm_id")
 
 #define RT_DECLARE_HOOK(id, name, module, options, symbols) RT_HOOK_##name = (id),
 enum rt_hook { RT_HOOK_NONE, RT_HOOKS(RT_DECLARE_HOOK) RT_HOOK_COUNT };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // Connections, of kernel and user consumers alike.
+#include "bpf/cm_ids.h"
 #include "bpf/network/paths.h"
 #include "bpf/owner.h"
 
@@ -118,6 +119,7 @@ ENTER(cm_disconnect) {
 }
 RETURNS_INT(cm_disconnect)
 
+MAKES_ID(cm_create_id)
 OBJECT_CALL(cm_destroy_id, RETURNS_VOID)
 
 // Argument: the resource tracker's entry of an id that is older than the recording.

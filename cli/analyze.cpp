@@ -10,8 +10,10 @@
 #include "analyzers/timeline/timeline_collector.h"
 #include "base/console.h"
 #include "base/output_file.h"
+#include "base/text.h"
 #include "cli/reading/input.h"
 #include "cli/support.h"
+#include "loader/kernel/debug_files.h"
 #include "reports/html/html_report.h"
 #include "reports/json/json_report.h"
 #include "reports/text/text_report.h"
@@ -32,6 +34,23 @@ void refuse_to_replace_other_data(const std::string& path) {
               "give the page a name of its own: --html report.html");
 }
 
+// The answers are no events of the trace, so they pass by its count.
+void add_source_lines(Model& model, const std::string& debuginfo) {
+  DebugFiles files(debuginfo, model.recording.machine().release);
+  bool answered = false;
+  const std::vector<SourceQuery> queries = model.sources.take_queries();
+  for (const SourceQuery& query : queries) {
+    const std::optional<OwnedEvent> answer = files.answer(query);
+    if (answer) model.sources.note(*answer->view().as<event::Source>());
+    answered |= answer.has_value();
+  }
+  std::vector<std::string> refusals = files.take_refusals();
+  if (refusals.empty() && !answered && !queries.empty() && !debuginfo.empty())
+    refusals.push_back(debuginfo + " has no vmlinux or module of the stacks");
+  for (const std::string& refusal : refusals)
+    write_stderr("rdmatrace: " + printable(refusal) + "\n");
+}
+
 }  // namespace
 
 int analyze(const AnalyzeOptions& options) {
@@ -46,9 +65,12 @@ int analyze(const AnalyzeOptions& options) {
 
   std::deque<TimelineCollector> collectors;
   Analysis analysis(options.checks);
+  std::vector<Model*> models;
   read_inputs(options.files, analysis, [&](TraceAnalysis& trace) {
+    models.push_back(&trace.model());
     if (page) collectors.emplace_back(trace.model());
   });
+  for (Model* model : models) add_source_lines(*model, options.debuginfo);
   const Report report = analysis.report();
   // First, since `| head` may end us while we print.
   if (page) {

@@ -11,6 +11,7 @@ namespace rdmatrace {
 struct AnalyzeOptions {
   std::vector<std::string> files;
   bool json = false;
+  std::string debuginfo;
   std::string html;  // where the page goes; empty for none
   CheckOptions checks;
 };

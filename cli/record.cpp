@@ -149,6 +149,7 @@ class RecordingLoop {
 
   void pass_requests() {
     for (const Lookup& lookup : trace_.model().watchdog.take_requests()) recorder_->look_up(lookup);
+    recorder_->look_up_sources(trace_.model().sources.take_queries());
   }
 
   void step() {

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/console.h"
+#include "base/text.h"
 #include "loader/probes/inventory.h"
 #include "loader/sources/driver_resources.h"
 #include "traces/events/test_marker.h"
@@ -43,7 +45,8 @@ Recorder::Recorder(const RecordingProfiles& profiles, const ProbeOptions& option
       links_(post_),
       settings_(profiles, "/", post_),
       stacks_(profiles, post_),
-      test_results_("/proc", post_) {
+      test_results_("/proc", post_),
+      debug_files_(options.debuginfo, read_value("/proc/sys/kernel/osrelease")) {
   rings_.drain();
   query_devices();
   rings_.drain();
@@ -218,10 +221,8 @@ void Recorder::look_up(const Lookup& lookup) {
       sampling_.submit([this, lookup] { stacks_.sample(lookup.thread, lookup.occasion); });
       return;
     case Lookup::Kind::snapshot:
-      sampling_.submit([this, lookup] {
-        for (const Address qp : lookup.qps) inspect_qp(qp, lookup.occasion);
-        stacks_.sample_blocked_workers(lookup.occasion);
-      });
+      look_up({Lookup::Kind::qps, occasion, 0, lookup.qps});
+      sampling_.submit([this, occasion] { stacks_.sample_blocked_workers(occasion); });
       reading_.submit([this, occasion] { settings_.read_profiles(occasion); });
       return;
     case Lookup::Kind::key_history:
@@ -241,6 +242,17 @@ void Recorder::look_up(const Lookup& lookup) {
       reading_.submit([this, occasion] { post_driver_resources(profiles_, "/", occasion, post_); });
       return;
   }
+}
+
+void Recorder::look_up_sources(std::vector<SourceQuery> queries) {
+  if (queries.empty()) return;
+  source_reading_.submit([this, queries = std::move(queries)] {
+    for (const SourceQuery& query : queries) {
+      if (std::optional<OwnedEvent> answer = debug_files_.answer(query)) post(std::move(*answer));
+    }
+    for (const std::string& refusal : debug_files_.take_refusals())
+      write_stderr("rdmatrace: " + printable(refusal) + "\n");
+  });
 }
 
 // The model knows the time only from events. It needs it often while calls may be open.
@@ -329,7 +341,8 @@ bool Recorder::wait_for(std::initializer_list<Worker*> workers, const EventSink&
 bool Recorder::finish(rt_end_reason reason, int status, const EventSink& sink) {
   reading_.submit([this] { settings_.read_devices(RT_AT_END); });
   verdict_reading_.submit([this] { test_results_.look(); });
-  bool idle = wait_for({&arming_, &reading_, &sampling_, &verdict_reading_}, sink);
+  bool idle =
+      wait_for({&arming_, &reading_, &sampling_, &verdict_reading_, &source_reading_}, sink);
   stage_ = Stage::ending;
   // Twice, since a skipped program counts only when two readings show it.
   arming_.submit([this] {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/worker.h"
+#include "loader/kernel/debug_files.h"
 #include "loader/probes/call_pairing.h"
 #include "loader/probes/command_filter.h"
 #include "loader/probes/probes.h"
@@ -32,6 +33,7 @@ class Recorder {
   // Waits briefly for events or for `other_fd`, then passes on those whose order is certain.
   void poll(int other_fd, const EventSink& sink);
   void look_up(const Lookup& lookup);
+  void look_up_sources(std::vector<SourceQuery> queries);
   // Ends the stream. False if a look-up is stuck in the kernel: the destructor would wait for it.
   bool finish(rt_end_reason reason, int status, const EventSink& sink);
 
@@ -65,6 +67,7 @@ class Recorder {
   Settings settings_;
   StackSampler stacks_;
   TestResults test_results_;
+  DebugFiles debug_files_;
   Merger merger_;
   CallPairing pairing_;
   CommandFilter commands_;
@@ -86,6 +89,7 @@ class Recorder {
   Worker reading_;
   Worker sampling_;
   Worker verdict_reading_;
+  Worker source_reading_;
 };
 
 }  // namespace rdmatrace

@@ -26,15 +26,18 @@ std::string_view without_remark(std::string_view text) {
   return trim(text);
 }
 
+// A warning's own message follows, in any wording.
+bool is_cut(std::string_view text) { return text.starts_with("------------[ cut here ]"); }
+
 // A line may also stand behind a prompt, a label, or the file name that grep prints.
-std::optional<Prefix> find_prefix(std::string_view line, const Wordings& wordings) {
+std::optional<Prefix> find_prefix(std::string_view line, const Wordings& wordings, bool after_cut) {
   if (std::optional<Prefix> prefix = parse_prefix(line)) return prefix;
   const size_t bracket = line.find('[');
   if (bracket == std::string_view::npos) return std::nullopt;
   std::optional<Prefix> prefix = parse_prefix(line.substr(bracket));
   if (!prefix || prefix->clock == LogClock::none) return std::nullopt;
   const Resemblance like = wordings.resemblance(without_remark(prefix->text));
-  if (like.kind == Message::Kind::other && !like.unfinished) return std::nullopt;
+  if (like.kind == Message::Kind::other && !like.unfinished && !after_cut) return std::nullopt;
   const std::string_view label = trim(line.substr(0, bracket));
   if (label.ends_with(':') && !contains(label, " ") && label[0] > '9')
     prefix->host = label.substr(0, label.find(':'));
@@ -66,6 +69,30 @@ bool is_aside(std::string_view line) {
   line = trim(line);
   return std::any_of(starts.begin(), starts.end(),
                      [&](std::string_view start) { return line.starts_with(start); });
+}
+
+// A line that is unknown, or that people write too, is the kernel's where this one calls for it.
+bool announces(const Entry& entry, const Resemblance& next) {
+  if (entry.kind == Message::Kind::dump_head) return next.kind == Message::Kind::dump_row;
+  return is_cut(entry.text) ||
+         (next.kind == Message::Kind::oops && entry.kind == Message::Kind::oops);
+}
+
+// Where people list stacks without stamps, an empty line is all that the splats' reader gets of
+// what stood between them. But some mailers put one behind every line.
+void keep_stacks_apart(std::vector<Entry>& entries) {
+  const auto is_frame = [](const Entry& entry) { return entry.kind == Message::Kind::frame; };
+  std::vector<Entry> apart;
+  apart.reserve(entries.size());
+  for (Entry& entry : entries) {
+    const bool between_frames = !apart.empty() && is_frame(entry) && is_frame(apart.back());
+    if (between_frames && entry.prefix.clock == LogClock::none &&
+        (entry.gap == Entry::Gap::prose ||
+         (entry.gap == Entry::Gap::blank && apart.back().gap == Entry::Gap::none)))
+      apart.push_back({entry.prefix, "", Message::Kind::other, entry.depth, entry.after_heading});
+    apart.push_back(std::move(entry));
+  }
+  entries = std::move(apart);
 }
 
 // The lines between two empty ones.
@@ -135,11 +162,17 @@ class Block {
     for (Joined longer = best; (longer.like.unfinished || longer.text.empty()) &&
                                longer.end - at < kMostPieces && is_bare(longer.end) &&
                                !is_aside(pieces_[longer.end].line.text) &&
+                               !(best.like.kind == Message::Kind::frame && is_frame(longer.end)) &&
                                !(look_ahead && starts_a_line(longer.end));) {
       append(longer);
       if (longer.like.weight > best.like.weight) best = longer;
     }
     return best;
+  }
+
+  // Some begin with a bracket, as the module of the frame before them would.
+  bool is_frame(size_t at) const {
+    return wordings_.resemblance(trim(pieces_[at].line.text)).kind == Message::Kind::frame;
   }
 
   // A function with its offset may as well be the end of a longer line.
@@ -170,9 +203,14 @@ class Block {
     Joined joined = complete(at, true);
     const auto is_open = [&] {
       // Nothing follows a place in the code but its module.
-      if (joined.like.kind == Message::Kind::oops && contains(joined.text, "+0x") &&
+      if (joined.like.kind != Message::Kind::other && contains(joined.text, "+0x") &&
           is_bare(joined.end))
-        return !joined.text.ends_with(']') && trim(pieces_[joined.end].line.text).starts_with('[');
+        return !joined.text.ends_with(']') && !is_frame(joined.end) &&
+               trim(pieces_[joined.end].line.text).starts_with('[');
+      // The heading of a stack.
+      if (joined.like.kind == Message::Kind::splat_part && joined.text.ends_with(':') &&
+          !joined.text.ends_with(" at:"))
+        return false;
       const bool unknown = joined.like.kind == Message::Kind::other;
       return unknown ? pieces_[at].prefix.has_value() : joined.like.open_ended;
     };
@@ -183,20 +221,28 @@ class Block {
 
   Reading read(bool cut, bool after_heading) const {
     Reading reading{{}, 0, after_heading};
+    Entry::Gap gap = Entry::Gap::blank;
     for (size_t at = 0; at < pieces_.size();) {
       const Piece& piece = pieces_[at];
       Joined joined = join(at, cut);
-      const bool announced = joined.like.kind == Message::Kind::dump_row &&
-                             !reading.entries.empty() &&
-                             reading.entries.back().kind == Message::Kind::dump_head;
-      if (!piece.prefix && !announced &&
+      const Entry* last = reading.entries.empty() ? nullptr : &reading.entries.back();
+      if (!piece.prefix &&
+          !(gap == Entry::Gap::none && last != nullptr && announces(*last, joined.like) &&
+            !is_aside(joined.text)) &&
           (joined.like.kind == Message::Kind::other || joined.like.vague)) {
         reading.after_heading |= is_heading(piece.line.text);
+        if (trim(piece.line.text).ends_with(':')) gap = Entry::Gap::prose;
         ++at;
         continue;
       }
       at = joined.end;
-      const Prefix prefix = piece.prefix.value_or(Prefix());
+      Prefix prefix = piece.prefix.value_or(Prefix());
+      // Only the first of a message's lines has a stamp.
+      if (!piece.prefix && last != nullptr && !is_telling(joined.like.kind)) {
+        prefix = last->prefix;
+        if (prefix.form != Prefix::Form::absolute)
+          std::tie(prefix.form, prefix.time) = std::pair(Prefix::Form::step, Duration());
+      }
       if (prefix.foreign) continue;
       reading.weight += joined.like.weight;
       if (prefix.escaped) {
@@ -204,7 +250,8 @@ class Block {
         joined.like = wordings_.resemblance(joined.text);
       }
       reading.entries.push_back({prefix, std::move(joined.text), joined.like.kind, piece.line.depth,
-                                 std::exchange(reading.after_heading, false)});
+                                 std::exchange(reading.after_heading, false),
+                                 std::exchange(gap, Entry::Gap::none)});
     }
     return reading;
   }
@@ -231,7 +278,8 @@ std::vector<Entry> find_entries(std::string_view text, const Wordings& wordings)
       end_block();
       continue;
     }
-    pieces.push_back({line, find_prefix(line.text, wordings)});
+    const bool after_cut = !pieces.empty() && is_cut(pieces.back().text());
+    pieces.push_back({line, find_prefix(line.text, wordings, after_cut)});
     // Enough to tell the width; a whole file of pieces would take too much memory.
     constexpr size_t kLongBlock = 4096;
     if (pieces.size() > kLongBlock && pieces.back().prefix) {
@@ -242,6 +290,7 @@ std::vector<Entry> find_entries(std::string_view text, const Wordings& wordings)
     }
   }
   end_block();
+  keep_stacks_apart(entries);
   return entries;
 }
 

@@ -14,7 +14,8 @@ struct Entry {
   std::string text;
   Message::Kind kind = Message::Kind::other;
   size_t depth = 0;
-  bool after_heading = false;  // such as "target:"
+  bool after_heading = false;                             // such as "target:"
+  enum class Gap { none, blank, prose } gap = Gap::none;  // what stood before it
 };
 
 // Every line with a prefix, and of the others those that we know.

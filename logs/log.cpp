@@ -141,7 +141,7 @@ void drop_excerpts(std::vector<TextLog>& logs) {
   std::erase_if(logs, [&](const TextLog& log) {
     return log.is_known() &&
            std::all_of(log.lines.begin(), log.lines.end(), [&](const TextLog::Line& line) {
-             return !is_telling(line.kind) ||
+             return (!is_telling(line.kind) && line.kind != Message::Kind::frame) ||
                     (log.clock == LogClock::none
                          ? is_stamped_somewhere(line.text)
                          : longest[{line.time, line.kind}] > log.lines.size());
@@ -152,8 +152,13 @@ void drop_excerpts(std::vector<TextLog>& logs) {
 }  // namespace
 
 bool TextLog::is_known() const {
-  return std::any_of(lines.begin(), lines.end(),
-                     [](const Line& line) { return is_telling(line.kind); });
+  // A stack tells something even without its headline.
+  constexpr size_t kStack = 3;
+  size_t frames = 0;
+  return std::any_of(lines.begin(), lines.end(), [&](const Line& line) {
+    frames = is_of_stack(line.kind) ? frames + 1 : line.text.empty() ? 0 : frames;
+    return frames == kStack || is_telling(line.kind);
+  });
 }
 
 std::string TextLog::release() const {
@@ -163,6 +168,7 @@ std::string TextLog::release() const {
     message.text = line.text;
     Wordings().recognize(message);
     const std::string words = message.value("release");
+    if (words.empty()) continue;
     return words.substr(words.rfind(' ') + 1);
   }
   return "";

@@ -24,6 +24,7 @@ struct Message {
     frame,
     call_trace,
     oops_place,
+    splat_part,
     oops_end,
     dump_row,
 
@@ -39,6 +40,7 @@ struct Message {
     reconnecting,
     reconnected,
     target_progress,
+    other_transport,  // a session is not over RDMA
     // What follows from a fault.
     reconnect_failed,
     target_dropped,
@@ -54,6 +56,7 @@ struct Message {
     adapter_recovered,
     link_down,
     link_up,
+    dma_fault,
     dump_head,  // the bytes of an error completion follow
 
     // Faults.
@@ -78,6 +81,11 @@ struct Message {
     cq_full,
     bogus_invalidation,
     invalidation_failed,
+    // These belong to no episode either.
+    overdue,
+    first_of_splat = overdue,
+    leaks_counted,
+    leak,
     hung_task,
     oops,
   };
@@ -112,6 +120,10 @@ struct Message {
 
 // It says something by itself.
 constexpr bool is_telling(Message::Kind kind) { return kind >= Message::Kind::first_telling; }
+
+constexpr bool is_of_stack(Message::Kind kind) {
+  return kind >= Message::Kind::frame && kind <= Message::Kind::oops_place;
+}
 
 constexpr bool is_of_adapter(Message::Kind kind) {
   return kind >= Message::Kind::first_of_adapter && kind < Message::Kind::first_trouble;

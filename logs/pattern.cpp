@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
+
 namespace rdmatrace {
 namespace {
 
@@ -25,6 +27,12 @@ Match take_literal(std::string_view literal, std::string_view& text) {
   }
   text.remove_prefix(at);
   return Match::yes;
+}
+
+// A brace of its own can only be its end.
+std::string_view first_literal(std::string_view pattern) {
+  const size_t brace = std::min(pattern.find('{'), pattern.size());
+  return pattern.substr(0, brace + (pattern.substr(brace).starts_with("{{") ? 1 : 0));
 }
 
 size_t number_length(std::string_view text) {
@@ -54,20 +62,32 @@ Match find_capture(char type, std::string_view literal, std::string_view text, s
 
 }  // namespace
 
+std::string_view longest_word(std::string_view pattern) {
+  std::string_view longest;
+  for (const std::string_view piece : split(pattern, "{")) {
+    const bool has_capture = piece.data() != pattern.data();
+    for (const std::string_view word :
+         split(piece.substr(has_capture ? piece.find('}') + 1 : 0), " $"))
+      longest = word.size() > longest.size() ? word : longest;
+  }
+  return longest;
+}
+
 Match match_pattern(std::string_view pattern, std::string_view text,
                     std::map<std::string, std::string>* values) {
   if (!text.empty() && pattern[0] != '{' && pattern[0] != text[0]) return Match::no;
   for (;;) {
-    const std::string_view literal = pattern.substr(0, pattern.find('{'));
+    const std::string_view literal = first_literal(pattern);
     if (const Match match = take_literal(literal, text); match != Match::yes) return match;
-    if (literal.size() == pattern.size()) return Match::yes;
+    pattern.remove_prefix(literal.size() + (literal.ends_with('{') ? 1 : 0));
+    if (pattern.empty()) return Match::yes;
     const size_t close = pattern.find('}');
-    std::string_view name = pattern.substr(literal.size() + 1, close - literal.size() - 1);
+    std::string_view name = pattern.substr(1, close - 1);
     pattern.remove_prefix(close + 1);
     const char type = name.size() >= 2 && name[name.size() - 2] == ':' ? name.back() : '*';
     if (type != '*') name.remove_suffix(2);
     size_t length = 0;
-    const Match match = find_capture(type, pattern.substr(0, pattern.find('{')), text, length);
+    const Match match = find_capture(type, first_literal(pattern), text, length);
     if (match != Match::yes) return match;
     if (values != nullptr && !name.empty()) (*values)[std::string(name)] = text.substr(0, length);
     text.remove_prefix(length);

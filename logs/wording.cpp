@@ -30,16 +30,20 @@ void Wordings::add(std::string_view source, const WordingTable& table) {
   auto place =
       std::find_if(rows_.begin(), rows_.end(), [](const Row& row) { return row.source.empty(); });
   for (const Wording& wording : table.rows)
-    place = rows_.insert(place, {&wording, &table, source}) + 1;
+    place = rows_.insert(place, {&wording, &table, source, longest_word(wording.pattern)}) + 1;
   tables_.push_back(&table);
   for (const std::string_view word : split(table.words, "|")) words_.push_back(word);
 }
 
-const Wordings::Row* Wordings::find(std::string_view text, bool& unfinished) const {
+const Wordings::Row* Wordings::find(std::string_view text, bool* unfinished) const {
   for (const Row& row : rows_) {
-    const Match match = match_pattern(row.wording->pattern, text);
+    const std::string_view pattern = row.wording->pattern;
+    if (pattern[0] != '{' ? !text.empty() && pattern[0] != text[0]
+                          : unfinished == nullptr && !contains(text, row.word))
+      continue;
+    const Match match = match_pattern(pattern, text);
     if (match == Match::yes) return &row;
-    unfinished |= match == Match::unfinished;
+    if (unfinished != nullptr) *unfinished |= match == Match::unfinished;
   }
   return nullptr;
 }
@@ -47,8 +51,7 @@ const Wordings::Row* Wordings::find(std::string_view text, bool& unfinished) con
 void Wordings::recognize(Message& message) const {
   // Frames are indented.
   const std::string_view text = trim(message.text);
-  bool unfinished = false;
-  const Row* row = find(text, unfinished);
+  const Row* row = find(text, nullptr);
   if (row == nullptr) return find_subject(message, tables_);
   message.kind = row->wording->kind;
   message.source = row->source;
@@ -72,7 +75,7 @@ void Wordings::recognize(Message& message) const {
 
 Resemblance Wordings::resemblance(std::string_view text) const {
   Resemblance like;
-  if (const Row* row = find(text, like.unfinished)) {
+  if (const Row* row = find(text, &like.unfinished)) {
     const std::string_view pattern = row->wording->pattern;
     like.kind = row->wording->kind;
     like.weight = pattern.size();
@@ -80,6 +83,13 @@ Resemblance Wordings::resemblance(std::string_view text) const {
     like.vague = row->wording->mark == Wording::vague;
   }
   return like;
+}
+
+std::vector<std::string_view> Wordings::patterns() const {
+  std::vector<std::string_view> all;
+  all.reserve(rows_.size());
+  for (const Row& row : rows_) all.push_back(row.wording->pattern);
+  return all;
 }
 
 bool Wordings::is_worth_quoting(std::string_view text) const {

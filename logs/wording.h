@@ -54,16 +54,19 @@ class Wordings {
   void recognize(Message& message) const;
   Resemblance resemblance(std::string_view text) const;
   bool is_worth_quoting(std::string_view text) const;
+  // By Message::row.
+  std::vector<std::string_view> patterns() const;
 
  private:
   struct Row {
     const Wording* wording;
     const WordingTable* table;
     std::string_view source;
+    std::string_view word;  // that its lines have
   };
 
   // Null if there is none.
-  const Row* find(std::string_view text, bool& unfinished) const;
+  const Row* find(std::string_view text, bool* unfinished) const;
 
   std::vector<Row> rows_;
   std::vector<const WordingTable*> tables_;

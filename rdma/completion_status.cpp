@@ -2,9 +2,11 @@
 #include "rdma/completion_status.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 #include <array>
 #include <map>
 
+#include "base/strings.h"
 #include "rdma/constants.h"
 
 namespace rdmatrace {
@@ -46,6 +48,19 @@ const StatusMeaning* meaning_of_status(int64_t status) {
         "post receives before the peer sends, or set rnr_retry to 7 (no limit)."}}};
   const auto found = meanings.find(status);
   return found == meanings.end() ? nullptr : &found->second;
+}
+
+std::optional<int> status_named(std::string_view text) {
+  static const auto names = split(
+      "success|local length error|local QP operation error|local EE context operation error|"
+      "local protection error|WR flushed|memory bind operation error|bad response error|"
+      "local access error|remote invalid request error|remote access error|remote operation error|"
+      "transport retry counter exceeded|RNR retry counter exceeded",
+      "|");
+  const auto found = std::find_if(names.begin(), names.end(),
+                                  [&](std::string_view name) { return text.starts_with(name); });
+  return found == names.end() ? std::nullopt
+                              : std::optional(static_cast<int>(found - names.begin()));
 }
 
 bool is_answer_of_peer(int64_t status) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,8 @@ struct StatusMeaning {
 
 // Null for a status that says nothing by itself.
 const StatusMeaning* meaning_of_status(int64_t status);
+// By the words of the kernel's ib_wc_status_msg(), with which the text starts.
+std::optional<int> status_named(std::string_view text);
 bool is_answer_of_peer(int64_t status);
 
 // What an iWARP peer complains of in a TERMINATE.

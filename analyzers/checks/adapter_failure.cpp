@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/adapter_deaths.h"
+#include "analyzers/findings/dma_faults.h"
 #include "analyzers/findings/firmware_explanation.h"
 #include "analyzers/findings/phrases.h"
 
@@ -41,6 +42,7 @@ class AdapterFailure : public Check {
       conclusion.needs({Hook::device_event});
     deaths_.conclude(conclusion);
     failures_.conclude(conclusion);
+    explain_dma_faults(conclusion);
     for (const auto& [context, calls] : model_.feed.threads()) look_at(conclusion, calls.back());
   }
 
@@ -121,10 +123,8 @@ class AdapterFailure : public Check {
          line.time - *last_specific_ <= 20ms))
       return;
     Failure failure{std::make_shared<FailedCommand>(*logged), {kAnyFailedConnect}};
-    if (logged->outcome == Outcome::unanswered) {
-      failure.links.push_back(kAnyLoggedTrouble);
-      failure.links.push_back(thread_link(line.number("thread")));
-    }
+    if (logged->outcome == Outcome::unanswered) failure.links.push_back(kAnyLoggedTrouble);
+    if (line.number("thread") != 0) failure.links.push_back(thread_link(line.number("thread")));
     failure.line = line;
     failures_.add(std::move(failure));
   }

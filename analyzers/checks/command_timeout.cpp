@@ -201,7 +201,8 @@ class CommandTimeout : public Check {
     if (&progress != &kNotReaped) return;
     for (const auto& stack : conclusion.model().watchdog.workers_between(time, time + 1s)) {
       if (stack->has_function("ib_cq_poll_work"))
-        show_stack(finding, fmt::format("The CQ worker {} is busy:", stack->task), *stack);
+        show_stack(finding, conclusion.model(),
+                   fmt::format("The CQ worker {} is busy:", stack->task), *stack);
     }
   }
 

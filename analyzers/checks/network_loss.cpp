@@ -31,6 +31,13 @@ class NetworkLoss : public Check {
                      model.routes.interface_mtu(qp->device),
                      model.routes.interface_mtu(peer_device_of(*qp))});
     });
+    // An older driver fails no request, and tries the packet again without end.
+    model.feed.on<QueueContents>([this, &model](const QueueContents& e) {
+      const QpPtr qp = e.sq_unsent == 0 ? nullptr : model.objects.qp(e.qp);
+      const uint32_t mtu = qp ? model.routes.interface_mtu(qp->device) : 0;
+      if (mtu != 0 && mtu < qp->life->route.mtu && crosses_network(*qp) && !end_of_service(*qp))
+        unsent_.add({scene_at(time_of(e), qp), qp->life->route.mtu, mtu, 0});
+    });
   }
 
   void conclude(Conclusion& conclusion) const override {

@@ -8,6 +8,7 @@
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
+#include "analyzers/findings/splats/memory_leaks.h"
 #include "analyzers/model/plugins.h"
 
 namespace rdmatrace {
@@ -87,7 +88,9 @@ class ResourceLeak : public Check {
   void conclude(Conclusion& conclusion) const override {
     conclusion.needs({Hook::object_add, Hook::object_del, Hook::device_gone});
     // A lost death would look just like a leak.
-    if (!conclusion.doubt().empty()) return;
+    const bool complete = conclusion.doubt().empty();
+    memory_.conclude(conclusion);
+    if (!complete) return;
     std::set<const Resource*> reported;
     leaks_.conclude(conclusion,
                     [&](Conclusion&, const Leak& leak) { explain(conclusion, leak, reported); });
@@ -238,6 +241,7 @@ class ResourceLeak : public Check {
   Model& model_;
   Incidents<Leak> leaks_;
   std::deque<Time> loops_;
+  MemoryLeaks memory_{model_};
 };
 
 }  // namespace

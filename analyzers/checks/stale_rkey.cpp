@@ -144,8 +144,8 @@ class StaleRkey : public Check {
     conclusion.quote_log(finding);
   }
 
-  static uint32_t key_in(const LogLine& line) {
-    const std::string key = line.value("key");
+  static uint32_t key_in(const LogLine& line, const std::string& name = "key") {
+    const std::string key = line.value(name);
     return parse_number<uint32_t>(std::string_view(key).substr(key.starts_with("0x") ? 2 : 0), 16)
         .value_or(0);
   }
@@ -246,6 +246,24 @@ class StaleRkey : public Check {
     finding.advice = kStaleKeyAdvice;
   }
 
+  static void blame_logged_invalidation(Finding& finding, const LogLine& line) {
+    if (!line.has("current_key"))
+      return finding.blame("no MR has that key, or it has none any more.");
+    const uint32_t key = key_in(line);
+    const uint32_t current = key_in(line, "current_key");
+    finding.facts["current_rkey"] = hex(current);
+    if (current == 0) {
+      finding.advice = "register the MR with the remote rights that the peer needs.";
+      return finding.blame("the MR's rkey is 0, so it was registered without remote rights.");
+    }
+    const int apart = std::abs(static_cast<int8_t>(current - key));
+    finding.blame(
+        fmt::format("the request names key {}, but the MR's key is {}{}.", hex(key), hex(current),
+                    key >> 8 == current >> 8
+                        ? fmt::format(": the two are {} apart", counted(apart, "registration"))
+                        : ""));
+  }
+
   static void explain_invalidation(Conclusion& conclusion, const Invalidation& invalidation) {
     const Scene& scene = invalidation.scene;
     const std::string key = hex(invalidation.key);
@@ -258,7 +276,7 @@ class StaleRkey : public Check {
     if (!invalidation.event) {
       describe_line(finding, scene);
       finding.signature = "logged invalidation";
-      return finding.blame("no MR has that key, or it has none any more.");
+      return blame_logged_invalidation(finding, *scene.line);
     }
     const event::Invalidate& e = *invalidation.event;
     finding.signature = "invalidation " + scene.qp->owner.name;

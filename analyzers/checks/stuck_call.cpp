@@ -4,7 +4,7 @@
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
-#include "analyzers/model/log/hung_tasks.h"
+#include "analyzers/findings/splats/hung_tasks.h"
 #include "analyzers/model/plugins.h"
 #include "base/strings.h"
 
@@ -16,7 +16,7 @@ constexpr Duration kPatienceWithPeer = std::chrono::seconds(110);
 
 class StuckCall : public Check {
  public:
-  explicit StuckCall(Model& model) : hung_(model) {
+  explicit StuckCall(Model& model) {
     model.watchdog.on_stack(
         [this, &model](const StackPtr& stack) { follow_old_call(model, stack); });
     model.feed.on_entry(every_hook(), [this](Call& call) {
@@ -45,10 +45,9 @@ class StuckCall : public Check {
     std::set<int64_t> told;
     for (size_t i = 0; i < conclusion.size(); ++i)
       told.insert(conclusion.at(i).facts["tid"].integer());
-    for (const HungTask& task : hung_.all()) {
-      const bool ended = task.has_returned(conclusion.model().feed);
-      if (!task.line.beside_probes || ended || !told.contains(task.stack.thread))
-        explain(conclusion, task, ended);
+    explain_blocked_tasks(conclusion, told);
+    for (const LogLine& line : conclusion.model().log.all()) {
+      if (line.kind == Message::Kind::overdue) explain_overdue(conclusion, line);
     }
   }
 
@@ -90,48 +89,38 @@ class StuckCall : public Check {
                        call.since, stack.time);
     finding.signature = call.function;
     finding.say("It began before the recording, so its object is not known.");
-    describe_thread(finding, call.function, stack.time - call.since, stack);
+    describe_thread(finding, conclusion.model(), call.function, stack.time - call.since, stack);
     finding.advice = "record from before the teardown starts, to see the QP and the driver's part.";
   }
 
-  static void explain(Conclusion& conclusion, const HungTask& task, bool ended) {
-    const std::string function = task.rdma_function();
-    if (function.empty()) return;
+  // ib_cm complains every 10 s for as long as it waits.
+  static void explain_overdue(Conclusion& conclusion, const LogLine& line) {
     Episode episode;
-    episode.add(task.line);
-    const std::chrono::seconds age(task.line.number("seconds"));
-    Finding& finding =
-        conclusion.add(fmt::format("{} {} after more than {} s", function,
-                                   ended ? "returned only" : "has not returned", age.count()),
-                       scene_at(episode, task.line));
-    finding.signature = function;
-    finding.weight = age.count();
-    finding.links.push_back(thread_link(task.stack.thread));
-    finding.recovered = ended;
-    // Most such tasks wait for a call that the probes have seen.
-    if (task.line.beside_probes) finding.depth = Depth::aftermath;
-    add_thread_facts(finding, function, age.count(), task.stack);
-    show_stack(finding, task.line.value("task") + " was blocked in:", task.stack);
-    if (!ended) finding.say("The log does not tell whether it returned later.");
-    finding.advice =
-        "look at what it waits for; `echo w >/proc/sysrq-trigger` logs the other blocked tasks.";
+    episode.add(line);
+    Finding& finding = conclusion.add("the destroy of an ib_cm id has waited more than 10 s",
+                                      scene_at(episode, line));
+    finding.signature = "cm_destroy_id";
+    finding.depth = Depth::aftermath;
+    finding.by_network = Finding::ByNetwork::any;
+    finding.facts.update(
+        {{"function", "cm_destroy_id"}, {"references", line.number("references")}});
+    finding.blame(
+        "somebody still holds a reference of the id. Often that is a MAD whose send never "
+        "completes, as when the port is down or its management QP is in error.",
+        false);
+    finding.advice = "look at the port's state (`rdma link`), and for errors of its QP 1.";
   }
 
-  static void add_thread_facts(Finding& finding, const std::string& function, const Value& age,
-                               const Stack& stack) {
+  static void describe_thread(Finding& finding, const Model& model, const std::string& function,
+                              Duration age, const Stack& stack) {
     finding.facts.update({{"function", function},
-                          {"seconds", age},
+                          {"seconds", seconds(age)},
                           {"tid", stack.thread},
                           {"task", stack.task},
                           {"asleep_in", sleeping_place(stack)},
                           {"stack", stack.frames}});
-  }
-
-  static void describe_thread(Finding& finding, const std::string& function, Duration age,
-                              const Stack& stack) {
-    add_thread_facts(finding, function, seconds(age), stack);
-    show_stack(finding, fmt::format("{} (tid {}) is still inside:", stack.task, stack.thread),
-               stack);
+    show_stack(finding, model,
+               fmt::format("{} (tid {}) is still inside:", stack.task, stack.thread), stack);
   }
 
   // An entry without a return proves nothing, since returns can be missed. The stack decides.
@@ -203,7 +192,7 @@ class StuckCall : public Check {
       if (!call.operation->subject.empty())
         finding.say(fmt::format("It holds up the {}.", operation_text(*call.operation)));
     }
-    describe_thread(finding, name(call), age, stack);
+    describe_thread(finding, model, name(call), age, stack);
     if (call.qp && call.qp->life->counts && time_of(*call.qp->life->counts) >= call.begin) {
       finding.facts["outstanding"] = outstanding_facts(*call.qp->life);
       if (const std::string text = outstanding_text(*call.qp->life); !text.empty())
@@ -281,7 +270,7 @@ class StuckCall : public Check {
       const bool polls = contains(stack->task, "ib-comp") || stack->has_function("ib_cq_poll_work");
       if (!polls || stack->frames.empty() || workers.size() == 2) continue;
       workers.push_back({{"tid", stack->thread}, {"task", stack->task}, {"stack", stack->frames}});
-      show_stack(finding,
+      show_stack(finding, model,
                  fmt::format("The CQ worker {} (tid {}) is busy:", stack->task, stack->thread),
                  *stack);
     }
@@ -296,7 +285,6 @@ class StuckCall : public Check {
             : "look at what holds up the CQ worker.";
   }
 
-  HungTasks hung_;
   std::map<uint32_t, OldCall> old_calls_;
 };
 

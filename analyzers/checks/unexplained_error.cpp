@@ -165,15 +165,25 @@ class UnexplainedError : public Check {
     return finding;
   }
 
+  // Some wordings know what comes of their failure. A refusal just before may be its cause.
+  static void tell_effect(Finding& finding, const LogLine& line) {
+    if (!line.has("effect")) return;
+    finding.as_effect = Finding::AsEffect::consequence;
+    finding.as_consequence = finding.title + ", so " + line.value("effect");
+    finding.say("So " + line.value("effect") + ".");
+    finding.links.push_back(kAnyFailedConnect);
+  }
+
   static void explain(Conclusion& conclusion, const FailedCall& failure) {
     const Scene& scene = failure.scene;
-    const std::string whose = scene.qp || scene.is_logged() ? " on " + place_text(scene)
-                              : failure.owner               ? " for " + owner_text(*failure.owner)
-                                                            : "";
-    Finding& finding =
-        add(conclusion,
-            fmt::format("{} failed with {}{}", failure.function, errno_text(failure.error), whose),
-            scene);
+    const bool placed = scene.qp || (scene.is_logged() && place_text(scene) != "a QP");
+    const std::string whose = placed          ? " on " + place_text(scene)
+                              : failure.owner ? " for " + owner_text(*failure.owner)
+                                              : "";
+    Finding& finding = add(
+        conclusion,
+        fmt::format("{} failed{}{}", failure.function, with_result(scene, failure.error), whose),
+        scene);
     finding.signature = fmt::format("{} {} {}", failure.owner ? failure.owner->name : "logged",
                                     failure.function, failure.error);
     finding.recovered |= failure.retried;
@@ -191,12 +201,15 @@ class UnexplainedError : public Check {
     }
     if (scene.is_logged()) {
       finding.unplaced = !scene.qp;
+      tell_effect(finding, *scene.line);
     } else {
       finding.as_effect = Finding::AsEffect::remark;
     }
     finding.advice =
         "check the request against the device's limits (`ibv_devinfo -v`); the driver's debug "
         "messages say what it objected to.";
+    if (scene.is_logged() && scene.line->has("effect"))
+      finding.advice = "look at the lines of its driver or module just before it.";
     if (failure.length) {
       finding.facts["length"] = *failure.length;
       finding.say(fmt::format("It tried to register {}{}.", size_text(*failure.length),

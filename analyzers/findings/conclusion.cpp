@@ -38,13 +38,16 @@ bool is_about(const Finding& finding, const LogLine& line) {
 
 }  // namespace
 
-LogReading read_log(const Model& model) {
+bool log_names_rdma(const Model& model) {
   const std::deque<LogLine>& lines = model.log.all();
   const auto names_it = [](const LogLine& line) {
     return line.of_rdma || contains(line.text, "rdma");
   };
-  return {find_episodes(lines),
-          !model.recording.is_log() || std::any_of(lines.begin(), lines.end(), names_it)};
+  return !model.recording.is_log() || std::any_of(lines.begin(), lines.end(), names_it);
+}
+
+LogReading read_log(const Model& model) {
+  return {find_episodes(model.log.all()), log_names_rdma(model)};
 }
 
 Conclusion::Conclusion(std::string kind, const CheckOptions& options, std::vector<Side> sides,
@@ -86,7 +89,10 @@ Finding& Conclusion::add(std::string title, const Scene& scene) {
   if (!scene.is_logged()) return finding;
   last_is_logged_ = true;
   describe_from_log(finding, scene, sides_.front().label);
-  if (!log_.names_rdma && scene.line->kind != Message::Kind::hung_task)
+  if (const LogLine* other = scene.episode->first({Message::Kind::other_transport}))
+    finding.say(fmt::format("This is {}, and not RDMA.", other->value("transport")));
+  else if (!log_.names_rdma && scene.line->kind < Message::Kind::first_of_splat &&
+           is_telling(scene.line->kind) && !is_of_adapter(scene.line->kind))
     finding.say("No line says that this is RDMA; other transports log the same.");
   return finding;
 }
@@ -125,7 +131,8 @@ void Conclusion::quote_log(Finding& finding, Duration after) const {
     int room = kLinesPerSide;
     side.model.log.visit(finding.begin + side.shift - slack,
                          finding.end + side.shift + slack + after, [&](const LogLine& line) {
-                           if (line.level <= kWarning && line.kind != Message::Kind::oops_end &&
+                           if (line.level <= kWarning &&
+                               (line.kind == Message::Kind::other || is_telling(line.kind)) &&
                                concerns(finding, line, &side == &sides_.front())) {
                              finding.evidence.push_back(side.label + line.quoted());
                              --room;

@@ -22,6 +22,7 @@ struct LogReading {
 };
 
 LogReading read_log(const Model& model);
+bool log_names_rdma(const Model& model);
 
 // Where one check states its findings on one trace, and what it could not see.
 class Conclusion : public Coverage {

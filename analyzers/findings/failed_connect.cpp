@@ -44,9 +44,12 @@ FailedConnect logged_failure(const Episode& episode, const LogLine& line) {
                         : Stage::unknown;
   } else {
     failure.stage = Stage::refused_here;
-    failure.why = line.kind == Kind::target_refused
-                      ? line.value("why")
-                      : "its queue could not be set up: " + errno_text(failure.status);
+    if (line.has("step"))
+      failure.why = line.value("step") + " failed: " + errno_text(failure.status);
+    else
+      failure.why = line.kind == Kind::target_refused
+                        ? line.value("why")
+                        : "its queue could not be set up: " + errno_text(failure.status);
   }
   return failure;
 }
@@ -126,6 +129,24 @@ bool explain_address(Finding& finding, const FailedConnect& failure) {
               "`ip address` lists those that are.");
 }
 
+bool is_local_error(int status) {
+  static const std::set<std::string> names{"ENOMEM", "EFAULT", "EINVAL", "EOPNOTSUPP",
+                                           "EAGAIN", "ENOSPC", "EPERM"};
+  return names.contains(errno_name(status));
+}
+
+// A log may be of any transport.
+bool is_known_as_rdma(const Conclusion& conclusion, const Scene& scene) {
+  return !scene.is_logged() ||
+         (conclusion.names_rdma() && !scene.episode->has({Message::Kind::other_transport}));
+}
+
+bool explain_logged_login(Finding& finding, const FailedConnect& failure) {
+  return failure.scene.is_logged() && failure.stage == Stage::above_rdma &&
+         failure.protocol != nullptr && failure.protocol->explain_logged_login != nullptr &&
+         failure.protocol->explain_logged_login(finding, *failure.scene.episode, failure.status);
+}
+
 std::string listen_advice(int status) {
   if (status == kernel::kEaddrinuse)
     return "another port, or end its holder: `rdma resource show cm_id` lists the listeners. On "
@@ -145,6 +166,9 @@ std::string connect_advice(const Conclusion& conclusion, const FailedConnect& fa
                                                      : "");
     case Stage::local_setup: return "`rdmatrace dump` shows the first call that failed.";
     case Stage::refused_here:
+      if (logged && failure.status == kernel::kEnomem && failure.protocol != nullptr &&
+          !failure.protocol->remedies.target_without_resources.empty())
+        return std::string(failure.protocol->remedies.target_without_resources);
       return fmt::format("look at {}; the peer was told no more than this.",
                          logged ? "the target's settings" : "this machine's kernel log");
     default: break;
@@ -158,6 +182,8 @@ std::string connect_advice(const Conclusion& conclusion, const FailedConnect& fa
            "and the kernel then drops them. Otherwise record the peer too.";
   if (logged && failure.status == kernel::kEtimedout)
     return "check the address, and the network between the two.";
+  if (logged && failure.stage == Stage::unknown && is_local_error(failure.status))
+    return "look at this machine's driver and its lines just before; the peer has no part in it.";
   if (logged) return "analyze the peer's log together with this one.";
   if (conclusion.sees_peer(failure.connection.get()))
     return "look at the target's settings, and at what its kernel log says of that moment.";
@@ -203,7 +229,8 @@ void describe_attempt(Finding& finding, const FailedConnect& failure) {
                                      " was removed, since the target said not to retry");
     finding.recovered |= by_itself && (session->last_live > time || asked);
   }
-  if (attempt.result < 0 && !attempt.protocol->logs_in_from_user_space)
+  if (attempt.result < 0 &&
+      (attempt.protocol == nullptr || !attempt.protocol->logs_in_from_user_space))
     finding.consequences.push_back(
         fmt::format("the {} failed with {}", operation_text(attempt), errno_text(attempt.result)));
 }
@@ -234,6 +261,7 @@ void describe_lines(Finding& finding, const FailedConnect& failure) {
   const LogLine* refusal = episode.first({Message::Kind::target_refused});
   if (refusal != nullptr && refusal != &line)
     finding.say("The target says: " + refusal->value("why") + ".");
+  if (line.has("forgotten")) finding.facts["session_forgotten"] = true;
   // The target complains of a value that no host sends.
   if (line.has("garbled")) {
     finding.blame(fmt::format("the target read other data than the host sent. {}",
@@ -275,7 +303,16 @@ void explain_connect(Conclusion& conclusion, const FailedConnect& failure) {
   finding.depth = Depth::failed_connect;
   finding.links.push_back(kAnyFailedConnect);
   finding.recovered |= failure.made_up_for;
-  finding.as_consequence = finding.title + ": " + problem;
+  constexpr std::string_view kConnected = "RDMA connected, and ";
+  const bool overclaims =
+      problem.starts_with(kConnected) && !is_known_as_rdma(conclusion, failure.scene);
+  const std::string told = problem.substr(overclaims ? kConnected.size() : 0);
+  finding.as_consequence = finding.title + ": " + told;
+  // Somebody has pressed Ctrl-C.
+  if (failure.status == kernel::kErestartsys) {
+    finding.title += ": it was interrupted by a signal";
+    finding.recovered = true;
+  }
   finding.facts["stage"] = kStages.at(static_cast<size_t>(failure.stage));
   if (failure.status < 0) {
     finding.facts["errno"] = errno_name(failure.status);
@@ -287,8 +324,8 @@ void explain_connect(Conclusion& conclusion, const FailedConnect& failure) {
     finding.facts["consumer_reason"] = failure.reject->text;
     finding.facts["refused_for"] = failure.reject->for_lack_of_resources ? "resources" : "request";
   }
-  if (!explain_address(finding, failure)) {
-    finding.blame(problem + ".");
+  if (!explain_address(finding, failure) && !explain_logged_login(finding, failure)) {
+    finding.blame(told + ".");
     finding.advice = connect_advice(conclusion, failure);
   }
   // A refusal has come through.

@@ -29,9 +29,10 @@ std::string refusal_advice(const FailedCommand& failure) {
     case FirmwareTable::Status::limit: return fmt::format("use less of the adapter, or {}", ask);
     case FirmwareTable::Status::parameter:
       return fmt::format("check that this adapter and firmware {}. Then {}",
-                         modifies_a_qp(failure.command)
-                             ? "support the QP's attributes"
-                             : "have the feature; fewer queues will not help",
+                         modifies_a_qp(failure.command) ? "support the QP's attributes"
+                         : contains(command_name(failure.command), "KEY")
+                             ? "have the feature; fewer queues will not help"
+                             : "have the feature",
                          ask);
     default: return std::string(ask);
   }

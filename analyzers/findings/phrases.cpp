@@ -12,7 +12,8 @@
 namespace rdmatrace {
 
 std::string when_text(const Model& model, Time time) {
-  return fmt::format("{:.3f} s into the recording", seconds(time - model.start));
+  return fmt::format("{:.3f} s into the recording",
+                     seconds(std::max(time, model.start) - model.start));
 }
 
 std::string owner_text(const Owner& owner) {
@@ -139,11 +140,16 @@ std::string sleeping_place(const Stack& stack) {
   return "";
 }
 
-void show_stack(Finding& finding, const std::string& heading, const Stack& stack) {
+void show_stack(Finding& finding, const Model& model, const std::string& heading,
+                const Stack& stack) {
   constexpr size_t kFramesShown = 14;
   finding.say(heading);
-  for (size_t i = 0; i < std::min(stack.frames.size(), kFramesShown); ++i) {
-    finding.details.push_back({Detail::Style::frame, stack.frames[i]});
+  for (const std::string& line :
+       std::span(stack.frames).first(std::min(stack.frames.size(), kFramesShown))) {
+    const std::optional<Frame> frame = parse_frame(line);
+    if (!frame) finding.details.push_back({Detail::Style::frame, line});
+    for (const Frame& placed : frame ? model.sources.placed({*frame}) : Frames())
+      finding.details.push_back({Detail::Style::frame, placed.text()});
   }
 }
 

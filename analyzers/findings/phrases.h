@@ -36,7 +36,8 @@ Value outstanding_facts(const QpLife& life);
 bool nothing_outstanding(const QpLife& life);
 // The first function of a stack that is not merely a way to sleep.
 std::string sleeping_place(const Stack& stack);
-void show_stack(Finding& finding, const std::string& heading, const Stack& stack);
+void show_stack(Finding& finding, const Model& model, const std::string& heading,
+                const Stack& stack);
 void show_key_steps(Finding& finding, const Model& model, const std::vector<event::KeyStep>& steps);
 // "/dev/dm-0 (suspended)"
 std::string backing_text(const std::vector<BackingDevice>& devices);

@@ -215,7 +215,7 @@ class TeardownStory {
     if (usual == nullptr) return;
     finding_.facts["asleep_in"] = sleeping_place(*usual);
     finding_.facts["stack"] = usual->frames;
-    show_stack(finding_, "It slept in " + sleeping_place(*usual) + ":", *usual);
+    show_stack(finding_, model_, "It slept in " + sleeping_place(*usual) + ":", *usual);
   }
 
   bool explain_firmware() {
@@ -299,6 +299,8 @@ class TeardownStory {
                                     model_.recording.symbol(culprit_->driver_function).module,
                                     operation_.queues > 1 ? "; until then, use fewer queues" : "");
     } else {
+      if (step_of(culprit_->hook).is(Step::awaits_reply))
+        finding_.by_network = Finding::ByNetwork::any;
       finding_.blame(fmt::format("{} takes {} a call.", name(culprit_->function),
                                  time_text(culprit_->total / culprit_->calls)));
       finding_.advice =

@@ -170,6 +170,7 @@ bool Connections::closed_on_request_since(const std::string& module, Time time) 
 }
 
 void Connections::assign_channel(Event event, Channel described, Address cm_id, Address qp) {
+  if (subject_of(event) != qp) described.address = subject_of(event);
   const auto channel = std::make_shared<const Channel>(std::move(described));
   const ConnectionPtr connection = cm_id == 0 ? nullptr : by_id(cm_id);
   if (connection) connection->channel = channel;

@@ -59,6 +59,8 @@ struct Driver {
   std::span<const Supply> supplies = {};
   WordingTable wordings = {};
   std::string_view function_prefixes = {};  // separated by blanks
+  std::string_view neighbours = {};         // the modules of the adapter's other functions
+  std::span<const Wait> waits = {};
   // For a row of its own table of resources: how many MRs fit into that, if it can tell.
   std::string (*resource_remark)(std::string_view row, uint64_t total) = nullptr;
 

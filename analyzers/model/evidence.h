@@ -49,4 +49,10 @@ inline const Supply* find_supply(std::span<const Supply> supplies, Evidence what
   return nullptr;
 }
 
+// What a task waits for that sleeps in one of these functions, which blanks separate.
+struct Wait {
+  std::string_view functions;
+  std::string_view awaited;
+};
+
 }  // namespace rdmatrace

@@ -90,6 +90,8 @@ class Feed {
   Threads& threads() { return threads_; }
   const Threads& threads() const { return threads_; }
   Time now() const { return now_; }
+  // Where the present event happened.
+  uint32_t thread() const { return static_cast<uint32_t>(context_); }
 
  private:
   Calls* own_calls();

@@ -10,6 +10,7 @@
 #include "analyzers/model/network/resends.h"
 #include "analyzers/model/operations.h"
 #include "analyzers/model/qp_health.h"
+#include "analyzers/model/splats/splats.h"
 #include "analyzers/model/test_runs.h"
 #include "analyzers/model/watchdog.h"
 
@@ -44,6 +45,9 @@ struct Model {
   Counters counters{feed, recording, objects};
   Routes routes{feed, objects, watchdog};
   Resends resends{feed, objects, routes, watchdog};
+  Lives lives{feed, objects, sessions};
+  SourceLines sources{feed, recording};
+  Splats splats{feed, recording, log, lives, sources};
   Time start{};
   uint64_t events = 0;
 };

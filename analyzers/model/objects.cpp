@@ -329,7 +329,10 @@ void Objects::remove(rt_object kind, Address address) {
     case RT_OBJECT_PD:
       return take(pds_,
                   [](const auto& pd) { pd->device->kernel_pds -= pd->owner.pid == 0 ? 1 : 0; });
-    case RT_OBJECT_CQ: return take(cqs_, [](const CqPtr&) {});
+    case RT_OBJECT_CQ:
+      return take(cqs_, [&](const CqPtr& dead) {
+        for (const auto& handler : cq_deaths_) handler(dead);
+      });
     case RT_OBJECT_QP:
       return take(qps_, [&](const QpPtr& dead) {
         for (const auto& handler : qp_deaths_) handler(dead);

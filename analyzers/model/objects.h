@@ -46,6 +46,9 @@ class Objects {
   void on_mr_death(std::function<void(const MrPtr&)> handler) {
     mr_deaths_.push_back(std::move(handler));
   }
+  void on_cq_death(std::function<void(const CqPtr&)> handler) {
+    cq_deaths_.push_back(std::move(handler));
+  }
   void on_qp_death(std::function<void(const QpPtr&)> handler) {
     qp_deaths_.push_back(std::move(handler));
   }
@@ -86,7 +89,7 @@ class Objects {
   std::vector<DevicePtr> all_devices_;
   std::vector<std::function<void(const MrPtr&)>> mr_deaths_;
   std::vector<std::function<void(const QpPtr&)>> qp_deaths_;
-
+  std::vector<std::function<void(const CqPtr&)>> cq_deaths_;
   std::vector<std::function<void(const DevicePtr&)>> device_deaths_;
   Gid last_gid_{};
   std::optional<Time> last_device_removal_;

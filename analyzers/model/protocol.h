@@ -16,6 +16,8 @@ struct Finding;
 struct LoggedTeardown;
 struct Model;
 
+constexpr std::string_view kRdmaMailingList = "linux-rdma@vger.kernel.org";
+
 // A kernel module that uses RDMA.
 struct Consumer {
   std::string_view module;
@@ -45,6 +47,7 @@ struct Step {
     answers_yes_or_no = 1 << 7,
     fills_mr_pool = 1 << 8,
     removes_service = 1 << 9,  // connections will break, since somebody wants it
+    awaits_reply = 1 << 10,    // some kernels wait here for a command that is under way
   };
 
   Hook hook = Hook::none;
@@ -84,6 +87,7 @@ struct Remedies {
   std::string_view garbled_login_cause = {};
   std::string_view ignored_disconnect = {};
   std::string_view full_send_queue = {};
+  std::string_view target_without_resources = {};
 };
 
 struct Protocol {
@@ -92,6 +96,9 @@ struct Protocol {
   std::span<const Consumer> consumers;
   WordingTable wordings = {};
   std::string_view function_prefixes = {};  // separated by blanks
+  std::string_view neighbours = {};         // its modules that also serve other transports
+  std::string_view mailing_list = kRdmaMailingList;
+  std::span<const Wait> waits = {};
 
   std::string_view session_noun = "session";
   std::string_view channel_noun = "channel";  // empty if a session has only one
@@ -126,6 +133,8 @@ struct Protocol {
   // What a timeout's line, or those around it, tell of the command.
   std::string (*logged_command)(const Episode& episode, const Message& line) = nullptr;
   std::optional<LoggedTeardown> (*logged_teardown)(const Episode& episode) = nullptr;
+  // What the lines before a failed login tell of it. False if nothing.
+  bool (*explain_logged_login)(Finding& finding, const Episode& episode, int status) = nullptr;
   // False if the keep-alive cannot be to blame.
   bool (*explain_silence)(Finding& finding, const Silence& silence) = nullptr;
 };

@@ -38,6 +38,7 @@ SessionPtr Sessions::open(const Protocol& protocol, Address address, const std::
   SessionPtr& session = live_[address];
   if (session && session->name == name) return session;
   session = std::make_shared<Session>(Session{&protocol, objects_.next_serial(), name});
+  session->address = address;
   if (!existing) session->born = feed_.now();
   constexpr size_t kMaxNames = 65536;
   if (by_name_.size() == kMaxNames) by_name_.clear();

@@ -99,6 +99,7 @@ struct Session {
   std::optional<Time> deleted;
   std::optional<Time> died;
   std::weak_ptr<Operation> operation;  // the one that is under way
+  Address address = 0;
 };
 using SessionPtr = std::shared_ptr<Session>;
 
@@ -109,6 +110,7 @@ struct Channel {
   uint32_t number = 0;
   SessionPtr session = {};   // host only
   std::string service = {};  // empty while the target does not know it yet
+  Address address = 0;       // of the protocol's own structure, if its event tells
 };
 using ChannelPtr = std::shared_ptr<const Channel>;
 

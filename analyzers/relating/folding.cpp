@@ -193,8 +193,10 @@ class Folder {
   }
 
   static void put_under(Finding& cause, const Finding& effect) {
-    if (cause.stands_in && !effect.recovered)
+    if (cause.stands_in && !effect.recovered) {
       cause.stands_for.emplace(effect.kind, effect.signature);
+      cause.stands_for.insert(effect.stands_for.begin(), effect.stands_for.end());
+    }
     const bool other_end =
         is_of_network(effect.depth) && effect.kind == cause.kind && effect.trace != cause.trace;
     if (effect.as_effect == Finding::AsEffect::nothing || other_end) return;

@@ -20,8 +20,7 @@ bool is_at_target_alone(const Finding& finding) {
 enum class Sign { none, no_resources, refused_command, keep_alive };
 
 Sign sign_as_cause(const Finding& finding) {
-  if (finding.kind == "slow-teardown" && finding.facts.contains("keep_alive") &&
-      !finding.facts["keep_alive"]["confirmed"].is_true())
+  if (finding.facts.contains("keep_alive") && !finding.facts["keep_alive"]["confirmed"].is_true())
     return Sign::keep_alive;
   if (!is_at_target_alone(finding)) return Sign::none;
   if (finding.kind == "connect-failed" && !finding.facts.contains("errno"))
@@ -35,7 +34,8 @@ Sign sign_as_cause(const Finding& finding) {
 Sign sign_as_effect(const Finding& finding) {
   const Value& facts = finding.facts;
   if (facts.contains("keep_alive_seconds") && is_at_target_alone(finding)) return Sign::keep_alive;
-  if (finding.kind != "connect-failed") return Sign::none;
+  if (facts.contains("session_forgotten") && is_at_target_alone(finding)) return Sign::keep_alive;
+  if (finding.kind != "connect-failed" || facts.contains("keep_alive")) return Sign::none;
   const std::string stage = facts["stage"].text();
   const std::string refused_for = facts["refused_for"].text();
   if (stage == "above-rdma" || refused_for == "request") return Sign::refused_command;
@@ -124,8 +124,9 @@ std::vector<std::string> log_notes(const Model& model) {
   if (model.recording.trace_end()) return {console_note(model.recording)};
   if (!model.recording.is_log()) return {};
   const std::deque<LogLine>& lines = model.log.all();
-  const auto known = std::count_if(lines.begin(), lines.end(),
-                                   [](const LogLine& line) { return is_telling(line.kind); });
+  const auto known = std::count_if(lines.begin(), lines.end(), [](const LogLine& line) {
+    return is_telling(line.kind) || is_of_stack(line.kind);
+  });
   std::vector<std::string> notes{
       fmt::format("{} known. A log can show a fault but rule none out; for that, record: `sudo "
                   "rdmatrace record -- COMMAND`.",

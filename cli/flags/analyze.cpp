@@ -13,6 +13,7 @@ Command add_analyze(CLI::App& app) {
   command->add_option("--html", options.html, "Also write a page with a timeline; - for stdout")
       ->type_name("FILE")
       ->check([](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
+  add_debuginfo(*command, options.debuginfo);
   add_test(*command, options.checks.test);
   add_check_options(*command, options.checks);
   return {command, [shared](const Words&) { return analyze(*shared); }};

@@ -39,6 +39,14 @@ void add_check_options(CLI::App& app, CheckOptions& options) {
       ->type_name("FILE");
 }
 
+void add_debuginfo(CLI::App& command, std::string& path) {
+  command
+      .add_option(
+          "--debuginfo", path,
+          "Give stacks their source lines: a build tree, a vmlinux, or a folder of debug files")
+      ->type_name("PATH");
+}
+
 void add_test(CLI::App& app, std::string& test) {
   app.add_option(
          "--test", test,

@@ -42,6 +42,7 @@ CLI::Option* add_duration(CLI::App& app, const std::string& name, Target& target
 CLI::Option* add_kinds(CLI::App& app, const std::string& name, std::set<std::string>& target,
                        const std::string& help, bool any = false);
 void add_check_options(CLI::App& app, CheckOptions& options);
+void add_debuginfo(CLI::App& command, std::string& path);
 void add_test(CLI::App& app, std::string& test);
 void add_selection(CLI::App& app, Selection& selection);
 

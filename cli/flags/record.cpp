@@ -63,6 +63,7 @@ Command add_record(CLI::App& app) {
                    "Types for a kernel or modules that carry none: a BTF file, or a folder like "
                    "/sys/kernel/btf")
       ->type_name("PATH");
+  add_debuginfo(*command, options.probes.debuginfo);
   command->add_option("command", options.command, "The command to run, after --");
   command->positionals_at_end();
   return {command, [shared](const Words& words) {

@@ -64,6 +64,7 @@ const Driver& driver() {
       .supplies = kSupplies,
       .wordings = {kWordings, "bnxt"},
       .function_prefixes = "bnxt_re_ bnxt_qplib_",
+      .neighbours = "bnxt_en",
       .firmware = &kFirmware,
       .counters = kCounters,
   };

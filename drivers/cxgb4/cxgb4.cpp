@@ -37,6 +37,7 @@ const Driver& driver() {
       .id = 4,
       .wordings = {kWordings, "cxgb"},
       .function_prefixes = "c4iw_",
+      .neighbours = "cxgb4",
       .resource_remark = resource_remark,
       .counters = kCounters,
   };

@@ -63,6 +63,7 @@ const Driver& driver() {
       .supplies = kSupplies,
       .wordings = {kWordings, "irdma"},
       .function_prefixes = "irdma_",
+      .neighbours = "ice i40e",
       .firmware = &kFirmware,
       .counters = kCounters,
   };

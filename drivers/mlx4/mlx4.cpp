@@ -33,6 +33,7 @@ const Driver& driver() {
       .supplies = kSupplies,
       .wordings = {kWordings, "mlx4"},
       .function_prefixes = "mlx4_ib_",
+      .neighbours = "mlx4_core mlx4_en",
       .counters = kCounters,
       .errors_lack_opcode = true,
   };

@@ -27,6 +27,13 @@ constexpr auto kCounters = std::to_array<CounterNames>({
     {Counted::congestion, "np_cnp_sent rp_cnp_handled"},
 });
 
+constexpr auto kWaits = std::to_array<Wait>({
+    {"mlx5r_umr_post_send_wait mlx5_ib_post_send_wait",
+     "the adapter to complete the change of a key"},
+    {"cmd_exec wait_func mlx5_cmd_", "the firmware's answer to a command"},
+    {"mlx5_ib_drain_ handle_drain_completion", "the completion of the drain's last request"},
+});
+
 }  // namespace
 
 const Driver& driver() {
@@ -37,6 +44,8 @@ const Driver& driver() {
       .supplies = kSupplies,
       .wordings = wordings(),
       .function_prefixes = "mlx5_ib_ mlx5r_",
+      .neighbours = "mlx5_core",
+      .waits = kWaits,
       .firmware = &firmware(),
       .early_qp_event = Hook::mlx5_qp_event,
       .counters = kCounters,

@@ -30,6 +30,9 @@ constexpr auto kCounters = std::to_array<CounterNames>({
     {Counted::received, "rcvd_pkts"},
 });
 
+constexpr auto kWaits = std::to_array<Wait>(
+    {{"rxe_cleanup", "the last reference of an rxe object, which a queued packet may hold"}});
+
 }  // namespace
 
 const Driver& driver() {
@@ -40,6 +43,7 @@ const Driver& driver() {
       .supplies = kSupplies,
       .wordings = wordings(),
       .function_prefixes = "rxe_",
+      .waits = kWaits,
       .counters = kCounters,
       .shows_network_as_own_fault = true,
       .names_dropped_completions = true,

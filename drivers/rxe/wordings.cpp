@@ -19,7 +19,8 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Kind::invalidation_failed, "rdma_rxe: Bad rkey {key:d} invalidation", Wording::rdma},  // 5.10
     {Kind::invalidation_failed, "rdma_rxe: No mr for key {key:d}", Wording::rdma},  // 5.10
     {Kind::invalidation_failed, "rdma_rxe: rxe_invalidate_mr: No MR for key {key:d}", Wording::rdma},  // 6.1
-    {Kind::invalidation_failed, "rdma_rxe: rxe_invalidate_mr: wr key ({key:d}) doesn't match mr key ({:d})", Wording::rdma},  // 6.1
+    {Kind::invalidation_failed, "rdma_rxe: rxe_invalidate_mr: wr key ({key:d}) doesn't match mr key ({current_key:d})", Wording::rdma},  // 6.1
+    {Kind::invalidation_failed, "rdma_rxe: rxe_invalidate_mr: rkey ({key:d}) doesn't match mr->{:w} ({current_key:d})", Wording::rdma},  // 5.14 to 5.18
     {Kind::link_down, "infiniband {device:w}: set down", Wording::rdma},
     {Kind::link_up, "infiniband {device:w}: set active", Wording::rdma},
     {Kind::call_failed, "{device:w}: {:w}#{:d} {function:w}: returned err = {result:d}", Wording::rdma},

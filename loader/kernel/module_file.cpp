@@ -119,13 +119,21 @@ std::optional<ModuleBuild> read_module_file(const Path& path) {
   return build;
 }
 
+// vmlinux has further notes around it.
 std::string build_id_from_note(std::string_view note) {
-  constexpr size_t kHeaderAndName = 16;
-  std::string id;
-  for (const char byte : note.substr(std::min(note.size(), kHeaderAndName))) {
-    id += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+  const auto aligned = [](size_t size) { return (size + 3) / 4 * 4; };
+  for (Elf64_Nhdr header{}; note.size() >= sizeof(header);) {
+    std::memcpy(&header, note.data(), sizeof(header));
+    const size_t start = std::min(note.size(), sizeof(header) + aligned(header.n_namesz));
+    if (header.n_type == NT_GNU_BUILD_ID && note.substr(sizeof(header)).starts_with("GNU")) {
+      std::string id;
+      for (const char byte : note.substr(start, header.n_descsz))
+        id += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+      return id;
+    }
+    note.remove_prefix(std::min(note.size(), start + aligned(header.n_descsz)));
   }
-  return id;
+  return "";
 }
 
 }  // namespace rdmatrace

@@ -12,6 +12,7 @@ struct ProbeOptions {
   unsigned max_active = 1024;
   // Types for a kernel or modules that carry none; see KernelTypes.
   std::string btf = {};
+  std::string debuginfo = {};
 };
 
 }  // namespace rdmatrace

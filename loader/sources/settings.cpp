@@ -57,6 +57,11 @@ OwnedEvent environment_event(const RecordingProfiles& profiles,
 }
 
 void post_loaded_modules(const Post& post) {
+  Builder<event::Setting> kernel;
+  post(std::move(kernel.set(&event::Setting::scope, "kernel")
+                     .set(&event::Setting::key, "build_id")
+                     .set(&event::Setting::value,
+                          build_id_from_note(read_file("/sys/kernel/notes").value_or("")))));
   const std::string modules = read_value("/proc/modules");
   for (const std::string_view line : split(modules, "\n")) {
     const std::string name(line.substr(0, line.find(' ')));

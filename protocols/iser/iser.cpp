@@ -21,6 +21,9 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Kind::post_failed, "isert: {:w}: ib_post_recv() failed with ret: {result:d}", Wording::rdma, ISERT ",request=receive"},
     {Kind::qp_event, "iser: {:w}: qp event {} ({event:d})", Wording::rdma, "owner=ib_iser"},
     {Kind::qp_event, "isert: isert_qp_event_callback: {} ({event:d}): conn {:w}", Wording::rdma, ISERT},
+    {Kind::target_step_failed, "isert: {:w}: rdma_create_qp failed for cma_id {result:d}", Wording::rdma, ISERT ",step=creating its QP"},
+    {Kind::target_failed, "isert: {:w}: failed handle connect request {result:d}", Wording::rdma, ISERT},
+    {Kind::call_failed, "isert: {function:w}: Unable to allocate {}", Wording::rdma, ISERT ",result=-12,effect=a command or a login is dropped"},
     {Kind::listen_failed, "isert: {:w}: rdma_bind_addr() failed: {result:d}", Wording::rdma, ISERT},
     {Kind::listen_failed, "isert: {:w}: rdma_listen() failed: {result:d}", Wording::rdma, ISERT},
     {Kind::timeout, "connection{instance:d}:0: ping timeout of {seconds:d} secs expired, {}", Wording::any, "command=NOP-Out"},
@@ -53,6 +56,12 @@ constexpr auto kOperations = std::to_array<OperationRoot>({
     {Hook::isert_release, Operation::Kind::target_release, "target_release", "release"},
 });
 
+constexpr auto kWaits = std::to_array<Wait>({
+    {"iscsit_stop_session",
+     "the old session's connections to close, which wait for their commands"},
+    {"isert_wait_conn isert_wait4", "the connection's outstanding commands"},
+});
+
 std::string session_name(const event::Session& session) {
   return "session" + std::to_string(session.number);
 }
@@ -76,13 +85,17 @@ const Protocol& protocol() {
       .consumers = kConsumers,
       .wordings = {kWordings, "iser", "session", "ib_iser"},
       .function_prefixes = "iser_ isert_",
+      .neighbours = "libiscsi scsi_transport_iscsi iscsi_target_mod target_core_mod",
+      .waits = kWaits,
       .channel_noun = "",
       .login_noun = "login",
       .logs_in_from_user_space = true,
       .session_hook = Hook::iser_bind,
       .operations = kOperations,
       .remedies = {.refused_login = "check the target's name, its ACLs and the CHAP secrets; "
-                                    "iscsid's log has the login's status."},
+                                    "iscsid's log has the login's status.",
+                   .target_without_resources =
+                       "a smaller sg_tablesize for ib_isert, which sizes the QP."},
       .describe_operation = describe_common_operation,
       .session_name = session_name,
       .command_name = scsi_command_name,

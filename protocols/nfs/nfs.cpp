@@ -34,6 +34,13 @@ constexpr auto kSteps = std::to_array<Step>({
     {Hook::nfs_connect, "", Step::opens_channel | Step::awaits_peer},
 });
 
+constexpr auto kWaits = std::to_array<Wait>({
+    {"rpcrdma_xprt_disconnect", "the transport's last completions, or for the disconnect's event"},
+    {"rpcrdma_xprt_connect rpcrdma_create_id", "the connection manager's answer"},
+    {"frwr_unmap_sync", "the completion of a local invalidation"},
+    {"svc_rdma_send svc_rdma_post_", "room in the send queue, which only completions make"},
+});
+
 // A transport serves every mount of its server.
 std::string session_name(const event::Session& session) {
   return "nfs:" + std::string(text_of(session.service));
@@ -56,6 +63,9 @@ const Protocol& protocol() {
       .consumers = kConsumers,
       .wordings = {kWordings, "rpcrdma|svcrdma", "nfs:", "rpcrdma"},
       .function_prefixes = "rpcrdma_ xprt_rdma_ svc_rdma_ frwr_",
+      .neighbours = "sunrpc nfs nfsv4 nfsd",
+      .mailing_list = "linux-nfs@vger.kernel.org",
+      .waits = kWaits,
       .session_noun = "transport",
       .channel_noun = "",
       .session_hook = Hook::nfs_connect,

@@ -28,6 +28,12 @@ constexpr auto kConsumers = std::to_array<Consumer>({
     {"nvmet_rdma", "NVMe target", kTargetSupplies},
 });
 
+constexpr auto kWaits = std::to_array<Wait>({
+    {"nvmet_sq_destroy", "the queue's commands to finish, in the backing device or in RDMA"},
+    {"nvme_rdma_wait_for_cm nvme_rdma_alloc_queue", "the connection manager's answer"},
+    {"nvme_wait_freeze", "the requests that are still in flight"},
+});
+
 constexpr auto kOperations = std::to_array<OperationRoot>({
     {Hook::nvme_create, Operation::Kind::connect, "connect", "connect"},
     {Hook::nvme_reset, Operation::Kind::reset, "reset", "reset"},
@@ -46,7 +52,7 @@ constexpr auto kSteps = std::to_array<Step>({
     {Hook::nvme_connect_io, "", kConnectCommand},
     {Hook::nvme_state, "", Step::answers_yes_or_no},
     {Hook::nvme_stop, "stop"},
-    {Hook::nvme_stop_keep_alive, "stop"},
+    {Hook::nvme_stop_keep_alive, "stop", Step::awaits_reply},
     {Hook::nvme_quiesce_io, "quiesce"},
     {Hook::nvme_quiesce_admin, "quiesce"},
     {Hook::nvme_sync_io, "quiesce"},
@@ -93,6 +99,9 @@ const Protocol& protocol() {
       .consumers = kConsumers,
       .wordings = wordings(),
       .function_prefixes = "nvme_rdma_ nvmet_rdma_",
+      .neighbours = "nvme_core nvme_fabrics nvmet",
+      .mailing_list = "linux-nvme@lists.infradead.org",
+      .waits = kWaits,
       .session_noun = "controller",
       .channel_noun = "queue",
       .control_channel = "admin",
@@ -110,6 +119,7 @@ const Protocol& protocol() {
       .forbids_retry = forbids_retry,
       .logged_command = logged_command,
       .logged_teardown = read_teardown,
+      .explain_logged_login = explain_logged_login,
       .explain_silence = explain_silence,
   };
   return self;

@@ -27,6 +27,9 @@ bool forbids_retry(int result);
 std::string logged_command(const Episode& episode, const Message& line);
 std::optional<LoggedTeardown> read_teardown(const Episode& episode);
 
+// logins.cpp
+bool explain_logged_login(Finding& finding, const Episode& episode, int status);
+
 // keep_alive.cpp
 bool explain_silence(Finding& finding, const Silence& silence);
 

@@ -25,6 +25,10 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Kind::pool_empty, NVME "Failed to map data (-11)", Wording::rdma},
     {Kind::timeout, NVME "I/O {tag:d} QID {qid:d} timeout$", Wording::rdma},  // 5.10, 6.1
     {Kind::timeout, NVME "I/O tag {tag:d} ({:w}) opcode {opcode:d} ({}) QID {qid:d} timeout$", Wording::rdma},  // 6.12, 7.2
+    {Kind::other_transport, NVME "queue {:d}: timeout {}", Wording::any, "transport=TCP"},  // 5.10, 6.1
+    {Kind::other_transport, NVME "I/O tag {:d} ({:w}) type {:d} opcode {}", Wording::any, "transport=TCP"},  // 6.12, 7.2
+    {Kind::other_transport, NVME "failed to connect socket: {:d}", Wording::any, "transport=TCP"},
+    {Kind::other_transport, NVME "NVME-FC{{{}", Wording::any, "transport=Fibre Channel"},
     {Kind::rejected, NVME "Connect rejected: status {status:d} ({}) nvme status {reason:d} ({})", Wording::rdma},
     {Kind::rejected, NVME "Connect rejected: status {status:d} ({})", Wording::rdma},
     {Kind::cm_failed, NVME "rdma_resolve_addr failed ({result:d})", Wording::rdma, "stage=address"},
@@ -42,6 +46,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Kind::command_failed, NVME "Property Set error: {result:d}, offset {offset:d}", Wording::any, "command=Property Set"},
     {Kind::command_failed, NVME "Property Get error: {result:d}, offset {offset:d}", Wording::any, "command=Property Get"},
     {Kind::command_failed, NVME "Identify Controller failed ({result:d})", Wording::any, "command=Identify"},
+    {Kind::command_failed, NVME "failed nvme_keep_alive_end_io error={:d}", Wording::any, "command=Keep Alive"},
     {Kind::completion, NVME "{opcode:w} for CQE {:w} failed with status {} ({status:d})", Wording::rdma},
     {Kind::post_failed, NVME "nvme_rdma_post_send failed with error code {result:d}", Wording::rdma, "request=send"},
     {Kind::post_failed, NVME "nvme_rdma_post_recv failed with error code {result:d}", Wording::rdma, "request=receive"},
@@ -51,14 +56,14 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Kind::target_progress, "nvmet: creating controller {:d} for subsystem {}"},  // 5.10
     {Kind::target_progress, "nvmet: creating {:w} controller {:d} for subsystem {}"},  // 6.1, 6.12
     {Kind::target_progress, "nvmet: Created {:w} controller {:d} for subsystem {}"},  // 7.2
-    {Kind::target_progress, "nvmet_rdma: enabling port {:d} ({:w})", Wording::rdma},
+    {Kind::target_progress, "nvmet_rdma: enabling port {:d} ({:w})", Wording::rdma, "port_enabled=1"},
     {Kind::io_error, "block {disk:w}: no available path - failing I/O"},
     {Kind::keep_alive_expired, "nvmet: ctrl {peer_id:d} keep-alive timer ({seconds:d} seconds) expired", Wording::any, "side=target,module=nvmet_rdma"},
     {Kind::target_dropped, "nvmet: ctrl {peer_id:d} fatal error occurred", Wording::any, "side=target,module=nvmet_rdma"},
     {Kind::target_refused, "nvmet: connect request for invalid subsystem {}", Wording::any, NVMET ",why=it has no such subsystem"},
     {Kind::target_refused, "nvmet: connect by host {:w} for subsystem {:w} not allowed", Wording::any, NVMET ",why=the host is not allowed"},
     {Kind::target_refused, "nvmet: connect attempt for invalid controller ID {:d}", Wording::any, NVMET ",why=the Connect command has an invalid controller id"},
-    {Kind::target_refused, "nvmet: could not find controller {:d} for subsys {}", Wording::any, NVMET ",why=it no longer has that controller"},
+    {Kind::target_refused, "nvmet: could not find controller {:d} for subsys {}", Wording::any, NVMET ",why=it no longer has that controller,forgotten=1"},
     {Kind::target_step_failed, "nvmet_rdma: failed to create_qp ret= {result:d}", Wording::rdma, NVMET},
     {Kind::target_step_failed, "nvmet_rdma: failed to create CQ cqe= {:d} ret= {result:d}", Wording::rdma, NVMET},
     {Kind::target_failed, "nvmet_rdma: nvmet_rdma_alloc_queue: creating RDMA queue failed ({result:d})", Wording::rdma, NVMET},

@@ -29,6 +29,7 @@ const Protocol& protocol() {
       .consumers = kConsumers,
       .wordings = {kWordings, "RDS"},
       .function_prefixes = "rds_ib_",
+      .neighbours = "rds",
   };
   return self;
 }

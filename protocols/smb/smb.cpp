@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-// SMB over RDMA. This follows its source; Debian's kernels do not build it.
+// SMB over RDMA.
 #include "analyzers/model/protocol.h"
 
 namespace rdmatrace::smb {
@@ -12,6 +12,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Kind::pool_failed, "CIFS: VFS: {function:w}:{:d} ib_alloc_mr failed {}", Wording::rdma, "owner=cifs,side=host"},
     {Kind::post_failed, "CIFS: VFS: {:w}:{:d} ib_post_send failed rc={result:d}", Wording::rdma, "owner=cifs,request=send"},
     {Kind::post_failed, "CIFS: VFS: {:w}:{:d} ib_post_recv failed rc={result:d}", Wording::rdma, "owner=cifs,request=receive"},
+    {Kind::completion, "ksmbd: smb_direct: read/write error. opcode = {:d}, status = {}({status:d})", Wording::rdma, "owner=ksmbd,side=target,opcode=an RDMA read or write"},
     {Kind::completion, "ksmbd: smb_direct: Send error. status='{} ({status:d})', opcode={:d}", Wording::rdma, "owner=ksmbd,side=target,opcode=SEND"},
     {Kind::completion, "ksmbd: smb_direct: Recv error. status='{} ({status:d})' opcode={:d}", Wording::rdma, "owner=ksmbd,side=target,opcode=RECV"},
 });
@@ -29,6 +30,8 @@ const Protocol& protocol() {
       .consumers = kConsumers,
       .wordings = {kWordings, "smbd|smb_direct"},
       .function_prefixes = "smbd_ smb_direct_ smbdirect_",
+      .neighbours = "cifs ksmbd",
+      .mailing_list = "linux-cifs@vger.kernel.org",
   };
   return self;
 }

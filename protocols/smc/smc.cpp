@@ -24,6 +24,7 @@ const Protocol& protocol() {
       .consumers = kConsumers,
       .wordings = {kWordings, "smc:"},
       .function_prefixes = "smc_ib_ smc_wr_ smcr_",
+      .mailing_list = "linux-s390@vger.kernel.org",
   };
   return self;
 }

@@ -82,6 +82,7 @@ const Protocol& protocol() {
       .consumers = kConsumers,
       .wordings = wordings(),
       .function_prefixes = "srp_ srpt_",
+      .neighbours = "scsi_transport_srp",
       .operations = kOperations,
       .steps = kSteps,
       .polls_sends_late = true,

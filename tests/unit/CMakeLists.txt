@@ -5,6 +5,7 @@ find_package(GTest REQUIRED)
 
 # Stands in for a kernel module's file.
 add_library(stand_in_module MODULE loader/kernel/stand_in_module.c)
+target_compile_options(stand_in_module PRIVATE -g2 -O2 -fno-sanitize=all -fcf-protection=none)
 target_link_options(stand_in_module PRIVATE -Wl,--build-id=0x0123456789abcdef)
 
 add_library(test_support STATIC)

@@ -41,7 +41,7 @@ bool answers(const Episode& episode, const LogLine& line) {
       last.kind == Kind::completion && last.number("status") < kernel::kRemoteInvalidRequest;
   if (last.kind == Kind::qp_event) return true;
   if (status == kernel::kRetriesExceeded) return local || last.kind == Kind::cq_full;
-  if (status == kernel::kRemoteAccess) return last.kind == Kind::invalidation_failed;
+  if (status == kernel::kRemoteAccess) return episode.has({Kind::invalidation_failed});
   return status == kernel::kFlush || last.kind == Kind::invalidation_failed ||
          (local && (status == kernel::kRemoteInvalidRequest || status == kernel::kRemoteOperation));
 }
@@ -90,6 +90,12 @@ bool follows(const Episode& loose, const LogLine& line) {
          within(loose, line, last.kind == Kind::cq_full ? 1min : 2s);
 }
 
+// A host announces its queues as mapped, and only then connects them.
+bool connects_queues(const Episode& episode, const LogLine& line) {
+  return episode.lines.back()->kind == Kind::queues_mapped && within(episode, line, 2min) &&
+         (line.kind == Kind::connect_refused || line.kind == Kind::other_transport);
+}
+
 // A console often lacks the lines that end an episode, since they are no warnings.
 bool belongs(const Episode& episode, const LogLine& line) {
   const bool asked = episode.has({Kind::reset, Kind::removing});
@@ -98,7 +104,8 @@ bool belongs(const Episode& episode, const LogLine& line) {
   if (is_any(line, {Kind::reset, Kind::removing})) return false;
   // A reset through sysfs is not announced, so its first reconnect looks like a connect.
   if (episode.end != End::open)
-    return episode.end == End::failed && line.kind == Kind::reconnecting;
+    return (episode.end == End::failed && line.kind == Kind::reconnecting) ||
+           connects_queues(episode, line);
   if (episode.has({Kind::removing}))
     return is_any(line, {Kind::timeout, Kind::command_failed, Kind::completion, Kind::post_failed});
   if (line.kind == Kind::recovery) return !episode.has({Kind::recovery});
@@ -106,6 +113,7 @@ bool belongs(const Episode& episode, const LogLine& line) {
   if (episode.has({Kind::recovery}))
     return !is_trouble(line) || (!fails_a_connect(line) && within(episode, line, 2s));
   if (line.kind == Kind::connect_failed) return true;
+  if (line.kind == Kind::other_transport) return true;
   if (has_failed_connect(episode)) return !is_trouble(line) && line.kind != Kind::creating_queues;
   return !fails_a_connect(line) || line.kind == Kind::connect_refused ||
          episode.lines.back()->kind == Kind::creating_queues;
@@ -114,8 +122,8 @@ bool belongs(const Episode& episode, const LogLine& line) {
 class EpisodeFinder {
  public:
   void add(const LogLine& line) {
-    if (!is_telling(line.kind) || is_of_adapter(line.kind) ||
-        is_any(line, {Kind::oops, Kind::hung_task, Kind::call_failed}))
+    if (!is_telling(line.kind) || is_of_adapter(line.kind) || line.kind >= Kind::first_of_splat ||
+        line.kind == Kind::call_failed)
       return;
     if (!line.session.empty()) return add_owned(line.session, line);
     add_loose(line);
@@ -132,6 +140,8 @@ class EpisodeFinder {
       latest_of_.clear();
       latest_ = nullptr;
     }
+    if (line.has("port_enabled") && latest_ != nullptr && latest_->end == End::open)
+      latest_->target_came_back = true;
     if (is_any(line, {Kind::test_start, Kind::target_progress})) {
       loose_ = nullptr;
       return;
@@ -173,7 +183,7 @@ class EpisodeFinder {
     episode->add(line);
     const bool retrying = episode->has({Kind::reconnecting});
     if (line.kind == Kind::creating_queues) episode->queues = line.number("queues");
-    if (line.kind == Kind::reconnecting) episode->end = End::open;
+    if (is_any(line, {Kind::reconnecting, Kind::connect_refused})) episode->end = End::open;
     if (is_any(line, {Kind::reconnected, Kind::new_session}) ||
         (line.kind == Kind::queues_mapped && !retrying))
       episode->end = End::live;
@@ -234,6 +244,8 @@ const LogLine* Episode::first(Kinds kinds) const {
 bool Episode::excuses(const LogLine& line) const {
   const LogLine* start = first({Kind::reset, Kind::removing, Kind::recovery, Kind::reconnecting});
   if (start == nullptr) return false;
+  // No line tells of a port's removal, but one does when it is enabled again.
+  if (target_came_back && end == End::live && is_of_teardown(line)) return true;
   return (start->kind == Kind::removing || end == End::live) && start->time <= line.time;
 }
 

@@ -39,6 +39,7 @@ struct Episode {
   std::vector<const LogLine*> lines;
   std::optional<int64_t> queues;  // I/O queues, by the last line that told
   End end = End::open;
+  bool target_came_back = false;
 
   void add(const LogLine& line);
   // Null if there is none.

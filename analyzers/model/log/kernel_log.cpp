@@ -8,6 +8,7 @@
 #include "analyzers/model/model.h"
 #include "analyzers/model/plugins.h"
 #include "base/strings.h"
+#include "rdma/completion_status.h"
 
 namespace rdmatrace {
 
@@ -53,6 +54,11 @@ void LogLines::add(const event::Log& log) {
   // Some consumers log the routine events in the same words.
   if (line.has("event") && !kernel::is_qp_error(line.number("event")))
     line.kind = Message::Kind::other;
+  if (line.has("status_text")) {
+    const std::optional<int> status = status_named(line.value("status_text"));
+    if (status) line.values["status"] = std::to_string(*status);
+    if (!status) line.kind = Message::Kind::other;
+  }
   if (line.kind == Message::Kind::dump_row) return read_dump(line);
   line.beside_probes =
       !model_.recording.is_log() && line.time <= model_.recording.trace_end().value_or(Time::max());

@@ -2,6 +2,7 @@
 #include "analyzers/model/network/counters.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/strings.h"
 

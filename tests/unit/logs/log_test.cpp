@@ -39,12 +39,16 @@ TEST(LogClocks, TwoLogsKeepTheirOwn) {
       2U);
 }
 
+TEST(LogRefusals, ATimeoutOverTcpIsNoFinding) {
+  EXPECT_TRUE(
+      report_on("nvme nvme0: I/O tag 1 (f001) type 4 opcode 0x7f (Fabrics Cmd) QID 0 timeout\n")
+          .findings.empty());
+}
+
 TEST(LogRefusals, NothingKnown) {
-  for (const char* text :
-       {"Hi,\n\nWARNING: line over 80 characters\nBUG: it hangs\n", "\x01\x02\xfd",
-        "[    1.000000] usb 1-1: new device\n",
-        "[   31.000000] nvme nvme0: I/O 641 QID 8 timeout, aborting\n",
-        "nvme nvme0: I/O tag 1 (f001) type 4 opcode 0x7f (Fabrics Cmd) QID 0 timeout\n"}) {
+  for (const char* text : {"Hi,\n\nWARNING: line over 80 characters\nBUG: it hangs\n",
+                           "\x01\x02\xfd", "[    1.000000] usb 1-1: new device\n",
+                           "[   31.000000] nvme nvme0: I/O 641 QID 8 timeout, aborting\n"}) {
     EXPECT_TRUE(
         contains(error_of([&] { report_on(text); }), "no kernel log line that rdmatrace knows"))
         << text;

@@ -33,6 +33,18 @@ Report report_on(const std::string& content) { return report_of({content}); }
 
 std::string text_on(const std::string& content) { return text_report(report_on(content), false); }
 
+std::string prose_on(const std::string& content) {
+  return fmt::to_string(fmt::join(split(text_on(content), " \n"), " "));
+}
+
+std::string stamped(std::string_view lines) {
+  std::string log;
+  size_t number = 0;
+  for (const std::string_view line : split(lines, "\n"))
+    log += fmt::format("[   10.{:06}] {}\n", ++number, line);
+  return log;
+}
+
 std::string gist_of(const Report& report) {
   std::string gist =
       fmt::format("{} logs, {} recovered\n", report.traces.size(), report.recovered.size());
@@ -48,7 +60,7 @@ std::string gist_of(const Report& report) {
 void expect_in_log(const std::string& lines, const std::string& kind, std::string_view part) {
   const Report report = report_on(lines);
   EXPECT_EQ(kinds_of(report.findings), Strings({kind})) << lines;
-  EXPECT_TRUE(contains(text_report(report, false), part)) << text_report(report, false);
+  EXPECT_TRUE(contains(prose_on(lines), part)) << text_report(report, false);
 }
 
 }  // namespace rdmatrace::test

@@ -26,6 +26,10 @@ std::string text_on(const std::string& content);
 // All but the times.
 std::string gist_of(const Report& report);
 
+// The report as one line, and the same of a log whose lines get stamps first.
+std::string prose_on(const std::string& content);
+std::string stamped(std::string_view lines);
+
 // The lines give one finding, of that kind, whose text has `part`.
 void expect_in_log(const std::string& lines, const std::string& kind, std::string_view part);
 

@@ -28,6 +28,7 @@
   X(swallow_commands, 0)     \
   X(refuse_commands, 0)      \
   X(withhold_completions, 0) \
+  X(withhold_nfsd_sends, 0)  \
   X(empty_mr_pool, 0)        \
   X(bad_lkey, 0)             \
   X(bad_reg_key, 0)          \
@@ -108,6 +109,7 @@ int fault_post_srq_recv(struct ib_srq* srq, const struct ib_recv_wr* wr,
 int fault_poll_cq(struct ib_cq* cq, int entries, struct ib_wc* wc);
 int fault_req_notify_cq(struct ib_cq* cq, enum ib_cq_notify_flags flags);
 void fault_command_posted(struct ib_qp* qp);
+void fault_reply_posted(struct ib_qp* qp);
 void fault_drain_posted(struct ib_qp* qp);
 void fault_stop_withholding(struct ib_cq* cq);
 void fault_release_cqs(void);

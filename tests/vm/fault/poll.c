@@ -27,6 +27,13 @@ void fault_command_posted(struct ib_qp* qp) {
   if (FAULT(withhold_completions)) cmpxchg(&withheld, NULL, qp->recv_cq);
 }
 
+// Of that module's QPs, only the server's have a context.
+void fault_reply_posted(struct ib_qp* qp) {
+  if (FAULT(withhold_nfsd_sends) && fault_owned_by(qp->pd, "rpcrdma") && qp->qp_context) {
+    cmpxchg(&withheld, NULL, qp->send_cq);
+  }
+}
+
 void fault_drain_posted(struct ib_qp* qp) {
   if (FAULT(block_drain) && fault_owned_by(qp->pd, "nvme_rdma")) {
     cmpxchg(&undrained, NULL, qp->send_cq);
@@ -47,7 +54,7 @@ void fault_stop_withholding(struct ib_cq* cq) {
 }
 
 void fault_release_cqs(void) {
-  if (!FAULT(withhold_completions)) release(&withheld);
+  if (!FAULT(withhold_completions) && !FAULT(withhold_nfsd_sends)) release(&withheld);
   if (!FAULT(block_drain)) release(&undrained);
   if (!FAULT(block_cq_worker)) WRITE_ONCE(stalled, NULL);
 }

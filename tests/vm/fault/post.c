@@ -87,6 +87,7 @@ noinline int fault_post_send(struct ib_qp* qp, const struct ib_send_wr* wr,
     fault_command_posted(qp);
   }
   if (is_admin_connect(command) && FAULT(leak_per_connect)) fault_leak_soon();
+  if (!command) fault_reply_posted(qp);
   if (is_drain(wr)) fault_drain_posted(qp);
   return device->real.post_send(qp, wr, bad);
 }

@@ -18,7 +18,7 @@ def module_tree(kernel: Kernel) -> Path:
     if kernel.series:
         extra.append(_siw(kernel))
     if kernel.headers:
-        extra.append(_fault(kernel))
+        extra.append(fault_module(kernel))
 
     def make(into: Path) -> None:
         tree = into / "lib/modules" / kernel.release
@@ -40,6 +40,7 @@ def _build(kernel: Kernel, folder: Path, *settings: str) -> None:
     run("make", "-C", str(kernel.headers), f"-j{os.cpu_count()}",
         f"M={folder}", f"KCFLAGS={flags}", *settings, "modules")
     for module in folder.glob("*.ko"):
+        shutil.copy(module, f"{module}.debug")
         run("strip", "--strip-debug", module)
 
 
@@ -51,7 +52,8 @@ def _siw(kernel: Kernel) -> Path:
     return cache.entry(f"siw-{kernel.name}", kernel.folder, make) / "siw.ko"
 
 
-def _fault(kernel: Kernel) -> Path:
+def fault_module(kernel: Kernel) -> Path:
+    """Its debug information is beside it, in rdma_fault.ko.debug."""
     sources = sorted((VM / "fault").glob("[!.]*"))
 
     def make(into: Path) -> None:

@@ -38,7 +38,10 @@ def test_objects_outlive_their_module(guest):
 def test_warning_inside_a_driver_call(guest):
     guest.run("lab up && lab connect && lab fault only=nvme_rdma warn_in_destroy_qp=1")
     finding = record(guest, "lab reset").only("kernel-oops")
-    assert "fault_destroy_qp" in " ".join(finding["evidence"])
+    assert finding["title"].startswith("WARNING in fault_destroy_qp: rdma_fault: QP ")
+    # A return probe hides the second, and the open calls give it back.
+    assert [frame["function"] for frame in finding["facts"]["frames"]][:2] == [
+        "fault_destroy_qp", "ib_destroy_qp_user"]
     assert [call["function"] for call in finding["facts"]["open_calls"]][:3] == [
         "nvme_rdma_reset_ctrl_work", "ib_destroy_qp_user", "fault_destroy_qp"]
     assert len(finding["facts"]["last_events"]) == 8

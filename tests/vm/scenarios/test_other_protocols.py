@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """NFS, iSER and SRP: their sessions, timeouts and MR failures."""
 
-from support import attach, on, record, sample
+from support import attach, on, rdmatrace, record, sample
 
 NFS_WORK = "folder=$(lab nfs-mount) && LAB_DISK=$folder/file lab fio --size=1M && lab nfs-umount"
 ISER_WORK = "disk=$(lab iser-login) && LAB_DISK=$disk lab fio --size=1M && lab iser-logout"
@@ -63,6 +63,23 @@ def test_nfs_timeout(guest):
     assert facts["controller"] == "nfs:" + facts["server"]
 
 
+@on(full=["6.12", "6.1"])
+def test_nfs_server_waits_for_its_send_queue(guest):
+    guest.run("lab device-up && lab fault && modprobe rpcrdma && "
+              "sysctl sunrpc.svc_rdma.max_requests=4 && lab nfs-up && lab nfs-mount && "
+              "truncate -s 4M /run/nfs-export/file")
+    read = "dd if=/run/nfs-mount/file of=/dev/null iflag=direct bs=8k"
+    assert record(guest, read).recovered == []
+    report = record(guest, f"""
+        lab fault withhold_nfsd_sends=1; {read} &
+        lab until grep -qvx 0 /proc/sys/sunrpc/svc_rdma/rdma_stat_sq_starve &&
+        lab fault withhold_nfsd_sends=0 && wait $!""")
+    (waits,) = report.recovered
+    assert report.findings == [] and waits["kind"] == "post-failed"
+    counted = guest.run("sysctl -n sunrpc.svc_rdma.rdma_stat_sq_starve").stdout
+    assert waits["facts"]["waits"] == int(counted) > 0
+
+
 @on(full=["6.12"])
 def test_nfs_reconnects_again_and_again(guest):
     guest.run("lab device-up && lab nfs-up && lab nfs-mount && lab fault bad_reg_index=7")
@@ -74,7 +91,17 @@ def test_nfs_reconnects_again_and_again(guest):
 @on("6.12", full=["6.12/mlx5", "6.1", "newest"])
 def test_healthy_iser(guest):
     guest.run("lab device-up && lab iser-up")
-    assert_healthy(record(guest, ISER_WORK), "ib_iser", "session")
+    report = record(guest, ISER_WORK)
+    assert_healthy(report, "ib_iser", "session")
+    assert "connect" in rdmatrace("compare", "--json", report.path, report.path).stdout
+
+
+@on("6.12", full=["6.1", "newest"])
+def test_iser_login_is_refused(guest):
+    guest.run("lab device-up && lab iser-up")
+    finding = record(guest, "! LAB_IQN=iqn.2026-01.test.rdmatrace:nobody lab iser-login").only(
+        "connect-failed")
+    assert (finding["facts"]["stage"], finding["facts"]["owner"]) == ("above-rdma", "ib_iser")
 
 
 @on("6.12", full=["6.1"])
@@ -103,7 +130,7 @@ def test_iser_ping_timeout_is_the_networks(guest):
     assert report.seen_under("command-timeout") == ["network-loss"]
 
 
-@on(full=["6.12", "6.1"])
+@on(full=["6.12", "6.12/siw", "6.1"])
 def test_srp_timeout(guest):
     guest.run("lab device-up && lab srp-up dm && lab srp-login")
     facts = record(guest, SCSI_TIMEOUT).only("command-timeout")["facts"]

@@ -41,15 +41,17 @@ TEST(AnalyzersOops, EachWordingIsRecognized) {
 TEST(AnalyzersOops, OneReportIsOneFindingWithItsTestAndOpenCalls) {
   Story story = logged({"run blktests nvme/008 at 2025-01-01 00:00:00"}, 1);
   story.enter(Hook::drain_qp);
-  for (const char* line : {"BUG: kernel NULL pointer dereference", "Oops: 0000 [#1]",
-                           "Call Trace:", " ? guess+0x1/0x2", " f+0x1/0x2", "---[ end trace 0 ]---",
+  for (const char* line : {"BUG: kernel NULL pointer dereference", "Oops: 0000 [#1]", "Call Trace:",
+                           " ? guess+0x1/0x2", " f+0x1/0x2", " g+0x1/0x2", "---[ end trace 0 ]---",
                            "Kernel panic - not syncing: Fatal exception"}) {
     story.log(line);
   }
   const Finding finding = only_finding(story, "kernel-oops");
   EXPECT_EQ(finding.tests, Strings{"nvme/008"});
   EXPECT_EQ(facts(finding, "open_calls"), R"([{"function":"drain_qp","tid":100}])");
-  EXPECT_EQ(finding.evidence.size(), 4U);
+  EXPECT_EQ(finding.evidence.size(), 3U);
+  EXPECT_EQ(facts(finding, "frames"),
+            R"([{"function":"f","offset":1,"module":""},{"function":"g","offset":1,"module":""}])");
   EXPECT_EQ(analyze(logged({"BUG: one", "Call Trace:", "BUG: two"})).findings.size(), 2U);
 }
 

@@ -53,6 +53,8 @@ TEST(LogSamples, AHungTaskCountsIfItIsInRdma) {
   const Report report = report_on(log_sample("hung.dmesg"));
   ASSERT_EQ(kinds_of(report.findings), Strings({"stuck-call"}));
   EXPECT_EQ(report.findings[0].facts["function"], "ib_drain_qp");
+  expect_in_log(log_sample("hung.dmesg"), "stuck-call",
+                "Blocked too: nvme:239 in nvme_reset_ctrl_sync.");
   EXPECT_EQ(gist_of(report_on(wrapped(in_form(log_sample("hung.dmesg"), "{text}"), 50))),
             gist_of(report));
   const auto elsewhere = [](std::string_view line) {

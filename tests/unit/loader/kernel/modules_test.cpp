@@ -15,6 +15,12 @@
 namespace rdmatrace::test {
 namespace {
 
+std::string note_with(const std::string& build_id) {
+  const std::array<uint32_t, 3> header{4, static_cast<uint32_t>(build_id.size()), 3};
+  return std::string(reinterpret_cast<const char*>(header.data()), sizeof(header)) +
+         std::string("GNU", 4) + build_id;
+}
+
 std::string write_module(const Folder& root, const std::string& name) {
   const std::string plain = read_file(STAND_IN_MODULE).value();
   std::string packed(2 * plain.size(), '\0');
@@ -68,7 +74,7 @@ TEST(LoaderModules, LoadedBuiltInAndAbsentAreToldApart) {
   const Folder root;
   root.write("proc/kallsyms", "01 T ib_drain_qp\n02 t rxe_cq_post\t[rdma_rxe]\n");
   root.write("sys/module/rdma_rxe/initstate", "live\n");
-  root.write("sys/module/rdma_rxe/notes/.note.gnu.build-id", std::string(16, '\0') + "\x0a\xff");
+  root.write("sys/module/rdma_rxe/notes/.note.gnu.build-id", note_with("\x0a\xff"));
   root.write("sys/kernel/btf/rdma_rxe", "types");
   Modules modules(root.path(), "1.0");
   const auto [place, build] = modules.find("rdma_rxe");
@@ -101,7 +107,7 @@ TEST(LoaderModules, AnAddressIsNamedFromTheFileOnlyIfThatIsTheLoadedBuild) {
   root.write("sys/module/m/sections/.text", "0xffffffffc0000000\n");
   root.write("proc/kallsyms", fmt::format("{:x} t rebuilt\t[m]\n", address));
   const auto name_with = [&](const std::string& build_id) {
-    root.write("sys/module/m/notes/.note.gnu.build-id", std::string(16, '\0') + build_id);
+    root.write("sys/module/m/notes/.note.gnu.build-id", note_with(build_id));
     return Modules(root.path(), "1.0").function_at(address).value().name;
   };
   EXPECT_EQ(name_with("\x01\x23\x45\x67\x89\xab\xcd\xef"), "stand_in_function");

@@ -6,3 +6,16 @@ int stand_in_variable;
 int stand_in_import(void);
 
 int stand_in_function(void) { return stand_in_import(); }
+
+struct stand_in_qp {
+  long device;
+  struct {
+    int head, tail;
+  } queue;
+};
+
+static inline __attribute__((always_inline)) int stand_in_tail(const struct stand_in_qp* qp) {
+  return *(const volatile int*)&qp->queue.tail;
+}
+
+int stand_in_reader(const struct stand_in_qp* qp) { return stand_in_tail(qp) + 1; }

@@ -1,0 +1,5 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "bpf/cm_ids.h"
+
+MAKES_ID(ib_create_id)
+DESTROYS_ID(ib_destroy_id)
