@@ -27,9 +27,10 @@ std::string Message::value(const std::string& name) const {
 
 int64_t Message::number(const std::string& name) const {
   const std::string digits = value(name);
-  const bool hex = digits.starts_with("0x");
-  return parse_number<int32_t>(std::string_view(digits).substr(hex ? 2 : 0), hex ? 16 : 10)
-      .value_or(0);
+  if (!digits.starts_with("0x")) return parse_number<int32_t>(digits).value_or(0);
+  // %x prints a negative number with its top bit set.
+  return static_cast<int32_t>(
+      parse_number<uint32_t>(std::string_view(digits).substr(2), 16).value_or(0));
 }
 
 }  // namespace rdmatrace

@@ -33,7 +33,9 @@ std::string bounds_text(const Splat& splat, const std::string& misuse, const std
   if (misuse.starts_with("global")) return "outside a global variable";
   const auto address = splat.address("address");
   const auto object = splat.address("object");
-  return (address && object && *address >= *object
+  // The two may differ in a tag, or have been garbled in a mail.
+  constexpr uint64_t kFarthest = 1 << 24;
+  return (address && object && *address - *object < kFarthest
               ? fmt::format("at offset {}, past the end of ", *address - *object)
               : "outside ") +
          object_text(splat, maker);

@@ -26,6 +26,12 @@ TEST(Wordings, EachRowHasALineThatNoEarlierRowTakes) {
     EXPECT_TRUE(pattern.empty()) << "no line for " << pattern;
 }
 
+TEST(Wordings, ANegativeNumberInHex) {
+  Message line{.text = "scsi host4:   REJ reason 0xffffff98"};
+  known_wordings().recognize(line);
+  EXPECT_EQ(line.number("status"), -104);
+}
+
 TEST(Wordings, EachLineOfTroubleIsReportedByItself) {
   for (const Message& line : example_lines()) {
     // These two are only mentioned, unless more follows.

@@ -77,6 +77,11 @@ TEST(SplatSanitizer, WhoUsedWhoMadeAndWhoFreed) {
           " which belongs to the cache kmalloc-64 of size 64\n",
       "siw_cep_put wrote 8 bytes at offset 72, past the end of an object of 64 bytes.");
   expect_splat(
+      "BUG: KASAN: slab-out-of-bounds in memcpy+0x1/0x2\nWrite of size 8 at addr ffff888100000048 "
+      "by task a/1\n" +
+          kStack + "The buggy address belongs to the object at ffff8881000000\n",
+      "siw_cep_put wrote 8 bytes outside an object.");
+  expect_splat(
       "UBSAN: shift-out-of-bounds in a/b.c:1:2\nshift exponent 64 is too large for int\n" + kStack,
       "at a/b.c:1:2, shift exponent 64 is too large");
   expect_splat(
