@@ -28,8 +28,9 @@ def test_rtrs(guest):
 def test_smb_direct(guest):
     guest.run("""
         lab device-up && modprobe -a ksmbd cifs && mkdir -p /etc/ksmbd /run/share /run/smb &&
-        printf '[global]\\nmap to guest = bad user\\nguest account = root\\n[lab]\\npath = /run/share\\n'\\
-        'guest ok = yes\\nread only = no\\n' >/etc/ksmbd/ksmbd.conf && touch /etc/ksmbd/ksmbdpwd.db &&
+        printf '%s\\n' '[global]' 'map to guest = bad user' 'guest account = root' '[lab]' \\
+            'path = /run/share' 'guest ok = yes' 'read only = no' >/etc/ksmbd/ksmbd.conf &&
+        touch /etc/ksmbd/ksmbdpwd.db &&
         ksmbd.mountd && lab until sh -c 'rdma resource show cm_id | grep -q LISTEN'""")
     report = record(guest, """
         mount -t cifs //10.0.0.1/lab /run/smb -o ip=10.0.0.1,rdma,guest,vers=3.1.1 &&
@@ -40,7 +41,8 @@ def test_smb_direct(guest):
 @debug
 def test_vlan_of_a_path(guest):
     guest.run("lab device-up && ip link add v0 link d0 up type vlan id 100 && "
-              "ip address add 10.0.5.1/24 dev v0 && echo 10.0.5.1 >/run/lab-address && lab target-up")
+              "ip address add 10.0.5.1/24 dev v0 && echo 10.0.5.1 >/run/lab-address && "
+              "lab target-up")
     events = record(guest, "lab connect -i 1 -Q 16 -k 120", *SLOW, timeout=600).dump()
     settings = {event["key"]: event["value"] for event in events if event["event"] == "setting"}
     vlans = {settings["gid" + key[4:]]: value for key, value in settings.items()

@@ -127,4 +127,5 @@ def test_deadlock(guest, logged):
     guest.run("lab logged 'Future hung task reports'")
     finding = logged("deadlock.dmesg").only("stuck-call")
     # The core's own work item waits for the lock too, and has no part in it.
-    assert len(finding["facts"]["deadlock"]) == 2 and "fault_query_link" in finding["causes"][0]["text"]
+    assert len(finding["facts"]["deadlock"]) == 2
+    assert "fault_query_link" in finding["causes"][0]["text"]
