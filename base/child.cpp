@@ -2,6 +2,7 @@
 #include "base/child.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,6 +12,23 @@
 #include "base/error.h"
 
 namespace rdmatrace {
+namespace {
+
+const rlimit& first_file_limit() {
+  static const rlimit limit = [] {
+    rlimit now{};
+    getrlimit(RLIMIT_NOFILE, &now);
+    return now;
+  }();
+  return limit;
+}
+
+}  // namespace
+
+void allow_many_open_files() {
+  const rlimit most{first_file_limit().rlim_max, first_file_limit().rlim_max};
+  setrlimit(RLIMIT_NOFILE, &most);
+}
 
 Signals::Signals() {
   sigset_t taken;
@@ -44,6 +62,7 @@ Child::Child(const std::vector<std::string>& command, const Signals& signals,
   for (const std::string& word : command) argv.push_back(const_cast<char*>(word.c_str()));
   argv.push_back(nullptr);
 
+  const rlimit& file_limit = first_file_limit();
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0 || (pid_ = fork()) < 0) {
     throw Error("cannot start the command: " + error_text(errno), "free some memory and try again");
@@ -51,6 +70,7 @@ Child::Child(const std::vector<std::string>& command, const Signals& signals,
   if (pid_ == 0) {
     if (stdout_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
     pthread_sigmask(SIG_SETMASK, &signals.original_mask(), nullptr);
+    setrlimit(RLIMIT_NOFILE, &file_limit);
     execvp(argv[0], argv.data());
     const int error = errno;
     write_all(ends[1], {reinterpret_cast<const char*>(&error), sizeof(error)});

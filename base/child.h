@@ -34,6 +34,9 @@ class Signals {
   Fd fd_;
 };
 
+// Raises the soft limit to the hard one, for this process and not for a Child.
+void allow_many_open_files();
+
 // Keeps the recorder's terminal, process group, signal dispositions and environment. It is not
 // killed with this object: a test that is cut short leaves the machine worse off than one that
 // ends.

@@ -10,6 +10,7 @@
 
 #include <cstdlib>
 
+#include "base/child.h"
 #include "base/console.h"
 #include "base/error.h"
 #include "bpf/images.h"
@@ -60,6 +61,8 @@ std::set<std::string> type_names(const bpf_object* object) {
 
 BpfObject::Handle BpfObject::open(const Source& source, const Fd& btf, const SharedMaps& shared) {
   libbpf_set_print(print_if_debugging);
+  // Each probe takes several, and with a few drivers that is more than the usual 1,024.
+  allow_many_open_files();
   const std::string btf_path = btf.path();
   bpf_object_open_opts options{};
   options.sz = sizeof(options);

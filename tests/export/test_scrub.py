@@ -11,6 +11,7 @@ import trace_file
 from program import HOST, REPO, SAMPLES, TARGET, analyze, dump, run, sample
 from trace_file import SIZES, Trace
 
+LIST_POISON = 0xdead000000000000
 IPV4 = rb"\d+\.\d+\.\d+\.\d+"
 NQN = rb"[in]qn\.[\w.:-]*\w"
 PATH = rb"/(?:dev/mapper|scrubbed|run)/[\w-]+"
@@ -32,9 +33,12 @@ def secrets_of(trace):
     addresses.update(int(word, 16) for word in re.findall(rb"\b(?:0x)?([0-9a-f]{16})\b", texts))
     # The page offset stays, so look for the rest: as stored, and as printed.
     for page in {address >> 16 for address in addresses if 1 << 32 <= address < (1 << 64) - 4096}:
-        secrets |= {page.to_bytes(6, "little"), b"%x" % page}
+        if page != LIST_POISON >> 16:
+            secrets |= {page.to_bytes(6, "little"), b"%x" % page}
     secrets.update(re.findall(rb"Code: (.{24})", texts))
-    return {secret for secret in secrets if secret in trace.content}
+    # One byte among zeros is also the size of some event.
+    return {secret for secret in secrets if secret in trace.content
+            and len(secret.strip(b"\0")) > 1}
 
 
 def masked(report):
@@ -143,7 +147,7 @@ def test_padding_unknown_fields_and_unknown_events_go(tmp_path):
 
 
 def test_warns_if_a_name_takes_a_finding_with_it(tmp_path):
-    source = sample("kernel-oops")
+    source = sample("kernel-oops.lock-inversion")
     renamed = tmp_path / "renamed.bin"
     trace = Trace(source)
     trace_file.write(renamed, source, [

@@ -17,6 +17,8 @@ std::string each_line(std::string_view text,
 
 std::string in_form(std::string_view dmesg, std::string_view form) {
   return each_line(dmesg, [&](const std::string& line) {
+    // Only the first of a message's lines has a stamp.
+    if (!line.starts_with('[')) return line;
     const int s = std::stoi(line.substr(1));
     return fmt::format(fmt::runtime(form), fmt::arg("s", s),
                        fmt::arg("us", line.substr(line.find('.') + 1, 6)),

@@ -23,6 +23,11 @@ def test_command_runs_as_it_would_untraced(guest):
     guest.run("lab as-user rdmatrace analyze /tmp/t.bin")
 
 
+def test_probes_need_more_files_than_the_soft_limit(guest):
+    done = guest.run("ulimit -Sn 64 && rdmatrace record -o /tmp/t.bin -- bash -c 'ulimit -n'")
+    assert done.stdout == "64\n" and "Too many open files" not in done.stderr
+
+
 @pytest.mark.parametrize("command, status", [
     ("no-such-command", 127), ("/etc/passwd", 126), ("bash -c 'kill -SEGV $$'", 139)])
 @on(full=["6.12"])
