@@ -56,7 +56,6 @@ std::optional<uint64_t> parse_address(std::string_view text) {
 }
 
 std::shared_ptr<Splat> SplatReader::read(const Message& line) {
-  using Kind = Message::Kind;
   if (!is_soon_after(last_line_, line, 2s)) {
     open_.reset();
     before_.clear();
@@ -64,15 +63,15 @@ std::shared_ptr<Splat> SplatReader::read(const Message& line) {
   }
   const bool is_message = std::exchange(after_cut_, false);
   switch (line.kind) {
-    case Kind::oops:
-    case Kind::hung_task:
-    case Kind::leak: read_headline(line); break;
-    case Kind::splat_part: read_part(line); break;
-    case Kind::release: read_task(line); break;
-    case Kind::oops_place: read_place(line); break;
-    case Kind::call_trace: begin_trace(line); break;
-    case Kind::frame: read_frame(line); break;
-    case Kind::oops_end:
+    case Message::Kind::oops:
+    case Message::Kind::hung_task:
+    case Message::Kind::leak: read_headline(line); break;
+    case Message::Kind::splat_part: read_part(line); break;
+    case Message::Kind::release: read_task(line); break;
+    case Message::Kind::oops_place: read_place(line); break;
+    case Message::Kind::call_trace: begin_trace(line); break;
+    case Message::Kind::frame: read_frame(line); break;
+    case Message::Kind::oops_end:
       if (open_) open_->complete = true;
       open_.reset();
       break;

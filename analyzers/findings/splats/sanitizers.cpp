@@ -14,7 +14,7 @@ std::string tell_deed(const SplatStory& story, Finding& finding, const std::stri
                       std::string_view heading) {
   const Splat::Stack* stack = story.splat.stack(role);
   if (stack == nullptr) return "";
-  const std::string doer = doer_of(stack->frames);
+  std::string doer = doer_of(stack->frames);
   story.show(finding, fmt::format("{} by task {}:", heading, stack->heading.value("thread")),
              stack->frames);
   finding.facts[role + "_by"] = doer;

@@ -18,7 +18,7 @@ namespace {
 std::string note_with(const std::string& build_id) {
   const std::array<uint32_t, 3> header{4, static_cast<uint32_t>(build_id.size()), 3};
   return std::string(reinterpret_cast<const char*>(header.data()), sizeof(header)) +
-         std::string("GNU", 4) + build_id;
+         std::string("GNU") + '\0' + build_id;
 }
 
 std::string write_module(const Folder& root, const std::string& name) {
