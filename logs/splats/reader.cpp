@@ -291,7 +291,11 @@ void SplatReader::read_frame(const Message& line) {
   }
   if (line.has("from_proc")) take_values(line);
   Frames& frames = into_ == Into::own ? open_->frames : open_->other_stacks.back().frames;
-  const bool repeats_place = std::any_of(frames.begin(), frames.end(), [&](const Frame& known) {
+  // Further down, a repeat is a recursion or another return probe.
+  auto place_end =
+      std::find_if(frames.begin(), frames.end(), [](const Frame& one) { return !one.inlined; });
+  if (place_end != frames.end()) ++place_end;
+  const bool repeats_place = std::any_of(frames.begin(), place_end, [&](const Frame& known) {
     return open_->has_place && known.function == frame->function && known.offset == frame->offset;
   });
   if (frames.size() < kMaxFrames && !repeats_place) frames.push_back(*frame);
