@@ -54,7 +54,8 @@ precompile(rdmatrace_core)
 target_link_libraries(rdmatrace_core
   PUBLIC fmt_headers nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE rdmatrace_bpf rdmatrace_page protozero::protozero PkgConfig::LIBBPF PkgConfig::LIBDW
-          PkgConfig::LIBELF PkgConfig::ZSTD PkgConfig::LZMA PkgConfig::ZLIB BZip2::BZip2)
+          PkgConfig::LIBELF PkgConfig::ZSTD PkgConfig::LZMA PkgConfig::ZLIB BZip2::BZip2
+          PkgConfig::NCURSES)
 foreach(library rdmatrace_flags rdmatrace_core)
   target_compile_definitions(${library} PRIVATE RDMATRACE_VERSION="${PROJECT_VERSION}")
 endforeach()

@@ -189,6 +189,8 @@ Report Analysis::report() const {
     }
   }
   report.reset_loops = find_reset_loops(report.resets);
+  // The latencies are summed up over all tests.
+  if (options_.test.empty()) report.latency = report_latencies(all, report);
   return report;
 }
 

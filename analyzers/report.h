@@ -7,7 +7,7 @@
 #include "analyzers/model/recording.h"
 #include "analyzers/model/test_runs.h"
 #include "analyzers/relating/alignment.h"
-#include "analyzers/runs/reset_loops.h"
+#include "analyzers/runs/latency_report.h"
 
 namespace rdmatrace {
 
@@ -49,6 +49,8 @@ struct TraceSummary {
   Clock clock;
   bool log_only = false;           // a kernel log, with no trace
   std::vector<std::string> notes;  // sentences on the log that it is, or on the console added to it
+  bool light = false;
+  std::map<std::string, std::string> pinning = {};  // see Recording::pinning()
 
   uint64_t lost() const;
   bool is_cut_off() const { return !log_only && (!ended || end->reason == RT_END_DISK_FULL); }
@@ -89,6 +91,7 @@ struct Report {
   std::vector<Timing> resets;
   std::vector<Timing> teardowns;  // the other operations
   std::vector<ResetLoop> reset_loops;
+  LatencyReport latency;
 };
 
 }  // namespace rdmatrace

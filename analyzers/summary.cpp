@@ -45,6 +45,8 @@ TraceSummary summarize(const std::string& name, const Model& model) {
   summary.notes = log_notes(model);
   if (std::string hung = other_hung_tasks(model); !hung.empty())
     summary.notes.push_back(std::move(hung));
+  summary.light = model.recording.is_light();
+  summary.pinning = model.recording.pinning();
   summary.active = active_in(model);
   summary.span = model.span();
   summary.events = model.events;

@@ -67,6 +67,9 @@ enum rt_side { RT_SIDE_UNKNOWN, RT_SIDE_SEND, RT_SIDE_RECV };
 enum rt_key_action { RT_KEY_REGISTERED, RT_KEY_INVALIDATED, RT_KEY_INVALIDATED_BY_PEER };
 enum rt_key_holder { RT_HOLDER_NONE, RT_HOLDER_MR, RT_HOLDER_WINDOW };
 enum rt_cut { RT_CUT_TEST, RT_CUT_TIME, RT_CUT_SIZE };
+// From a signaled send's post to its completion; from a command to its reply; and on a target, from
+// the start of a command's execution to its end.
+enum rt_stage { RT_STAGE_WIRE, RT_STAGE_COMMAND, RT_STAGE_BACKING, RT_STAGES };
 enum { RT_OPCODE_UNKNOWN = 0xff };
 
 // ---- The recording itself ----
@@ -74,7 +77,7 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
   F(text, fields, word)
 #define RT_FIELDS_environment(F) F(u64, taint, hex) F(u32, page_size, number) F(u32, cpus, number) \
   F(u32, io, boolean) F(text, release, word) F(text, version, word) F(text, arch, word) \
-  F(text, host, host) F(text, command, prose) F(text, recorder, word)
+  F(text, host, host) F(text, command, prose) F(text, recorder, word) F(u32, light, boolean)
 #define RT_FIELDS_symbol(F) F(u32, id, number) F(text, name, word) F(text, module, word)
 #define RT_FIELDS_setting(F) F(u32, occasion, occasion) F(text, scope, prose) F(text, key, word) \
   F(text, value, prose)
@@ -103,8 +106,9 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
 #define RT_FIELDS_holder(F) F(u64, device, address) F(u64, mrs, number) F(u32, pid, number) \
   F(char32, owner, prose)
 // `late`: the function was armed only now, so the device's calls up to here were not seen.
+// `stand_in`: this probe shows what the op's would, which is therefore not there.
 #define RT_FIELDS_driver_op(F) F(u64, device, address) F(u32, probe, hook) F(u32, symbol, symbol) \
-  F(u8, armed, boolean) F(u8, late, boolean)
+  F(u8, armed, boolean) F(u8, late, boolean) F(u32, stand_in, hook)
 #define RT_FIELDS_driver_resource(F) F(u64, total, number) F(u64, current, number) \
   F(u64, max, number) F(u64, fail, number) F(u32, occasion, occasion) F(text, device, word) \
   F(text, row, word)
@@ -206,6 +210,7 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
   F(u64, mr_length, number) F(u32, mr_lkey, key) F(u32, mr_rkey, key) F(u32, mr_access, access) \
   F(u8, mr_valid, boolean) F(u8, holder, key_holder)
 // rxe's responder refuses a packet. `payload` counts the message up to and including this packet.
+// With --light the packet is gone: its opcode is unknown, and `payload` is 0.
 #define RT_FIELDS_nak(F) F(u64, qp, address) F(u64, iova, address) F(u32, length, number) \
   F(u32, rkey, key) F(u32, payload, number) F(u8, syndrome, hex) F(u8, packet_opcode, hex) \
   RT_KEY_HOLDER(F)
@@ -215,12 +220,13 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
 #define RT_FIELDS_qp_dropped(F) F(u64, qp, address)
 #define RT_FIELDS_cq_full(F) F(u64, cq, address) F(u64, qp, address) F(u32, capacity, number)
 // What the device's ops have seen of a QP. `whole` says that counting began at its creation.
-// A send that was posted at `good_post_ns` has completed without an error.
+// A send that was posted at `good_post_ns` has completed without an error. `of_rings`: the four
+// counts are the positions in the driver's queues, with unsignaled sends, and the rest is unknown.
 #define RT_FIELDS_qp_counts(F) F(u64, qp, address) F(u64, signaled_sends, number) \
   F(u64, send_completions, number) F(u64, recvs, number) F(u64, recv_completions, number) \
   F(u32, flushes, number) F(u32, errors, number) F(u32, post_failures, number) \
   F(s32, last_post, error) F(u32, last_invalidated, key) F(u32, whole, boolean) \
-  F(u32, occasion, occasion) F(u64, good_post_ns, number)
+  F(u32, occasion, occasion) F(u64, good_post_ns, number) F(u32, of_rings, boolean)
 // The `_cq` counts are this QP's entries that nobody has polled; a CQ for both is the send CQ.
 #define RT_FIELDS_rxe_queues(F) F(u64, qp, address) F(u32, state, qp_state) \
   F(u32, dest_qp_num, qp_num) F(u32, sq_size, number) F(u32, sq_used, number) \
@@ -266,6 +272,8 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
   F(u32, sent, number) F(u32, payload, number) F(u8, opcode, wr_opcode) F(u8, overtaken, boolean)
 // The QP got a packet ahead of its turn.
 #define RT_FIELDS_gap(F) F(u64, qp, address)
+// What the core last heard of it; the driver is not asked.
+#define RT_FIELDS_port(F) F(u64, device, address) F(u32, port, number) F(u32, state, port_state)
 #define RT_FIELDS_link(F) F(char16, interface, prose) F(u32, mtu, number) F(u8, up, boolean) \
   F(u8, carrier, boolean)
 #define RT_FIELDS_ip_address(F) F(bytes16, ip, ip) F(u8, present, boolean)
@@ -297,6 +305,19 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
 #define RT_FIELDS_source(F) F(u64, offset, hex) F(text, module, word) F(text, symbol, word) \
   F(text, places, word) F(text, member, word)
 
+// ---- Timed requests. They are summed up in the kernel, and read in rounds. ----
+
+// The requests that began in this round, those that are `open` at its end, and the slowest of those
+// that ended in it.
+#define RT_FIELDS_traffic(F) F(u64, qp, address) F(u64, requests, number) F(u64, bytes, number) \
+  F(u64, oldest_at_ns, number) F(u64, slowest_at_ns, number) F(u64, slowest_ns, number) \
+  F(u32, slowest_length, number) F(u32, open, number) F(u32, stage, stage)
+// That many ended in this round after `about_ns`, give or take a sixteenth.
+#define RT_FIELDS_latency(F) F(u64, qp, address) F(u64, about_ns, number) F(u32, requests, number) \
+  F(u32, stage, stage)
+// Ends a round. The first only starts one.
+#define RT_FIELDS_round(F)
+
 #define RT_EVENTS(E) \
   E(1, schema, Schema) E(2, environment, Environment) E(3, symbol, Symbol) E(4, setting, Setting) \
   E(5, probe, Probe) E(6, module, Module) E(7, log, Log) E(8, clock, Clock) E(9, tick, Tick) \
@@ -321,7 +342,8 @@ enum { RT_OPCODE_UNKNOWN = 0xff };
   E(64, qp_path, QpPath) E(65, resend, Resend) E(66, gap, Gap) E(67, link, Link) \
   E(68, ip_address, IpAddress) E(69, terminate, Terminate) E(70, local_key, LocalKey) \
   E(71, session, Session) E(72, channel, Channel) E(73, session_call, SessionCall) \
-  E(74, request_timeout, RequestTimeout) E(75, cm_id, CmId) E(76, source, Source)
+  E(74, request_timeout, RequestTimeout) E(75, cm_id, CmId) E(76, source, Source) \
+  E(77, traffic, Traffic) E(78, latency, Latency) E(79, round, Round) E(80, port, Port)
 
 #define RT_DECLARE_FIELD(type, name, meaning) rt_##type name;
 #define RT_DECLARE_EVENT(id, name, Name) \

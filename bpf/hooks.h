@@ -15,6 +15,12 @@ enum rt_hook_option {
   RT_WITHOUT_QP_EVENT = 4,
   // Its calls are commands to an adapter's firmware.
   RT_FIRMWARE = 8,
+  // Healthy I/O hits it. --light leaves it out, and --pin-modules takes it from bpf/pinned/.
+  RT_IO_PATH = 16,
+  // Armed only with --light, in place of those.
+  RT_LIGHT = 32,
+  // Armed only while requests are timed.
+  RT_TIMING = 64,
 };
 
 // clang-format off
@@ -33,9 +39,9 @@ enum rt_hook_option {
   H(11, dereg_mr, ib_core, 0, "ib_dereg_mr_user") \
   H(12, mr_pool_init, ib_core, 0, "ib_mr_pool_init") \
   H(13, mr_pool_destroy, ib_core, 0, "ib_mr_pool_destroy") \
-  H(14, mr_pool_get, ib_core, 0, "ib_mr_pool_get") \
+  H(14, mr_pool_get, ib_core, RT_IO_PATH, "ib_mr_pool_get") \
   H(15, rw_init_mrs, ib_core, 0, "rdma_rw_init_mrs") \
-  H(16, map_mr_sg, ib_core, 0, "ib_map_mr_sg") \
+  H(16, map_mr_sg, ib_core, RT_IO_PATH, "ib_map_mr_sg") \
   H(17, create_qp, ib_core, 0, "ib_create_qp_kernel ib_create_qp") \
   H(18, create_user_qp, ib_core, 0, "ib_create_qp_user") \
   H(19, modify_qp, ib_core, 0, "_ib_modify_qp") \
@@ -53,15 +59,15 @@ enum rt_hook_option {
   H(30, op_dereg_mr, driver, 0, "") \
   H(31, op_reg_user_mr, driver, 0, "") \
   H(32, op_rereg_user_mr, driver, 0, "") \
-  H(33, op_post_send, driver, 0, "") \
-  H(34, op_post_recv, driver, 0, "") \
-  H(35, op_poll_cq, driver, 0, "") \
+  H(33, op_post_send, driver, RT_IO_PATH, "") \
+  H(34, op_post_recv, driver, RT_IO_PATH, "") \
+  H(35, op_poll_cq, driver, RT_IO_PATH, "") \
   \
-  H(36, rxe_set_page, rdma_rxe, RT_LARGE_PAGES, "rxe_set_page rxe_mr_set_page") \
-  H(37, rxe_mr_copy, rdma_rxe, RT_LARGE_PAGES, "rxe_mr_copy") \
-  H(38, rxe_cq_post, rdma_rxe, 0, "rxe_cq_post") \
-  H(39, rxe_ack, rdma_rxe, 0, "prepare_ack_packet") \
-  H(40, rxe_invalidate_mr, rdma_rxe, 0, "rxe_invalidate_mr") \
+  H(36, rxe_set_page, rdma_rxe, RT_LARGE_PAGES | RT_IO_PATH, "rxe_set_page rxe_mr_set_page") \
+  H(37, rxe_mr_copy, rdma_rxe, RT_LARGE_PAGES | RT_IO_PATH, "rxe_mr_copy") \
+  H(38, rxe_cq_post, rdma_rxe, RT_IO_PATH, "rxe_cq_post") \
+  H(39, rxe_ack, rdma_rxe, RT_IO_PATH, "prepare_ack_packet") \
+  H(40, rxe_invalidate_mr, rdma_rxe, RT_IO_PATH, "rxe_invalidate_mr") \
   \
   H(41, cm_event, rdma_cm, 0, "cma_cm_event_handler") \
   H(42, cm_resolve_addr, rdma_cm, 0, "rdma_resolve_addr") \
@@ -143,12 +149,12 @@ enum rt_hook_option {
   H(109, bnxt_command, bnxt_re, RT_FIRMWARE, "bnxt_qplib_rcfw_send_message") \
   H(110, irdma_command, irdma, RT_FIRMWARE, "irdma_handle_cqp_op") \
   \
-  H(111, op_post_srq_recv, driver, 0, "") \
-  H(112, op_rw_ctx_init, driver, 0, "") \
+  H(111, op_post_srq_recv, driver, RT_IO_PATH, "") \
+  H(112, op_rw_ctx_init, driver, RT_IO_PATH, "") \
   \
   H(113, mlx5_qp_event, mlx5_ib, 0, "mlx5_ib_qp_event") \
   \
-  H(114, rxe_resend_timer, rdma_rxe, 0, "retransmit_timer") \
+  H(114, rxe_resend_timer, rdma_rxe, RT_IO_PATH, "retransmit_timer") \
   H(115, siw_modify, siw, 0, "siw_qp_modify") \
   H(116, siw_terminate, siw, 0, "siw_init_terminate") \
   \
@@ -170,7 +176,18 @@ enum rt_hook_option {
   H(130, iw_create_id, iw_cm, 0, "iw_create_cm_id") \
   H(131, iw_destroy_id, iw_cm, 0, "destroy_cm_id iw_destroy_cm_id") \
   H(132, ib_create_id, ib_cm, RT_ANY_CLONE, "cm_alloc_id_priv ib_create_cm_id") \
-  H(133, ib_destroy_id, ib_cm, 0, "cm_destroy_id ib_destroy_cm_id")
+  H(133, ib_destroy_id, ib_cm, 0, "cm_destroy_id ib_destroy_cm_id") \
+  \
+  H(134, status_text, ib_core, RT_LIGHT, "ib_wc_status_msg") \
+  H(135, nvme_issue, nvme_rdma, RT_TIMING, "nvme_rdma_queue_rq") \
+  H(136, nvme_complete, nvme_rdma, RT_TIMING, "nvme_rdma_complete_rq") \
+  H(137, nvmet_execute, nvmet, RT_TIMING, "nvmet_check_transfer_len") \
+  H(138, nvmet_respond, nvmet_rdma, RT_TIMING, "nvmet_rdma_queue_response") \
+  H(139, srp_issue, ib_srp, RT_TIMING, "srp_queuecommand") \
+  H(140, iscsi_issue, libiscsi, RT_TIMING, "iscsi_queuecommand") \
+  H(141, scsi_complete, scsi_mod, RT_TIMING, "scsi_complete scsi_softirq_done") \
+  H(142, nfs_issue, rpcrdma, RT_TIMING, "xprt_rdma_send_request") \
+  H(143, nfs_complete, rpcrdma, RT_TIMING, "rpcrdma_complete_rqst")
 
 #define RT_DECLARE_HOOK(id, name, module, options, symbols) RT_HOOK_##name = (id),
 enum rt_hook { RT_HOOK_NONE, RT_HOOKS(RT_DECLARE_HOOK) RT_HOOK_COUNT };

@@ -3,8 +3,9 @@
 #include "bpf/async_events.h"
 #include "bpf/held_back.h"
 #include "bpf/inventory.h"
+#include "bpf/io/logged_completions.h"
+#include "bpf/io/mrs.h"
 #include "bpf/key_history.h"
-#include "bpf/mr_mapping.h"
 #include "bpf/network/paths.h"
 #include "bpf/pending.h"
 
@@ -69,7 +70,7 @@ LEAVE(alloc_mr) {
   if (!call.args[1]) return send_result(p, failed ? (int)mr : 0, failed ? 0 : mr);
   hold_back(false);
   // The count stands for failures.
-  if (!failed) p->counters->suppressed--;
+  if (!failed) COUNT(suppressed, -1);
 }
 
 ENTER(alloc_mr_integrity) { send_alloc_mr(p, IB_MR_TYPE_INTEGRITY, ARG(2, __u32)); }
@@ -89,45 +90,6 @@ RETURNS_INT(mr_pool_init)
 
 OBJECT_CALL(mr_pool_destroy, RETURNS_VOID)
 OBJECT_CALL(rw_init_mrs, RETURNS_INT)
-
-ENTER(mr_pool_get) { remember(p, (struct rt_pending){{ARG(1, __u64), ARG(2, __u64)}}); }
-
-LEAVE(mr_pool_get) {
-  struct rt_pending call;
-  if (!recall(p, &call) || RETURNED(__u64) || !within_rate(p)) return;
-  struct ib_qp* qp = (struct ib_qp*)call.args[0];
-  SEND_ERROR(pool_empty) {
-    e->qp = (__u64)qp;
-    e->in_use = READ(qp, mrs_used);
-    e->rw_pool = call.args[1] == (__u64)qp + bpf_core_field_offset(qp->rdma_mrs);
-  }
-}
-
-ENTER(map_mr_sg) { remember(p, (struct rt_pending){{ARG(1, __u64), ARG(3, __u32)}}); }
-
-static __always_inline void describe_mapping(struct rt_mapping_event* e, struct rt_pending* call,
-                                             int result) {
-  struct mr_mapping mapping = read_mapping((struct ib_mr*)call->args[0]);
-  e->mr = call->args[0];
-  e->iova = mapping.iova;
-  e->length = mapping.length;
-  e->rkey = mapping.rkey;
-  e->page_size = mapping.page_size;
-  e->entries = call->args[1];
-  e->result = result;
-}
-
-// A count below the number of entries is normal: the caller maps the rest with another MR.
-LEAVE(map_mr_sg) {
-  struct rt_pending call;
-  int result = RETURNED(int);
-  if (!recall(p, &call)) return;
-  if (result < 0 && within_rate(p)) {
-    SEND_ERROR(mapping) { describe_mapping(e, &call, result); }
-  } else if (config.io) {
-    SEND_IO(mapping) { describe_mapping(e, &call, result); }
-  }
-}
 
 static __always_inline void send_create_qp(struct probe* p, __u64 pd,
                                            struct ib_qp_init_attr* attr) {
@@ -222,4 +184,30 @@ ON_REQUEST(inspect_key) {
   barrier_var(last);
   if (args[2] && history->steps[last % KEY_STEPS].qp_num != args[2]) return 0;
   return send_key_history(RT_HOOK_NONE, args[0], args[1]);
+}
+
+// Arguments: device, port. Returns whether the device has a further one.
+ON_REQUEST(inspect_port) {
+  struct ib_device* device = (struct ib_device*)args[0];
+  struct ib_port_data* port =
+      (void*)READ(device, port_data) + args[1] * bpf_core_type_size(struct ib_port_data);
+  SEND(port) {
+    e->device = args[0];
+    e->port = args[1];
+    e->state = READ(port, cache.port_state);
+  }
+  return args[1] < BPF_CORE_READ_BITFIELD_PROBED(device, phys_port_cnt);
+}
+
+// These two make a round: first this, and then the other for each QP.
+ON_REQUEST(count_open_requests) {
+  for (__u32 first = 0; config.timing && first < REQUEST_SETS; first += SETS_AT_ONCE)
+    count_open_in_sets(first);
+  return 0;
+}
+
+// Argument: QP.
+ON_REQUEST(sample_traffic) {
+  for (__u32 stage = 0; stage < RT_STAGES; stage++) send_traffic(args[0], stage, false);
+  return 0;
 }

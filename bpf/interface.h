@@ -16,7 +16,15 @@ struct rt_config {
   rt_u32 cpus;
   // How far a device's op lies from the function that is probed in its place; by rt_side.
   rt_s32 post_stubs[3];
+  // How far an op lies from the function of this module that stands in for it; 0 if none does.
+  rt_s32 stand_in;
+  rt_u32 light;
+  rt_u32 timing;
+  rt_u32 cast_type;  // see bpf/direct_reads.h; 0 on a kernel that has none
 };
+
+// No kernel has this helper. The loader puts the kernel's bpf_rdonly_cast() in its place.
+enum { RT_CAST_CALL = 0x7ca57 };
 
 // Stands before each event in a ring.
 struct rt_prefix {
@@ -46,7 +54,8 @@ struct rt_slot {
 enum { RT_SLOTS = 4 };
 
 // One per CPU, in a mapped array: a lookup by system call would blind the probes on that CPU.
-// The kernel runs one kprobe program at a time on a CPU, so none of this needs a lock.
+// The kernel runs one kprobe program at a time on a CPU. Pinned programs can interrupt each other,
+// though never themselves: so they use no slots, and all counters but `runs` are added atomically.
 struct rt_cpu {
   struct rt_slot slots[RT_SLOTS];
   rt_u64 stack, stack_size;  // of the task that last sent an event

@@ -27,7 +27,7 @@ static __always_inline void count_mr(struct probe* p, struct rdma_restrack_entry
   }
   struct rt_holder_count first = {.mrs = 1};
   read_owner(&first.owner, res);
-  if (bpf_map_update_elem(&holders, &key, &first, BPF_ANY)) p->counters->map_full++;
+  if (bpf_map_update_elem(&holders, &key, &first, BPF_ANY)) COUNT(map_full, 1);
 }
 
 // Not inlined, so that the verifier checks it once.

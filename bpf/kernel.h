@@ -51,7 +51,12 @@ struct ib_device_attr {
   unsigned int max_fast_reg_page_list_len;
   __u32 max_sgl_rd;
 } KERNEL_TYPE;
+enum ib_port_state { IB_PORT_NOP };
+struct ib_port_cache { enum ib_port_state port_state; } KERNEL_TYPE;
+struct ib_port_data { struct ib_port_cache cache; } KERNEL_TYPE;
 struct ib_device {
+  struct ib_port_data* port_data;
+  __u32 phys_port_cnt;
   struct ib_device_ops ops;
   struct device* dma_device;
   char name[64];
@@ -65,12 +70,13 @@ struct ib_srq { struct ib_pd* pd; } KERNEL_TYPE;
 struct ib_cq {
   struct ib_device* device;
   void* cq_context;
+  struct ib_wc* wc;
   int cqe;
   unsigned int shared : 1;
   struct rdma_restrack_entry res;
 } KERNEL_TYPE;
 enum ib_qp_type { IB_QPT_RC = 2 };
-enum ib_qp_state { IB_QPS_RESET = 0, IB_QPS_RTS = 3 };
+enum ib_qp_state { IB_QPS_RESET = 0, IB_QPS_RTS = 3, IB_QPS_ERR = 6 };
 enum { IB_QP_STATE = 1, IB_QP_AV = 1 << 7, IB_QP_PATH_MTU = 1 << 8 };
 union ib_gid { __u8 raw[16]; } KERNEL_TYPE;
 struct net_device { char name[16]; unsigned int mtu; } KERNEL_TYPE;
@@ -141,7 +147,7 @@ struct ib_recv_wr {
 } KERNEL_TYPE;
 
 enum ib_wc_status { IB_WC_SUCCESS = 0, IB_WC_LOC_QP_OP_ERR = 2, IB_WC_LOC_PROT_ERR = 4,
-                    IB_WC_WR_FLUSH_ERR };
+                    IB_WC_WR_FLUSH_ERR, IB_WC_REM_INV_REQ_ERR = 9 };
 enum ib_wc_opcode { IB_WC_RECV = 128 };
 enum { IB_WC_WITH_INVALIDATE = 4 };
 struct ib_wc {

@@ -2,6 +2,7 @@
 // Describes devices and their objects, alike when they are born and when they are found later.
 #pragma once
 
+#include "bpf/io/timing_rounds.h"
 #include "bpf/owner.h"
 #include "bpf/qp_io.h"
 
@@ -57,7 +58,7 @@ static __always_inline void track_qp(struct probe* p, struct ib_qp* qp) {
   bpf_map_update_elem(&shared_qp_io, &qp, &blank_qp_io, existing ? BPF_NOEXIST : BPF_ANY);
   struct qp_io* io = find_qp_io(qp);
   if (!io) {
-    p->counters->map_full++;
+    COUNT(map_full, 1);
     return;
   }
   io->number = number;
@@ -129,6 +130,8 @@ static __always_inline void forget_object(struct probe* p, struct rdma_restrack_
     struct qp_number number = qp_number(qp);
     send_qp_counts(p, qp, RT_AT_DESTROY);
     bpf_map_delete_elem(&shared_qp_io, &qp);
+    for (__u32 stage = 0; config.timing && stage < RT_STAGES; stage++)
+      send_traffic((__u64)qp, stage, true);
     // The driver has already freed the number, and a new QP may have taken it.
     __u64* holder = bpf_map_lookup_elem(&shared_qp_nums, &number);
     if (holder && *holder == (__u64)qp) bpf_map_delete_elem(&shared_qp_nums, &number);

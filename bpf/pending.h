@@ -4,6 +4,25 @@
 
 #include "bpf/probe.h"
 
+// ARGUMENTS says what the return needs, and REMEMBER keeps it at the entry. CARRY is for a hook
+// whose entry does nothing else.
+#define ARGUMENTS(name, ...)                                                      \
+  static __always_inline struct rt_pending arguments_of_##name(struct probe* p) { \
+    return (struct rt_pending){{__VA_ARGS__}};                                    \
+  }
+
+#ifdef RT_PINNED
+// fexit sees the arguments itself.
+#define REMEMBER(call) (void)(call)
+#define CARRY(name, ...) ARGUMENTS(name, __VA_ARGS__)
+#define RECALL_IF(name, wanted, call) ((wanted) && (*(call) = arguments_of_##name(p), true))
+#else
+#define REMEMBER(call) remember(p, call)
+#define CARRY(name, ...)       \
+  ARGUMENTS(name, __VA_ARGS__) \
+  ENTER(name) { remember(p, arguments_of_##name(p)); }
+#define RECALL_IF(name, wanted, call) (recall(p, call) && (wanted))
+
 // A stack frame names a call whatever its context, also in a tasklet that interrupts the same call.
 static __always_inline __u64 call_name(struct probe* p) { return p->frame << 8 | p->hook; }
 _Static_assert(RT_HOOK_COUNT <= 256, "a hook must fit in a call's name");
@@ -29,7 +48,7 @@ static __always_inline void remember(struct probe* p, struct rt_pending pending)
   }
   struct pending_key key = {call, config.origin};
   struct rt_pending value = pending;
-  if (bpf_map_update_elem(&shared_pending, &key, &value, BPF_ANY)) p->counters->map_full++;
+  if (bpf_map_update_elem(&shared_pending, &key, &value, BPF_ANY)) COUNT(map_full, 1);
 }
 
 // For a task that has moved since its entry. Not inlined, so that the verifier checks it once.
@@ -63,3 +82,4 @@ static __always_inline bool recall(struct probe* p, struct rt_pending* pending) 
   slot->call = 0;
   return true;
 }
+#endif

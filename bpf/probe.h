@@ -45,10 +45,10 @@ struct {
 } cpus SEC(".maps");
 
 struct probe {
-  struct pt_regs* regs;
+  void* context;
   struct rt_cpu* cpu;
   struct rt_hook_counters* counters;
-  __u64 frame;  // 0 in a program that is no kprobe
+  __u64 frame;  // 0 in a program that probes no function
   __u32 cpu_id;
   __u16 hook;
   __u16 flags;  // added to each event
@@ -65,28 +65,24 @@ static __always_inline bool open_probe(struct probe* p, __u64 hook, __u64 frame)
   return true;
 }
 
-// libbpf 1.1 names a register that powerpc does not have.
-#ifdef __TARGET_ARCH_powerpc
-#undef PT_REGS_SP
-#define PT_REGS_SP(x) ((x)->gpr[1])
-#endif
+#define COUNT(counter, amount) __sync_fetch_and_add(&p->counters->counter, amount)
 
-#ifdef __TARGET_ARCH_x86
-#define RETURN_ADDRESS_ON_STACK 8
+#ifdef RT_PINNED
+#include "bpf/pinned/fentry.h"
 #else
-#define RETURN_ADDRESS_ON_STACK 0
+#include "bpf/kprobe.h"
 #endif
 
-#define PROGRAM(name, hook, leaving)                                                           \
-  static __always_inline void on_##name(struct probe* p);                                      \
-  SEC("kprobe") int name(struct pt_regs* regs) {                                               \
-    struct probe p;                                                                            \
-    if (!open_probe(&p, hook, PT_REGS_SP(regs) - (leaving)*RETURN_ADDRESS_ON_STACK)) return 0; \
-    p.regs = regs;                                                                             \
-    p.counters->runs[leaving]++;                                                               \
-    on_##name(&p);                                                                             \
-    return 0;                                                                                  \
-  }                                                                                            \
+#define PROGRAM(name, hook, leaving)                                 \
+  static __always_inline void on_##name(struct probe* p);            \
+  SEC(SECTION_##leaving) int name(void* context) {                   \
+    struct probe p;                                                  \
+    if (!open_probe(&p, hook, frame_of(context, leaving))) return 0; \
+    p.context = context;                                             \
+    p.counters->runs[leaving]++;                                     \
+    on_##name(&p);                                                   \
+    return 0;                                                        \
+  }                                                                  \
   static __always_inline void on_##name(struct probe* p)
 #define ENTER(name) PROGRAM(enter_##name, RT_HOOK_##name, 0)
 #define LEAVE(name) PROGRAM(leave_##name, RT_HOOK_##name, 1)
@@ -102,20 +98,6 @@ static __always_inline bool open_probe(struct probe* p, __u64 hook, __u64 frame)
   }                                                                         \
   static __always_inline int on_##name(struct probe* p, const __u64* args)
 
-// libbpf names the sixth argument only from version 1.2.
-#if defined(PT_REGS_PARM6)
-#elif defined(__TARGET_ARCH_x86)
-#define PT_REGS_PARM6(x) ((x)->r9)
-#elif defined(__TARGET_ARCH_arm64)
-#define PT_REGS_PARM6(x) (((const struct user_pt_regs*)(x))->regs[5])
-#elif defined(__TARGET_ARCH_powerpc)
-#define PT_REGS_PARM6(x) ((x)->gpr[8])
-#else
-#error "this architecture needs libbpf 1.2 or later"
-#endif
-
-#define ARG(n, type) ((type)PT_REGS_PARM##n(p->regs))
-#define RETURNED(type) ((type)PT_REGS_RC(p->regs))
 // BPF_CORE_READ would also relocate our own structs, where they appear in its first argument.
 #define READ(object, ...)                  \
   ({                                       \
@@ -135,23 +117,17 @@ static __always_inline __u64 read_word(const void* address) {
 // No kernel has this helper, so the verifier refuses a program that can reach it.
 static long (*const refuse_program)(void) = (void*)0xbad;
 
-// Declares `name`, a copy of a small kernel struct. One read costs far less than one a field.
-#define COPY(type, name, address)                                         \
-  __u64 name##_words[12];                                                 \
-  if (bpf_core_type_size(type) > sizeof(name##_words)) refuse_program();  \
-  bpf_probe_read_kernel(name##_words, bpf_core_type_size(type), address); \
-  const type* name = (const type*)name##_words
-
 // Interrupts run on stacks of their own. One that borrows the task's stack nests like a call.
 static __always_inline bool in_interrupt(struct rt_cpu* cpu, __u64 frame) {
   if (frame - cpu->stack < cpu->stack_size) return false;
   struct task_struct* task = (struct task_struct*)bpf_get_current_task();
   __u64 size = 0;
   if (bpf_core_field_exists(task->stack_vm_area)) size = READ(task, stack_vm_area, size);
-  cpu->stack = (__u64)READ(task, stack);
+  __u64 stack = (__u64)READ(task, stack);
+  cpu->stack = stack;
   // A guessed size could cover an interrupt's stack, so it is not kept.
   cpu->stack_size = size;
-  return frame - cpu->stack >= (size ?: 32768);
+  return frame - stack >= (size ?: 32768);
 }
 
 static __always_inline void* io_ring(struct probe* p) {
@@ -163,7 +139,7 @@ static __always_inline void* reserve(struct probe* p, void* ring, __u16 type, __
                                      __u16 flags) {
   struct rt_prefix* prefix = ring ? bpf_ringbuf_reserve(ring, sizeof(*prefix) + size, 0) : NULL;
   if (!prefix) {
-    p->counters->ring_full++;
+    COUNT(ring_full, 1);
     return NULL;
   }
   prefix->frame = p->frame;
@@ -204,7 +180,7 @@ static __always_inline bool within_rate(struct probe* p) {
     p->counters->sent_in_window = 0;
   }
   if (p->counters->sent_in_window++ < 16) return true;
-  p->counters->suppressed++;
+  COUNT(suppressed, 1);
   return false;
 }
 

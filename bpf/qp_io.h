@@ -38,16 +38,6 @@ enum { MAX_QPS = 8192 };
 MAP(shared_qp_io, HASH, __u64, struct qp_io, MAX_QPS);
 MAP(shared_qp_nums, HASH, struct qp_number, __u64, MAX_QPS);
 
-// A driver's queues can only be read with its own types, so its object puts a program here.
-struct inspection {
-  __u64 object;
-  __u32 detail;
-  __u32 hook;
-};
-MAP(shared_inspect, PERCPU_ARRAY, __u32, struct inspection, 1);
-MAP(shared_rxe_call, PROG_ARRAY, __u32, __u32, 1);
-MAP(shared_mlx5_call, PROG_ARRAY, __u32, __u32, 1);
-
 static __always_inline struct qp_io* find_qp_io(struct ib_qp* qp) {
   return bpf_map_lookup_elem(&shared_qp_io, &qp);
 }
@@ -65,7 +55,7 @@ static __always_inline bool count_failed_completion(struct qp_io* io, __u32 stat
 
 static __always_inline void send_qp_counts(struct probe* p, struct ib_qp* qp, __u32 occasion) {
   struct qp_io* io = find_qp_io(qp);
-  if (!io) return;
+  if (!io || config.light) return;
   SEND(qp_counts) {
     e->qp = (__u64)qp;
     e->signaled_sends = io->signaled_sends;
@@ -87,20 +77,47 @@ static __always_inline bool on_rxe(struct ib_qp* qp) {
   return READ(qp, device, ops.driver_id) == RDMA_DRIVER_RXE;
 }
 
-// Does not return on rxe, so it must be a program's last step.
-static __always_inline void finish_with_queues(struct probe* p, struct ib_qp* qp, __u32 occasion) {
-  __u32 zero = 0;
-  struct inspection* request = bpf_map_lookup_elem(&shared_inspect, &zero);
-  if (!request || !on_rxe(qp)) return;
-  *request = (struct inspection){(__u64)qp, occasion, p->hook};
-  bpf_tail_call(p->regs, &shared_rxe_call, 0);
+static __always_inline bool on_mlx5(struct ib_qp* qp) {
+  return READ(qp, device, ops.driver_id) == RDMA_DRIVER_MLX5;
 }
 
-// For a poll that has returned an error. Does not return on mlx5.
-static __always_inline void finish_with_cq(struct probe* p, struct ib_cq* cq, __u32 polled) {
+#ifdef RT_PINNED
+// A pinned program cannot jump into a kprobe's, so each object of bpf/pinned/ defines these.
+static __always_inline void finish_with_queues(struct probe* p, struct ib_qp* qp, __u32 occasion);
+static __always_inline void finish_with_cq(struct probe* p, struct ib_cq* cq, __u32 polled,
+                                           struct ib_qp* only);
+#else
+// A driver's queues can only be read with its own types, so its object puts a program here.
+struct inspection {
+  struct ib_qp* qp;
+  struct ib_cq* cq;
+  __u32 detail;
+  __u32 hook;
+};
+MAP(shared_inspect, PERCPU_ARRAY, __u32, struct inspection, 1);
+MAP(shared_rxe_call, PROG_ARRAY, __u32, __u32, 1);
+MAP(shared_mlx5_call, PROG_ARRAY, __u32, __u32, 1);
+
+static __always_inline struct inspection* inspection(void) {
   __u32 zero = 0;
-  struct inspection* request = bpf_map_lookup_elem(&shared_inspect, &zero);
-  if (!request || READ(cq, device, ops.driver_id) != RDMA_DRIVER_MLX5) return;
-  *request = (struct inspection){(__u64)cq, polled, p->hook};
-  bpf_tail_call(p->regs, &shared_mlx5_call, 0);
+  return bpf_map_lookup_elem(&shared_inspect, &zero);
 }
+
+// These two may not return, so each must be a program's last step.
+static __always_inline void finish_with_queues(struct probe* p, struct ib_qp* qp, __u32 occasion) {
+  struct inspection* request = inspection();
+  if (!request) return;
+  *request = (struct inspection){qp, NULL, occasion, p->hook};
+  if (on_rxe(qp)) bpf_tail_call(p->context, &shared_rxe_call, 0);
+  if (config.light && on_mlx5(qp)) bpf_tail_call(p->context, &shared_mlx5_call, 0);
+}
+
+// For a poll that has returned an error, of any QP or `only` of one.
+static __always_inline void finish_with_cq(struct probe* p, struct ib_cq* cq, __u32 polled,
+                                           struct ib_qp* only) {
+  struct inspection* request = inspection();
+  if (!request || READ(cq, device, ops.driver_id) != RDMA_DRIVER_MLX5) return;
+  *request = (struct inspection){only, cq, polled, p->hook};
+  bpf_tail_call(p->context, &shared_mlx5_call, 0);
+}
+#endif

@@ -42,6 +42,28 @@ DoctorsVerdict doctors_verdict(const Survey& survey) {
   return {"ready", "Recording can work here."};
 }
 
+struct RecommendedLevel {
+  std::string name;
+  std::string reason;
+};
+
+RecommendedLevel recommended_level(const Survey& survey) {
+  const auto& devices = survey.devices;
+  if (std::all_of(devices.begin(), devices.end(),
+                  [](const auto& one) { return one.is_software; })) {
+    return {"default",
+            "There is no adapter, and tests unload the software drivers, which it lets them do."};
+  }
+  if (!survey.why_no_pinning.empty()) {
+    return {"--light",
+            "Kprobes on an adapter's I/O path cost much, and --pin-modules cannot work: " +
+                survey.why_no_pinning + "."};
+  }
+  return {"--pin-modules",
+          "It runs every check at half the cost of kprobes. To leave a recorder on for good, use "
+          "--light."};
+}
+
 void write_surveyed_devices(MailText& text, const Survey& survey) {
   text.verbatim(survey.devices.empty() ? "Devices: none yet; those that appear are recorded too."
                                        : "Devices:");
@@ -91,6 +113,8 @@ std::string doctor_text(const Survey& survey) {
   }
   text.blank();
   write_surveyed_devices(text, survey);
+  const RecommendedLevel level = recommended_level(survey);
+  text.paragraph("Recommended level: ", level.name + ". " + level.reason, 2);
   if (const auto fault = rxe::known_fault(survey)) {
     text.blank();
     text.paragraph("WARNING ", fault->kind + ": " + fault->detail, 2);
@@ -110,6 +134,8 @@ std::string doctor_json(const Survey& survey) {
             {"devices", Json::array()},
             {"known_faults", Json::array()},
             {"checks", Json::array()}};
+  const RecommendedLevel level = recommended_level(survey);
+  json["level"] = {{"name", level.name}, {"reason", level.reason}};
   for (const Requirement& requirement : survey.requirements) {
     json["requirements"].push_back({{"name", requirement.name},
                                     {"status", requirement_word(requirement.state)},

@@ -93,6 +93,7 @@ class RecordingLoop {
     // A full disk shows before the command has started.
     while (trace_.model().events == 0) recorder_->poll(-1, sink_);
     output_.flush();
+    live_.tell_pinning();
     write_stderr(fmt::format(
         "rdmatrace: recording to {}{}\n", options_.output == "-" ? "stdout" : options_.output,
         options_.command.empty() && !options_.duration ? "; Ctrl-C ends it" : ""));
@@ -154,7 +155,11 @@ class RecordingLoop {
 
   void step() {
     recorder_->poll(signals_.fd(), sink_);
-    if (runs_.take_snapshot_request()) trace_.model().watchdog.request_everything(RT_AT_SIGNAL);
+    if (runs_.take_snapshot_request()) {
+      trace_.model().watchdog.request_everything(RT_AT_SIGNAL);
+      recorder_->look_up({Lookup::Kind::ports, RT_AT_SIGNAL});
+      live_.show_status_soon();
+    }
     pass_requests();
     output_.pump();
     live_.update();

@@ -21,6 +21,7 @@ pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
 find_package(BZip2 REQUIRED)  # for libdw
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncurses)
 pkg_check_modules(LZMA REQUIRED IMPORTED_TARGET liblzma)
 
 # Debian has no static fmt, so base/format.cpp compiles it.

@@ -29,6 +29,7 @@ if(generator)
 else()
   install(CODE "message(WARNING \"No manual page or completions: set RDMATRACE_HOST_PROGRAM\")")
 endif()
+install(FILES packaging/rdmatrace.service DESTINATION lib/systemd/system)
 install(FILES README.md LICENSE TYPE DOC COMPONENT docs)
 install(DIRECTORY docs LICENSES TYPE DOC COMPONENT docs)
 
@@ -51,7 +52,8 @@ set(CPACK_RPM_PACKAGE_LICENSE "GPL-2.0-only OR BSD-2-Clause")
 set(CPACK_RPM_PACKAGE_GROUP Development/Debuggers)
 set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
 set(CPACK_RPM_PACKAGE_RELOCATABLE OFF)
-set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/share/man /usr/share/man/man1)
+set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/share/man /usr/share/man/man1
+    /usr/lib/systemd /usr/lib/systemd/system)
 # CPack has stripped the binary already, and rpmbuild's strip knows only this machine's.
 set(CPACK_RPM_SPEC_MORE_DEFINE "%define __strip /bin/true\n%define _build_id_links none")
 if(NOT RDMATRACE_STATIC)

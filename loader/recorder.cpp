@@ -36,7 +36,7 @@ bool same_but_for_header(const event::Device& a, const event::Device& b) {
 Recorder::Recorder(const RecordingProfiles& profiles, const ProbeOptions& options,
                    const std::vector<std::string>& command)
     : profiles_(profiles),
-      posted_{environment_event(profiles, command, options.io)},
+      posted_{environment_event(profiles, command, options)},
       post_([this](OwnedEvent event) { post(std::move(event)); }),
       rings_(options.ring_size, options.io,
              [this](const rt_prefix& prefix, Event event) { absorb(prefix, event); }),
@@ -46,7 +46,8 @@ Recorder::Recorder(const RecordingProfiles& profiles, const ProbeOptions& option
       settings_(profiles, "/", post_),
       stacks_(profiles, post_),
       test_results_("/proc", post_),
-      debug_files_(options.debuginfo, read_value("/proc/sys/kernel/osrelease")) {
+      debug_files_(options.debuginfo, read_value("/proc/sys/kernel/osrelease")),
+      round_(options.round) {
   rings_.drain();
   query_devices();
   rings_.drain();
@@ -95,16 +96,40 @@ void Recorder::inspect_qp(Address qp, rt_occasion occasion) const {
 }
 
 // On the thread that drains the rings, so that no number of QPs can overflow them.
-void Recorder::inspect_live_qps(rt_occasion occasion) {
+void Recorder::each_live_qp(const std::function<void(Address)>& visit) {
   const Time deadline = monotonic_now() + 5s;
   rings_.drain();
   size_t inspected = 0;
   for (const auto& [qp, device] : std::unordered_map(live_qps_)) {
-    if (live_qps_.contains(qp)) inspect_qp(qp, occasion);
+    if (live_qps_.contains(qp)) visit(qp);
     if (++inspected % 16 != 0) continue;
     if (monotonic_now() > deadline) return;
     rings_.drain();
   }
+}
+
+void Recorder::inspect_live_qps(rt_occasion occasion) {
+  each_live_qp([&](Address qp) { inspect_qp(qp, occasion); });
+}
+
+void Recorder::inspect_ports() const {
+  constexpr uint64_t kMostPorts = 255;
+  const auto core = probes_.object("ib_core");
+  if (!core) return;
+  for (const auto& [device, facts] : devices_) {
+    uint64_t port = 1;
+    while (core->run("inspect_port", {device, port}) == 1U && port < kMostPorts) ++port;
+  }
+}
+
+void Recorder::end_round() {
+  if (round_ == Duration()) return;
+  last_round_ = monotonic_now();
+  if (const auto core = probes_.object("ib_core")) {
+    core->run("count_open_requests", {});
+    each_live_qp([&](Address qp) { core->run("sample_traffic", {qp}); });
+  }
+  post(Builder<event::Round>());
 }
 
 void Recorder::inspect_keys(const Lookup& lookup) const {
@@ -234,6 +259,7 @@ void Recorder::look_up(const Lookup& lookup) {
         for (const Address qp : lookup.qps) inspect_qp(qp, lookup.occasion);
       });
       return;
+    case Lookup::Kind::ports: return inspect_ports();
     case Lookup::Kind::counters:
       if (reading_.backlog() < 2)
         reading_.submit([this, lookup] { settings_.sample_counters(lookup.counters); });
@@ -262,6 +288,7 @@ void Recorder::keep_time(Time now) {
     last_tick_ = now;
     post(Builder<event::Tick>());
   }
+  if (now - last_round_ >= round_ && stage_ != Stage::ending) end_round();
   if (now - last_clock_ >= 10s || last_clock_ == Time{}) {
     last_clock_ = now;
     merger_.add(kFromLoader, log_.compare_clocks().view());
@@ -355,6 +382,7 @@ bool Recorder::finish(rt_end_reason reason, int status, const EventSink& sink) {
     // Nobody knows what the probes have missed.
     post(loss_event(RT_LOSS_UNTRUSTED, Hook::none, 0, start_));
   }
+  end_round();
   // Behind the last loss, so that a QP's state can vouch for the time in which a probe was skipped.
   inspect_live_qps(RT_AT_END);
   for (const auto& [hook, count] : untrusted_)

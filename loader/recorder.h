@@ -40,7 +40,10 @@ class Recorder {
  private:
   void take_inventory();
   void inspect_qp(Address qp, rt_occasion occasion) const;
+  void each_live_qp(const std::function<void(Address)>& visit);
   void inspect_live_qps(rt_occasion occasion);
+  void inspect_ports() const;
+  void end_round();
   void inspect_keys(const Lookup& lookup) const;
   void post(OwnedEvent event);
   void absorb(const rt_prefix& prefix, Event event);
@@ -78,6 +81,8 @@ class Recorder {
   std::unordered_map<Address, Address> live_qps_;  // and their devices
   std::vector<event::Qp> found_qps_;
   std::map<Hook, uint64_t> untrusted_;
+  Duration round_;
+  Time last_round_{};
   Time last_tick_{};
   Time last_call_{};
   Time last_accounts_{};

@@ -54,6 +54,8 @@ struct RecordingProfile {
   std::map<Hook, std::string_view> known_ops;
   // Ops that the kernel cannot probe, each with the function that it jumps to.
   std::map<std::string_view, std::string_view> stubs;
+  // Ops that need no probe, each with a hook of the module that shows the same. --io probes them.
+  std::map<std::string_view, Hook> stand_ins;
   // Programs of its BPF object that others call, each with the one-slot array that they use.
   std::map<std::string_view, const char*> tail_calls;
   // The rows of a resource table that the driver keeps itself; none for another driver's device.

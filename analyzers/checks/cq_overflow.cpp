@@ -17,7 +17,8 @@ class CqRoom {
     model.feed.on<event::Qp>([this, &model](const event::Qp& e) {
       const QpPtr qp = model.objects.qp(e.qp);
       if (serves_its_device(*qp) || shares_.contains(qp.get())) return;
-      crowded_ |= qp->owner.pid != 0;
+      of_processes_ |= qp->owner.pid != 0;
+      if (qp->owner.pid != 0) return;
       if (qp->created_with)
         return add(*qp, qp->created_with->max_send_wr, qp->created_with->max_recv_wr);
       unsized_.insert(qp.get());
@@ -36,7 +37,9 @@ class CqRoom {
     });
   }
 
+  // For the kernel's QPs.
   bool was_always_enough() const { return !crowded_ && unsized_.empty(); }
+  bool saw_processes() const { return of_processes_; }
 
  private:
   void add(const Qp& qp, uint64_t sends, uint64_t receives) {
@@ -61,6 +64,7 @@ class CqRoom {
   std::map<const Cq*, uint64_t> demand_;
   std::set<const Qp*> unsized_;
   bool crowded_ = false;
+  bool of_processes_ = false;
 };
 
 constexpr std::string_view kOverflowCause =
@@ -84,8 +88,12 @@ class CqOverflow : public Check {
   }
 
   void conclude(Conclusion& conclusion) const override {
-    conclusion.needs_of_drivers(Evidence::full_cqs,
-                                [this](Hook) { return room_.was_always_enough(); });
+    conclusion.needs_of_drivers(Evidence::full_cqs, [&](Hook hook) {
+      const bool left_out = conclusion.model().recording.leaves_out(hook);
+      // A process's CQ has a handler, which is told.
+      if (left_out && room_.saw_processes()) conclusion.needs({Hook::uverbs_cq_event});
+      return room_.was_always_enough() && (left_out || !room_.saw_processes());
+    });
     drops_.conclude(conclusion);
     conclusion.count_unseen(hook_);
     for (const Scene& scene : conclusion.only_logged(Message::Kind::cq_full))
@@ -104,7 +112,7 @@ class CqOverflow : public Check {
   void note_event(const Model& model, const CqPtr& cq, Time time) {
     constexpr size_t kMaxLinks = 1024;
     const Driver* driver = cq->device->driver;
-    if ((driver != nullptr && driver->names_dropped_completions) ||
+    if ((driver != nullptr && driver->names_dropped_completions && !model.recording.is_light()) ||
         (!drops_.kept().empty() && drops_.kept().back().cq == cq))
       return;
     Finding users;

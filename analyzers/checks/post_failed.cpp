@@ -88,8 +88,8 @@ class PostFailed : public Check {
     return post.opcode == RT_OPCODE_UNKNOWN ? "send" : name_of(Meaning::wr_opcode, post.opcode);
   }
 
-  // Only an interrupt's probes are skipped, and a process posts in none. But more missed returns
-  // than skips mean that too many calls were open.
+  // Only an interrupt's kprobes are skipped, and a process posts in none. But more missed returns
+  // than skips mean that too many calls were open, and a pinned program can be preempted.
   static bool would_be_logged(const Conclusion& conclusion, Hook hook) {
     const Model& model = conclusion.model();
     const auto lost = [&](uint32_t cause) {
@@ -101,8 +101,10 @@ class PostFailed : public Check {
            std::all_of(consumers.begin(), consumers.end(), [&](const auto& entry) {
              const auto& [owner, use] = entry;
              if (use.qps == 0) return true;
-             return owner.pid != 0 ? lost(RT_LOSS_MISSED_RETURN) <= lost(RT_LOSS_RECURSION)
-                                   : supply_of(owner.name, Evidence::refused_posts) != nullptr;
+             if (model.recording.is_light()) return false;
+             if (owner.pid == 0) return supply_of(owner.name, Evidence::refused_posts) != nullptr;
+             return lost(RT_LOSS_MISSED_RETURN) <= lost(RT_LOSS_RECURSION) &&
+                    model.recording.pinning().empty();
            });
   }
 

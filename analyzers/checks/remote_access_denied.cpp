@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // A live key used without rights, out of bounds or from another PD; or a key never seen.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/key_refusal.h"
 #include "analyzers/findings/phrases.h"
@@ -63,11 +64,13 @@ class RemoteAccessDenied : public Check {
   }
 
   static void explain_rights(Conclusion& conclusion, const KeyRefusal& refusal) {
-    const std::string right = name_of(Meaning::access, refusal.needed_right);
+    const std::string right =
+        fmt::to_string(fmt::join(bit_names(Meaning::access, refusal.needed_right), " or "));
     Finding& finding = add_for_live_key(conclusion, refusal, "lacks the right " + right, "rights");
     finding.facts["missing_right"] = right;
     finding.blame("the memory was registered without " + right + ".");
-    finding.advice = "register it with IBV_ACCESS_" + right + ".";
+    finding.advice = refusal.inferred ? "register it with the right that the peer needs."
+                                      : "register it with IBV_ACCESS_" + right + ".";
   }
 
   static void explain_bounds(Conclusion& conclusion, const KeyRefusal& refusal) {

@@ -217,13 +217,15 @@ class StaleRkey : public Check {
       if (const auto changed = refusal.rereg ? refusal.rereg->time : mr.died) {
         finding.spans.emplace_back(*changed, *changed);
         finding.facts["stale_since_seconds"] = seconds(*changed - model.start);
-        finding.blame(fmt::format("the key {} {}, {} before its use, and the peer was not told.",
-                                  words.what, when_text(model, *changed),
-                                  time_text(time_of(nak) - *changed)));
+        finding.blame(
+            fmt::format("the key {} {}, {} before its use, and the peer was not told.", words.what,
+                        when_text(model, *changed), time_text(time_of(nak) - *changed)),
+            !refusal.inferred);
       }
     } else if (refusal.why != Why::zero) {
       show_key_steps(finding, model, refusal.steps);
-      finding.blame(fmt::format("the key {} while the peer still had a use for it.", words.what));
+      finding.blame(fmt::format("the key {} while the peer still had a use for it.", words.what),
+                    !refusal.inferred);
     }
     if (refusal.why == Why::rights_changed) {
       finding.facts["access"] = bit_names(Meaning::access, nak.mr_access);
@@ -264,8 +266,21 @@ class StaleRkey : public Check {
                         : ""));
   }
 
+  static void explain_unknown_invalidation(Conclusion& conclusion, const Scene& scene) {
+    Finding& finding =
+        conclusion.add("the peer's invalidation of a key failed on " + qp_text(*scene.qp), scene);
+    finding.facts["reason"] = "invalidation-failed";
+    finding.signature = "invalidation " + scene.qp->owner.name;
+    if (shows_network_as_own_fault(scene.qp->device)) finding.by_network = Finding::ByNetwork::any;
+    finding.blame("the peer has named a key that is not its MR's latest.", false);
+    finding.advice = "record without --light, which shows the key and its history.";
+    conclusion.quote_log(finding);
+  }
+
   static void explain_invalidation(Conclusion& conclusion, const Invalidation& invalidation) {
     const Scene& scene = invalidation.scene;
+    if (invalidation.event && invalidation.key == 0 && conclusion.model().recording.is_light())
+      return explain_unknown_invalidation(conclusion, scene);
     const std::string key = hex(invalidation.key);
     Finding& finding = conclusion.add(
         scene.qp ? fmt::format("invalidating key {} failed on {}", key, qp_text(*scene.qp))

@@ -193,7 +193,8 @@ class StuckCall : public Check {
         finding.say(fmt::format("It holds up the {}.", operation_text(*call.operation)));
     }
     describe_thread(finding, model, name(call), age, stack);
-    if (call.qp && call.qp->life->counts && time_of(*call.qp->life->counts) >= call.begin) {
+    const auto is_fresh = [&](const auto& look) { return look && time_of(*look) >= call.begin; };
+    if (call.qp && (is_fresh(call.qp->life->counts) || is_fresh(call.qp->life->queues))) {
       finding.facts["outstanding"] = outstanding_facts(*call.qp->life);
       if (const std::string text = outstanding_text(*call.qp->life); !text.empty())
         finding.say((nothing_outstanding(*call.qp->life)

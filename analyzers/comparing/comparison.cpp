@@ -126,6 +126,7 @@ Comparison compare_runs(const RunProfile& good, const Report& good_report, const
   comparison.times = good.times.against(bad.times, shared);
   comparison.commands = good.commands.against(bad.commands);
   comparison.traits = good.traits.against(bad.traits);
+  comparison.latencies = latency_changes(good.model, bad.model);
   return comparison;
 }
 

@@ -5,6 +5,7 @@
 #include "analyzers/comparing/call_results.h"
 #include "analyzers/comparing/command_changes.h"
 #include "analyzers/comparing/finding_changes.h"
+#include "analyzers/comparing/latency_changes.h"
 #include "analyzers/comparing/machine_traits.h"
 #include "analyzers/comparing/operation_times.h"
 
@@ -48,6 +49,7 @@ struct Comparison {
   std::vector<TimeComparison> times;
   std::vector<CommandChange> commands;
   std::vector<TraitDifference> traits;
+  std::vector<LatencyChange> latencies;
 
   size_t count(FindingChange::Change change) const;
   bool command_broke() const { return good.status == 0 && bad.status.value_or(0) != 0; }

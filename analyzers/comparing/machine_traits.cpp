@@ -16,8 +16,8 @@ namespace {
 bool is_incidental_setting(std::string_view scope, std::string_view key) {
   static const std::set<std::string_view> keys{"node_guid", "state", "cntlid", "inflight",
                                                "dm/suspended"};
-  return scope.ends_with("/counters") || scope == "recorder" || key.starts_with("gid") ||
-         keys.contains(key);
+  return scope.ends_with("/counters") || scope == "recorder" || scope == "pinned" ||
+         key.starts_with("gid") || keys.contains(key);
 }
 
 // A key that only one side has was not recorded there, or does not exist in that kernel.

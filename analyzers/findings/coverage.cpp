@@ -17,19 +17,25 @@ void Coverage::cannot_tell(std::string reason) {
 void Coverage::needs(std::initializer_list<Hook> hooks, const Cleared& cleared) {
   for (const Hook hook : hooks) {
     if (hook == Hook::none) continue;
-    if (is_driver_op(hook)) {
-      needs_driver_op(hook);
+    if (model_.recording.leaves_out(hook)) {
+      if (!cleared || !cleared(hook)) cannot_tell("--light has no probe on the I/O path");
+    } else if (is_driver_op(hook)) {
+      needs_driver_op(hook, cleared);
     } else {
       needs_probe(hook);
     }
-    for (const auto& [what, loss] : model_.recording.losses()) {
-      const auto& [lost_hook, cause] = what;
-      if ((lost_hook != hook && lost_hook != Hook::none) || cause == RT_LOSS_LOG_OVERRUN ||
-          !matters(what))
-        continue;
-      if (lost_hook == hook && is_skip(cause) && cleared && cleared(hook)) continue;
-      cannot_tell("events were lost: " + name_of(Meaning::loss_cause, cause));
-    }
+    needs_no_loss(hook, cleared);
+  }
+}
+
+void Coverage::needs_no_loss(Hook hook, const Cleared& cleared) {
+  for (const auto& [what, loss] : model_.recording.losses()) {
+    const auto& [lost_hook, cause] = what;
+    if ((lost_hook != hook && lost_hook != Hook::none) || cause == RT_LOSS_LOG_OVERRUN ||
+        !matters(what))
+      continue;
+    if (lost_hook == hook && is_skip(cause) && cleared && cleared(hook)) continue;
+    cannot_tell("events were lost: " + name_of(Meaning::loss_cause, cause));
   }
 }
 
@@ -53,7 +59,7 @@ void Coverage::needs_probe(Hook hook) {
   }
 }
 
-void Coverage::needs_driver_op(Hook hook) {
+void Coverage::needs_driver_op(Hook hook, const Cleared& cleared) {
   needs_probe(Hook::device_add);
   for (const DevicePtr& device : model_.objects.all_devices()) {
     const auto op = device->ops.find(hook);
@@ -67,6 +73,10 @@ void Coverage::needs_driver_op(Hook hook) {
     if (matters && (op == device->ops.end() ? !has_none : !op->second.armed)) {
       cannot_tell(fmt::format("{}'s {} was not traced throughout", device->name,
                               hook_info(hook).name.substr(3)));
+    }
+    if (matters && op != device->ops.end() && op->second.stand_in != Hook::none) {
+      needs_probe(op->second.stand_in);
+      needs_no_loss(op->second.stand_in, cleared);
     }
   }
 }

@@ -13,7 +13,8 @@ namespace rdmatrace {
 // "not checked" unless the condition holds, and the first reason counts.
 class Coverage {
  public:
-  // Says of a probe that the kernel has skipped whether something else proves that it hid nothing.
+  // Says of a probe that the kernel has skipped, or that --light has left out, whether something
+  // else proves that it hid nothing.
   using Cleared = std::function<bool(Hook)>;
 
   Coverage(const Model& model, const CheckOptions& options) : model_(model), options_(options) {}
@@ -45,7 +46,8 @@ class Coverage {
   std::string log_doubt() const;
   void needs_supply(const Supply& supply, const Cleared& cleared);
   void needs_probe(Hook hook);
-  void needs_driver_op(Hook hook);
+  void needs_driver_op(Hook hook, const Cleared& cleared);
+  void needs_no_loss(Hook hook, const Cleared& cleared);
 
   const Model& model_;
   const CheckOptions& options_;

@@ -2,6 +2,7 @@
 #include "analyzers/findings/key_refusal.h"
 
 #include <algorithm>
+#include <bit>
 
 #include <fmt/format.h>
 #include "analyzers/findings/phrases.h"
@@ -26,8 +27,18 @@ void decode_packet(KeyRefusal& refusal) {
     refusal.needed_right = kernel::kRemoteAtomic;
     refusal.length = sizeof(uint64_t);
   } else {
-    refusal.operation = "request";
+    refusal.operation = "RDMA request";
   }
+}
+
+bool is_without_packet(const event::Nak& nak) { return nak.packet_opcode == RT_OPCODE_UNKNOWN; }
+
+// An access that a live key allows in every other way can only have lacked a right.
+void infer_right(KeyRefusal& refusal) {
+  const uint32_t atomic = refusal.length == sizeof(uint64_t) ? kernel::kRemoteAtomic : 0;
+  refusal.needed_right =
+      (kernel::kRemoteWrite | kernel::kRemoteRead | atomic) & ~refusal.nak.mr_access;
+  refusal.inferred = !std::has_single_bit(refusal.needed_right);
 }
 
 // Only a rereg that could have taken away what is now missing.
@@ -46,11 +57,12 @@ Why judge_live_key(KeyRefusal& refusal) {
   if (nak.mr_valid == 0) return Why::invalidated;
   if (nak.mr_pd != refusal.qp->pd)
     return find_rereg(refusal, kernel::kReregPd) ? Why::pd_changed : Why::pd;
+  const bool inside = nak.iova >= nak.mr_iova && refusal.length <= nak.mr_length &&
+                      nak.iova - nak.mr_iova <= nak.mr_length - refusal.length;
+  if (inside && is_without_packet(nak)) infer_right(refusal);
   if ((nak.mr_access & refusal.needed_right) != refusal.needed_right) {
     return find_rereg(refusal, kernel::kReregAccess) ? Why::rights_changed : Why::rights;
   }
-  const bool inside = nak.iova >= nak.mr_iova && refusal.length <= nak.mr_length &&
-                      nak.iova - nak.mr_iova <= nak.mr_length - refusal.length;
   if (inside) return Why::unexplained;
   return find_rereg(refusal, kernel::kReregTranslation) ? Why::range_changed : Why::bounds;
 }
@@ -72,11 +84,20 @@ Why judge(const Model& model, KeyRefusal& refusal) {
   }
   if (nak.rkey == 0) return refusal.successor ? Why::zero : Why::unknown_key;
   if (const MrPtr dead = model.keys.retired(device, nak.rkey)) {
+    // It is read a moment after the NAK has left, and the owner may have cleaned up by then.
+    const QpLifePtr& requester = refusal.requester_life;
+    if (requester && requester->first_error && dead->died > time_of(*requester->first_error))
+      return Why::unexplained;
     refusal.mr = *dead;
     return dead->replaced ? Why::replaced : Why::deregistered;
   }
   if (std::any_of(refusal.steps.begin(), refusal.steps.end(),
                   [&](const event::KeyStep& step) { return step.key == nak.rkey; })) {
+    return Why::reregistered;
+  }
+  // Only the kernel's consumers vary the low byte of a key.
+  if (model.recording.is_light() && nak.holder == RT_HOLDER_MR && refusal.qp->owner.pid == 0) {
+    refusal.inferred = true;
     return Why::reregistered;
   }
   const bool gaps = model.keys.forgot_some() || model.recording.lost_since(Hook::object_add, {}) ||

@@ -36,13 +36,14 @@ struct KeyRefusal {
   QpPtr requester;  // if it is on this machine
   QpLifePtr requester_life;
   std::string_view operation;
-  uint32_t needed_right = 0;
+  uint32_t needed_right = 0;  // or, if the operation is unknown, all that the key lacks
   uint64_t length = 0;
   std::optional<Mr> mr;  // as it was at that moment
   std::optional<Mr> successor;
   std::optional<Rereg> rereg;
   std::vector<event::KeyStep> steps;
   bool on_adapter = false;  // `nak` is put together from the request and the key's history
+  bool inferred = false;    // from less than the packet, or without the key's history
 
   bool is_stale() const { return why <= Why::zero; }
 };

@@ -109,7 +109,7 @@ std::string outstanding_text(const QpLife& life) {
   return fmt::format(
       "{} and {} are posted and not yet polled",
       counted(difference(life.counts->signaled_sends, life.counts->send_completions),
-              "signaled send"),
+              life.counts->of_rings != 0 ? "send" : "signaled send"),
       counted(difference(life.counts->recvs, life.counts->recv_completions), "receive"));
 }
 

@@ -66,7 +66,7 @@ Activity::Use& Activity::use_of(const Owner& owner) {
 
 void Activity::count(const Qp& qp, const event::QpCounts& counts) {
   const auto before = counted_.find(qp.address);
-  if (before == counted_.end()) return;
+  if (before == counted_.end() || counts.of_rings != 0) return;
   auto& [sends, receives] = before->second;
   sends_ += counts.signaled_sends - std::min<uint64_t>(counts.signaled_sends, sends);
   receives_ += counts.recvs - std::min<uint64_t>(counts.recvs, receives);

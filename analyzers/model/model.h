@@ -12,6 +12,7 @@
 #include "analyzers/model/qp_health.h"
 #include "analyzers/model/splats/splats.h"
 #include "analyzers/model/test_runs.h"
+#include "analyzers/model/traffic/traffic.h"
 #include "analyzers/model/watchdog.h"
 
 namespace rdmatrace {
@@ -45,6 +46,7 @@ struct Model {
   Counters counters{feed, recording, objects};
   Routes routes{feed, objects, watchdog};
   Resends resends{feed, objects, routes, watchdog};
+  Traffic traffic{feed, objects};
   Lives lives{feed, objects, sessions};
   SourceLines sources{feed, recording};
   Splats splats{feed, recording, log, lives, sources};

@@ -192,8 +192,14 @@ void Objects::follow_devices() {
     if (const DevicePtr known = live_device(e.device)) {
       const bool missed_calls = e.late != 0 && known->used && known->last_use >= known->ops_changed;
       const auto [op, added] = known->ops.try_emplace(to_hook(e.probe), DriverFunction{0, true});
-      op->second = {e.symbol, op->second.armed && e.armed != 0 && !missed_calls};
+      op->second = {e.symbol, op->second.armed && e.armed != 0 && !missed_calls,
+                    to_hook(e.stand_in)};
     }
+  });
+  feed_.on<event::Port>([this](const event::Port& e) {
+    constexpr uint32_t kMostPorts = 255;
+    const DevicePtr known = live_device(e.device);
+    if (known && e.port <= kMostPorts) known->port_states[e.port] = e.state;
   });
   feed_.on<event::Setting>([this](const event::Setting& e) { note_gid(e); });
   feed_.on<event::Inventory>(

@@ -30,8 +30,10 @@ QpHealth::QpHealth(Feed& feed, const Recording& recording, Objects& objects)
     open_.emplace(call.qp->address, Watch{call.qp, call.qp->life, call.end});
   });
   feed.on<QueueContents>([this](const QueueContents& e) {
+    Watch* watch = e.occasion == RT_AT_END ? watch_of(e.qp) : nullptr;
+    if (watch != nullptr)
+      watch->healthy_at_end = e.state != kernel::kErr && watch->qp->type == kernel::kRc;
     if (e.state != kernel::kErr) return saw_healthy(e.qp, time_of(e));
-    const Watch* watch = e.occasion == RT_AT_END ? watch_of(e.qp) : nullptr;
     if (watch == nullptr || watch->life->first_error || watch->life->nak) return;
     const bool was_sound = !watch->qp->existing || watch->healthy_until > watch->qp->born;
     unseen_error_ |= was_sound && !was_taken_down(*watch->qp, *watch->life, time_of(e));
@@ -115,6 +117,7 @@ std::optional<QpHealth::Doubt> QpHealth::doubt_of(const Watch& watch) const {
                                !(qp.connection && qp.connection->requested) &&
                                !qp.device->is_iwarp();
   if (doubt.from >= doubt.to || life.nak || never_connected) return std::nullopt;
+  if (watch.healthy_at_end && recording_.is_light()) return std::nullopt;
   if (const Supply* supply = supply_of(*qp.device, Evidence::dropped_qps)) {
     const Recording::Probe* probe = recording_.probe(supply->hooks[0]);
     Time asked = doubt.to;
@@ -128,13 +131,16 @@ std::optional<QpHealth::Doubt> QpHealth::doubt_of(const Watch& watch) const {
   } else if (supply_of(*qp.device, Evidence::hidden_errors) == nullptr && qp.owner.pid == 0) {
     // A session may keep quiet about errors until it is live, but then does not get that far.
     const SessionPtr session = qp.channel ? qp.channel->session : nullptr;
-    doubt.logs_errors = supply_of(qp.owner.name, Evidence::failed_completions) != nullptr &&
+    const Supply* logged = supply_of(qp.owner.name, Evidence::failed_completions);
+    doubt.logs_errors = logged != nullptr &&
+                        (logged->source == Supply::log || !recording_.is_light()) &&
                         (!session || qp.existing || session->last_live > qp.born);
   }
   return doubt;
 }
 
 bool QpHealth::was_skipped(Hook hook, const Doubt& doubt) const {
+  if (recording_.leaves_out(hook)) return true;
   const auto windows = skips_.find(hook);
   if (windows == skips_.end()) return false;
   const auto next =
@@ -156,6 +162,7 @@ bool QpHealth::may_hide_error(Hook hook, const Doubt& doubt) const {
 
 bool QpHealth::is_past_cleared() const {
   const auto hides = [&](const Doubt& doubt) {
+    if (recording_.is_light()) return !doubt.error_seen && may_hide_error(Hook::op_poll_cq, doubt);
     return std::any_of(skips_.begin(), skips_.end(), [&](const auto& skips) {
       // An error that was seen needs no poll, and a process does not poll through the kernel.
       const bool needless =
@@ -176,7 +183,7 @@ bool QpHealth::is_cleared(Hook hook, Whose whose, Error error) const {
     if (doubt.error_seen && error == Error::any) return false;
     return may_hide_error(hook, doubt);
   };
-  return !skips_.contains(hook) ||
+  return (!skips_.contains(hook) && !recording_.leaves_out(hook)) ||
          (std::none_of(closed_.begin(), closed_.end(), matters) &&
           std::none_of(open_.begin(), open_.end(), [&](const auto& entry) {
             const std::optional<Doubt> doubt = doubt_of(entry.second);

@@ -2,6 +2,7 @@
 // The kernel skips a probe that hits while another runs on that CPU, as when a completion interrupt
 // comes in one. Under I/O that happens all the time. But an error leaves an RC QP in ERR until it
 // is reset, so whatever shows that a QP was not in ERR later proves that a skip hid no error of it.
+// A probe that --light leaves out counts as skipped throughout.
 #pragma once
 
 #include "analyzers/model/objects.h"
@@ -32,6 +33,7 @@ class QpHealth {
     QpLifePtr life;
     Time healthy_until;
     std::optional<Time> dropped = {};  // by its driver, unasked
+    bool healthy_at_end = false;
   };
   // A time in which a QP may have failed unseen.
   struct Doubt {

@@ -16,6 +16,7 @@ Recording::Recording(Feed& feed) {
                 e.cpus,
                 e.taint,
                 std::string(text_of(e, e.host))};
+    light_ = e.light != 0;
   });
   feed.on<event::Symbol>([this](const event::Symbol& e) {
     symbols_[e.id] = {std::string(text_of(e, e.name)), std::string(text_of(e, e.module))};
@@ -56,6 +57,17 @@ const Recording::Symbol& Recording::symbol(uint32_t id) const {
 const Recording::Probe* Recording::probe(Hook hook) const {
   const auto found = probes_.find(hook);
   return found == probes_.end() ? nullptr : &found->second;
+}
+
+bool Recording::leaves_out(Hook hook) const {
+  if (!light_ || !is_on_io_path(hook)) return false;
+  const Probe* known = probe(hook);
+  return known == nullptr || known->state == RT_PROBE_UNAVAILABLE;
+}
+
+std::map<std::string, std::string> Recording::pinning() const {
+  const auto found = settings_.find("pinned");
+  return found == settings_.end() ? std::map<std::string, std::string>() : found->second;
 }
 
 bool Recording::lost_since(Hook hook, Time since) const {

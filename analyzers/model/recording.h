@@ -43,6 +43,11 @@ class Recording {
   const Symbol& symbol(uint32_t id) const;
   // Null if the trace knows nothing of it. A probe that was ever unavailable stays so.
   const Probe* probe(Hook hook) const;
+  bool is_light() const { return light_; }
+  // Its function may have run, and --light had no probe on it.
+  bool leaves_out(Hook hook) const;
+  // Of each module that --pin-modules was tried on: "yes", or why it stayed on kprobes.
+  std::map<std::string, std::string> pinning() const;
   const Losses& losses() const { return losses_; }
   bool lost_since(Hook hook, Time since) const;
   uint64_t suppressed(Hook hook) const;
@@ -60,6 +65,7 @@ class Recording {
 
  private:
   Machine machine_;
+  bool light_ = false;
   std::map<uint32_t, Symbol> symbols_;
   std::map<Hook, Probe> probes_;
   Losses losses_;

@@ -4,6 +4,7 @@
 namespace rdmatrace {
 
 Sessions::Sessions(Feed& feed, Objects& objects) : feed_(feed), objects_(objects) {
+  state_seen.listen([](const State& seen) { seen.session->state = seen.name; });
   feed.on_gap([this](const event::Cut&) {
     live_.clear();
     by_name_.clear();

@@ -43,6 +43,7 @@ class Sessions {
   SessionPtr at(Address address) const;
   SessionPtr named(const std::string& name) const;
   SessionPtr known_to_target_as(uint32_t peer_id) const;
+  const std::unordered_map<Address, SessionPtr>& live() const { return live_; }
 
   // The session at that address, which is a new one if it has another name.
   SessionPtr open(const Protocol& protocol, Address address, const std::string& name,

@@ -34,6 +34,7 @@ struct Owner {
 struct DriverFunction {
   uint32_t symbol;
   bool armed;
+  Hook stand_in = Hook::none;
   bool operator==(const DriverFunction&) const = default;
 };
 
@@ -57,6 +58,7 @@ struct Device {
   std::set<Gid> gids;
   std::map<Gid, uint32_t> vlans;
   std::map<uint32_t, std::string> interfaces;  // by port
+  std::map<uint32_t, uint32_t> port_states;
 
   bool is_iwarp() const { return facts.node_type == kernel::kNodeIwarp; }
 };
@@ -88,9 +90,10 @@ struct Session {
   const Protocol* protocol = nullptr;
   uint64_t serial = 0;
   std::string name;
-  std::string service;    // what it is connected to, by the name that both ends use
-  uint32_t peer_id = 0;   // the target's number for it
-  uint32_t channels = 0;  // for I/O
+  std::string service;     // what it is connected to, by the name that both ends use
+  std::string state = {};  // in the protocol's own word
+  uint32_t peer_id = 0;    // the target's number for it
+  uint32_t channels = 0;   // for I/O
   uint32_t channels_wanted = 0;
   std::chrono::seconds keep_alive{};
   Time born{};                // 0 if it is older than the recording

@@ -26,7 +26,7 @@ static __always_inline void describe_session(struct probe* p, struct iscsi_conn*
   if (!session || !transport) return;
   struct scsi_path path = {session, READ(transport, ib_conn.qp)};
   struct Scsi_Host* host = READ(session, host);
-  if (bpf_map_update_elem(&shared_hosts, &host, &path, BPF_ANY)) p->counters->map_full++;
+  if (bpf_map_update_elem(&shared_hosts, &host, &path, BPF_ANY)) COUNT(map_full, 1);
   SEND(session) {
     e->session = (__u64)session;
     NAME_MODULE("ib_iser");

@@ -37,22 +37,32 @@ TIMED_CALL(srp_create_channel, RETURNS_INT)
 TIMED_CALL(srp_login, RETURNS_INT)
 TIMED_CALL(srp_free_channel, RETURNS_VOID)
 
-// Only a timeout needs the session, so it is told here.
-ENTER(srp_abort) {
-  struct scsi_cmnd* command = ARG(1, struct scsi_cmnd*);
+static __always_inline struct scsi_path path_of(struct scsi_cmnd* command) {
   struct Scsi_Host* host = READ(command, device, host);
   struct srp_target_port* target = (void*)host + bpf_core_field_offset(host->hostdata);
   __u64 index = READ(request_of(command), mq_hctx, queue_num);
   struct srp_rdma_ch* channel =
       (void*)READ(target, ch) + index * bpf_core_type_size(struct srp_rdma_ch);
+  return (struct scsi_path){target, READ(channel, qp)};
+}
+
+// Only a timeout needs the session, so it is told here.
+ENTER(srp_abort) {
+  struct scsi_cmnd* command = ARG(1, struct scsi_cmnd*);
+  struct scsi_path path = path_of(command);
   p->flags = RT_EXISTING;
   SEND(session) {
-    e->session = (__u64)target;
+    e->session = (__u64)path.session;
     NAME_MODULE("ib_srp");
-    e->number = READ(host, host_no);
+    e->number = READ(command, device, host, host_no);
   }
   p->flags = 0;
-  finish_scsi_timeout(p, command, (struct scsi_path){target, READ(channel, qp)});
+  finish_scsi_timeout(p, command, path);
+}
+
+ENTER(srp_issue) {
+  struct scsi_cmnd* command = ARG(2, struct scsi_cmnd*);
+  begin_block_request(request_of(command), path_of(command).qp);
 }
 
 EVENT_HANDLER(srp_qp_event)

@@ -8,3 +8,9 @@ ENTER(iscsi_abort) {
   struct scsi_path* path = bpf_map_lookup_elem(&shared_hosts, &host);
   if (path) finish_scsi_timeout(p, command, *path);
 }
+
+ENTER(iscsi_issue) {
+  struct Scsi_Host* host = ARG(1, struct Scsi_Host*);
+  struct scsi_path* path = bpf_map_lookup_elem(&shared_hosts, &host);
+  if (path) begin_block_request(request_of(ARG(2, struct scsi_cmnd*)), path->qp);
+}

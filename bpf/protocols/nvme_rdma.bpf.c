@@ -2,6 +2,7 @@
 // The nvme host. Its static functions are inlined differently in each build, so only those that
 // are called through a pointer, or that every known build keeps, are hooked.
 #include "bpf/async_events.h"
+#include "bpf/protocols/block_requests.h"
 #include "bpf/protocols/nvme_types.h"
 #include "bpf/protocols/sessions.h"
 
@@ -19,7 +20,7 @@ struct nvme_rdma_ctrl {
   struct delayed_work reconnect_work;
   struct nvme_ctrl ctrl;
 } KERNEL_TYPE;
-struct request { int tag; } KERNEL_TYPE;
+struct blk_mq_queue_data { struct request* rq; } KERNEL_TYPE;
 struct nvme_request { void* cmd; } KERNEL_TYPE;
 typedef struct { int counter; } KERNEL_TYPE atomic_t;
 struct refcount_struct { atomic_t refs; } KERNEL_TYPE;
@@ -129,6 +130,13 @@ ENTER(nvme_timeout) {
   }
   finish_timeout(p, qp);
 }
+
+ENTER(nvme_issue) {
+  struct nvme_rdma_queue* queue = READ(ARG(1, struct blk_mq_hw_ctx*), driver_data);
+  begin_block_request(READ(ARG(2, struct blk_mq_queue_data*), rq), READ(queue, qp));
+}
+
+ENTER(nvme_complete) { end_request(ARG(1, __u64)); }
 
 // Argument: a QP that this module owns.
 ON_REQUEST(describe_owned_qp) {

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The nvme target's queues. Each is released by a work item of its own, so many run at once.
 #include "bpf/async_events.h"
-#include "bpf/probe.h"
+#include "bpf/protocols/nvmet_types.h"
 
 // clang-format off
-struct nvmet_subsys { char* subsysnqn; } KERNEL_TYPE;
-struct nvmet_ctrl { struct nvmet_subsys* subsys; __u16 cntlid; __u32 kato; } KERNEL_TYPE;
-struct nvmet_sq { struct nvmet_ctrl* ctrl; } KERNEL_TYPE;
 struct nvmet_rdma_queue {
   void* cm_id;
   struct ib_qp* qp;
@@ -37,14 +34,31 @@ ENTER(nvmet_create_queue) {
 RETURNS_INT(nvmet_create_queue)
 
 ENTER(nvmet_release_queue) {
-  SEND_ENTRY(nvmet_queue) {
-    describe(e, CONTAINER(ARG(1, __u64), struct nvmet_rdma_queue, release_work));
-  }
+  struct nvmet_rdma_queue* queue = CONTAINER(ARG(1, __u64), struct nvmet_rdma_queue, release_work);
+  void* sq = FIELD(queue, nvme_sq);
+  if (config.timing) bpf_map_delete_elem(&shared_timing_sqs, &sq);
+  SEND_ENTRY(nvmet_queue) { describe(e, queue); }
 }
 RETURNS_VOID(nvmet_release_queue)
 
 TIMED_CALL(nvmet_free_buffers, RETURNS_VOID)
 TIMED_CALL(nvmet_remove_port, RETURNS_VOID)
+
+// Not the admin queue, where a request for events waits without end.
+static __always_inline void time_queue(struct nvmet_rdma_queue* queue) {
+  void* sq = FIELD(queue, nvme_sq);
+  if (!config.timing || bpf_map_lookup_elem(&shared_timing_sqs, &sq) || !READ(queue, host_qid))
+    return;
+  struct ib_qp* qp = READ(queue, qp);
+  bpf_map_update_elem(&shared_timing_sqs, &sq, &qp, BPF_ANY);
+}
+
+// A new queue's first reply is that to its Connect command.
+ENTER(nvmet_respond) {
+  struct nvmet_req* request = ARG(1, struct nvmet_req*);
+  end_request((__u64)request);
+  time_queue(CONTAINER(READ(request, sq), struct nvmet_rdma_queue, nvme_sq));
+}
 
 // Argument: a QP that this module owns.
 ON_REQUEST(describe_owned_qp) {
@@ -52,6 +66,7 @@ ON_REQUEST(describe_owned_qp) {
   struct nvmet_rdma_queue* queue = READ(qp, qp_context);
   if (READ(queue, qp) != qp) return 0;
   SEND(nvmet_queue) { describe(e, queue); }
+  time_queue(queue);
   return 0;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // NFS over RDMA: the client's transports and timeouts, and the server's teardown.
+#include "bpf/io/timing.h"
 #include "bpf/pending.h"
 #include "bpf/protocols/sessions.h"
 
@@ -10,7 +11,14 @@ struct rpcrdma_ep { struct rdma_cm_id* re_id; int re_connect_status; } KERNEL_TY
 struct rpcrdma_xprt { struct rpcrdma_ep* rx_ep; } KERNEL_TYPE;  // It starts with its rpc_xprt.
 struct rpc_procinfo { const char* p_name; } KERNEL_TYPE;
 struct rpc_message { const struct rpc_procinfo* rpc_proc; } KERNEL_TYPE;
-struct rpc_rqst { __be32 rq_xid; } KERNEL_TYPE;
+struct xdr_buf { unsigned int page_len; } KERNEL_TYPE;
+struct rpc_rqst {
+  struct rpc_xprt* rq_xprt;
+  struct xdr_buf rq_snd_buf, rq_rcv_buf;
+  __be32 rq_xid;
+  void* rq_buffer;
+} KERNEL_TYPE;
+struct rpcrdma_rep { struct rpc_rqst* rr_rqst; } KERNEL_TYPE;
 struct rpc_task { struct rpc_message tk_msg; struct rpc_rqst* tk_rqstp; } KERNEL_TYPE;
 // clang-format on
 
@@ -68,6 +76,18 @@ ENTER(nfs_timeout) {
   }
   finish_timeout(p, qp);
 }
+
+// Without a buffer it is the answer to a callback, and gets no reply.
+ENTER(nfs_issue) {
+  struct rpc_rqst* request = ARG(1, struct rpc_rqst*);
+  struct rpcrdma_xprt* transport = (struct rpcrdma_xprt*)READ(request, rq_xprt);
+  if (!READ(request, rq_buffer)) return;
+  begin_request((__u64)request, (__u64)READ(transport, rx_ep, re_id, qp), RT_STAGE_COMMAND,
+                READ(request, rq_snd_buf.page_len) + READ(request, rq_rcv_buf.page_len),
+                (struct witness){(__u64)FIELD(request, rq_xid), ~0U, READ(request, rq_xid)});
+}
+
+ENTER(nfs_complete) { end_request((__u64)READ(ARG(1, struct rpcrdma_rep*), rr_rqst)); }
 
 TIMED_CALL(nfsd_release, RETURNS_VOID)
 

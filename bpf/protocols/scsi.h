@@ -2,6 +2,7 @@
 // The timeout of a SCSI command.
 #pragma once
 
+#include "bpf/protocols/block_requests.h"
 #include "bpf/protocols/sessions.h"
 
 // clang-format off
@@ -9,8 +10,6 @@ struct Scsi_Host { unsigned int host_no; unsigned long hostdata[0]; } KERNEL_TYP
 struct scsi_device { struct Scsi_Host* host; } KERNEL_TYPE;
 struct scsi_cmnd { struct scsi_device* device; unsigned char cmnd[32]; } KERNEL_TYPE;
 struct scsi_cmnd___apart { unsigned char* cmnd; } KERNEL_TYPE;
-struct blk_mq_hw_ctx { unsigned int queue_num; } KERNEL_TYPE;
-struct request { struct blk_mq_hw_ctx* mq_hctx; int tag; } KERNEL_TYPE;
 // clang-format on
 
 // iSCSI's own module knows nothing of the transport, so iSER's leaves it here, by SCSI host.

@@ -8,8 +8,8 @@ std::vector<Command> add_commands(CLI::App& app) {
   app.description("Traces the Linux RDMA stack and names the fault.");
   app.set_version_flag("--version", "rdmatrace " RDMATRACE_VERSION);
   app.require_subcommand(1);
-  return {add_record(app),  add_analyze(app), add_dump(app),    add_export(app),
-          add_compare(app), add_doctor(app),  add_generate(app)};
+  return {add_record(app), add_top(app),     add_analyze(app), add_dump(app),
+          add_export(app), add_compare(app), add_doctor(app),  add_generate(app)};
 }
 
 CLI::Option* add_kinds(CLI::App& app, const std::string& name, std::set<std::string>& target,
@@ -37,6 +37,23 @@ void add_check_options(CLI::App& app, CheckOptions& options) {
          [&options](const std::string& path) { options.baseline = read_baseline(path); },
          "Count only what is new for each test, against an earlier analyze --json")
       ->type_name("FILE");
+}
+
+CLI::Option* add_levels(CLI::App& command, ProbeOptions& options) {
+  CLI::Option* light =
+      command.add_flag("--light", options.light, "Put no probe on the path of healthy I/O");
+  command.add_flag(
+      "--pin-modules", options.pin_modules,
+      "Use cheaper probes on the I/O path, which keep the drivers from being unloaded");
+  return light;
+}
+
+void add_btf(CLI::App& command, std::string& path) {
+  command
+      .add_option("--btf", path,
+                  "Types for a kernel or modules that carry none: a BTF file, or a folder like "
+                  "/sys/kernel/btf")
+      ->type_name("PATH");
 }
 
 void add_debuginfo(CLI::App& command, std::string& path) {

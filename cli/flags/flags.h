@@ -7,6 +7,7 @@
 #include "base/quantities.h"
 #include "cli/reading/selection.h"
 #include "cli/support.h"
+#include "loader/probes/probe_options.h"
 
 namespace rdmatrace {
 
@@ -22,6 +23,7 @@ struct Command {
 std::vector<Command> add_commands(CLI::App& app);
 
 Command add_record(CLI::App& app);
+Command add_top(CLI::App& app);
 Command add_analyze(CLI::App& app);
 Command add_dump(CLI::App& app);
 Command add_export(CLI::App& app);
@@ -42,6 +44,9 @@ CLI::Option* add_duration(CLI::App& app, const std::string& name, Target& target
 CLI::Option* add_kinds(CLI::App& app, const std::string& name, std::set<std::string>& target,
                        const std::string& help, bool any = false);
 void add_check_options(CLI::App& app, CheckOptions& options);
+// Returns --light.
+CLI::Option* add_levels(CLI::App& command, ProbeOptions& options);
+void add_btf(CLI::App& command, std::string& path);
 void add_debuginfo(CLI::App& command, std::string& path);
 void add_test(CLI::App& app, std::string& test);
 void add_selection(CLI::App& app, Selection& selection);

@@ -19,7 +19,14 @@ Command add_record(CLI::App& app) {
                    "The trace file, or - for stdout (default trace.bin)")
       ->type_name("FILE");
   add_duration(*command, "--duration", options.duration, "Stop recording after this long");
-  command->add_flag("--io", options.probes.io, "Also record each mapping, post and completion");
+  CLI::Option* io = command->add_flag_callback(
+      "--io",
+      [&options] {
+        options.probes.io = true;
+        options.probes.round = std::chrono::milliseconds(500);
+      },
+      "Also record each mapping, post and completion, and each queue's latency");
+  add_levels(*command, options.probes)->excludes(io);
   command
       ->add_option_function<std::string>(
           "--max-size",
@@ -58,11 +65,7 @@ Command add_record(CLI::App& app) {
                    "Calls of one function that may be open at once (default 1024)")
       ->type_name("N")
       ->check(CLI::Range(1, 4096).description(""));
-  command
-      ->add_option("--btf", options.probes.btf,
-                   "Types for a kernel or modules that carry none: a BTF file, or a folder like "
-                   "/sys/kernel/btf")
-      ->type_name("PATH");
+  add_btf(*command, options.probes.btf);
   add_debuginfo(*command, options.probes.debuginfo);
   command->add_option("command", options.command, "The command to run, after --");
   command->positionals_at_end();

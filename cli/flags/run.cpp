@@ -30,6 +30,9 @@ int run(int argc, char** argv) {
     print_error(error);
   } catch (const std::bad_alloc&) {
     print_error(Error("out of memory", "try a machine with more"));
+  } catch (const std::exception& error) {
+    print_error(Error(std::string("unexpected failure: ") + error.what(),
+                      "report this as a bug, with the command and its input"));
   }
   return records ? kRecordFailed : kCannotAnalyze;
 }

@@ -5,13 +5,28 @@
 
 #include "base/console.h"
 #include "base/files.h"
+#include "reports/status/status_text.h"
 #include "reports/text/text_report.h"
 
 namespace rdmatrace {
 
 using namespace std::chrono_literals;
 
+void LiveView::tell_pinning() {
+  for (const auto& [module, outcome] : trace_.model().recording.pinning()) {
+    if (std::exchange(pinning_[module], outcome) != outcome)
+      write_stderr("rdmatrace: " + text_pinning(module, outcome) + "\n");
+  }
+}
+
+void LiveView::show_status_soon() { status_due_ = monotonic_now() + 300ms; }
+
 void LiveView::update() {
+  tell_pinning();
+  if (status_due_ && trace_.model().feed.now() >= *status_due_) {
+    status_due_.reset();
+    write_stderr(status_text(status_of(trace_.model(), analysis_.verdicts().findings)));
+  }
   for (; timings_seen_ < trace_.timings().size(); ++timings_seen_) {
     const Timing& timing = trace_.timings()[timings_seen_];
     if (timing.kind == "reset") write_stderr("rdmatrace: " + text_timing(timing));

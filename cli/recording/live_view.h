@@ -16,9 +16,12 @@ class LiveView {
   LiveView(const Analysis& analysis, TraceAnalysis& trace, bool keep_timings)
       : analysis_(analysis), trace_(trace), keep_timings_(keep_timings) {}
 
+  void tell_pinning();
   void update();
   // Looks at once, and also at findings that have only just begun.
   void catch_up() { look(Duration::min()); }
+  // Prints what `top` would show, once a snapshot has had the time to come in.
+  void show_status_soon();
   // Those of the findings that stood at the last look.
   const std::set<std::string>& kinds() const { return kinds_; }
 
@@ -31,7 +34,9 @@ class LiveView {
   size_t timings_seen_ = 0;
   std::set<std::string> shown_;
   std::set<std::string> kinds_;
+  std::map<std::string, std::string> pinning_;
   Time next_look_{};
+  std::optional<Time> status_due_;
 };
 
 }  // namespace rdmatrace

@@ -26,7 +26,7 @@ RecordingProfile recording_profile() {
       // These are `static inline`, which the kernel takes to mean `notrace`.
       .stubs = {{"mlx5_ib_post_send_nodrain", "mlx5_ib_post_send"},
                 {"mlx5_ib_post_recv_nodrain", "mlx5_ib_post_recv"}},
-      .tail_calls = {{"continue_with_cq", "shared_mlx5_call"}},
+      .tail_calls = {{"continue_with_rings", "shared_mlx5_call"}},
   };
 }
 

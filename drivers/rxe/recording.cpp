@@ -11,7 +11,7 @@ bool is_software_roce(const Path& device) {
   return path_exists(device / "parent") && !contains(read_value(device / "node_type"), "RNIC");
 }
 
-// The same rule as page_storage() in bpf/rxe_pages.h.
+// The same rule as page_storage() in bpf/rxe/pages.h.
 void survey_page_storage(const Path& root, const ModuleBuild& build, Survey& survey) {
   const std::set<std::string> members = members_of_struct(root, "rdma_rxe", build, "rxe_mr");
   const bool map = members.contains("map") || members.contains("cur_map_set");
@@ -41,6 +41,7 @@ RecordingProfile recording_profile() {
               {Hook::op_poll_cq, "rxe_poll_cq"},
               {Hook::op_post_srq_recv, "rxe_post_srq_recv"},
           },
+      .stand_ins = {{"rxe_poll_cq", Hook::rxe_cq_post}},
       .tail_calls = {{"continue_with_queues", "shared_rxe_call"}},
       .survey = survey_page_storage,
   };

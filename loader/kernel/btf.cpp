@@ -88,6 +88,23 @@ std::string_view Btf::name(uint32_t offset) const {
   return table.substr(at, table.find('\0', at) - at);
 }
 
+uint32_t Btf::id_of_function(std::string_view wanted) const {
+  for (size_t index = 0; index + 1 < starts_.size(); ++index) {
+    const uint32_t at = starts_[index];
+    if (BTF_INFO_KIND(words_[at + 1]) == BTF_KIND_FUNC && name(words_[at]) == wanted)
+      return first_id_ + index;
+  }
+  return 0;
+}
+
+uint32_t Btf::id_behind_typedef(std::string_view wanted) const {
+  for (auto [found, end] = named_.equal_range(wanted); found != end; ++found) {
+    const std::span<const uint32_t> type = record(found->second);
+    if (BTF_INFO_KIND(type[1]) == BTF_KIND_TYPEDEF) return type[2];
+  }
+  return 0;
+}
+
 bool BtfExcerpt::add_named(const Btf& from, std::string_view name) {
   const auto [first, last] = from.named_.equal_range(name);
   for (auto found = first; found != last; ++found) add(from, found->second);

@@ -24,6 +24,9 @@ class Btf {
   void stand_for(const Btf& kernel) { original_ = &kernel; }
   // Split BTF leaves out every type that equals one of the kernel's.
   bool is_split() const { return base_ != nullptr; }
+  // 0 if there is no such function, or no such typedef.
+  uint32_t id_of_function(std::string_view wanted) const;
+  uint32_t id_behind_typedef(std::string_view wanted) const;
 
  private:
   friend class BtfExcerpt;

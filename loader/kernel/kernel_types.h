@@ -18,6 +18,8 @@ class KernelTypes {
   // `external` is empty, a file with all types, or a folder laid out like /sys/kernel/btf.
   KernelTypes(const Path& root, Path external);
 
+  // The running kernel's own; null if it has none.
+  const Btf* running() const { return kernel_.get(); }
   // Whether a module has types of its own, besides what the core kernel knows of it.
   bool describes(const std::string& module, const ModuleBuild& build);
   // A whole BTF with just the named types. libbpf would go through all of the kernel's for each

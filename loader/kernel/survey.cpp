@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/error.h"
@@ -31,7 +32,7 @@ std::set<std::string> members_in_btf(const std::string& whole_btf, const char* n
 
 Survey::Probe foresee_probe(const HookInfo& hook, const std::vector<std::string_view>& functions,
                             bool has_types, size_t page_size) {
-  if (!is_needed(hook, page_size)) return {RT_PROBE_UNNEEDED};
+  if (!is_needed(hook, {page_size})) return {RT_PROBE_UNNEEDED};
   if (!choose_symbol(hook, functions)) {
     return {RT_PROBE_UNAVAILABLE,
             fmt::format("{} has no symbol {}", hook.module, split(hook.symbols, " ").front())};
@@ -48,6 +49,16 @@ Requirement module_requirement(bool has_core, const std::vector<std::string>& wi
   if (without_types.empty()) return {"modules", State::ok, "ib_core is there, and all have BTF"};
   return {"modules", State::warning, fmt::format("no BTF for {}", fmt::join(without_types, ", ")),
           "boot a kernel built with CONFIG_DEBUG_INFO_BTF_MODULES=y, or give record --btf"};
+}
+
+std::string why_no_pinning(const KernelSymbols& symbols, bool has_types) {
+  const std::vector<std::string_view>& functions = symbols.functions_of(kCoreKernel);
+  const auto has = [&](std::string_view name) {
+    return std::find(functions.begin(), functions.end(), name) != functions.end();
+  };
+  if (!has("register_ftrace_direct")) return "this kernel cannot attach fentry to a module";
+  if (!has("get_func_arg")) return "this kernel's fentry cannot read arguments by their number";
+  return has_types ? "" : "its modules have no BTF";
 }
 
 void survey_modules(const RecordingProfiles& profiles, const Path& root, Survey& survey) {
@@ -76,6 +87,7 @@ void survey_modules(const RecordingProfiles& profiles, const Path& root, Survey&
       if (profile.module == name && profile.survey) profile.survey(root, found.build, survey);
     }
   }
+  survey.why_no_pinning = why_no_pinning(modules.symbols(), without_types.empty());
   survey.requirements.push_back(module_requirement(has_core, without_types));
   if (const auto ofed = examine_ofed(root, survey.release, without_types.empty())) {
     // No other kernel would help.
@@ -84,18 +96,16 @@ void survey_modules(const RecordingProfiles& profiles, const Path& root, Survey&
   }
 }
 
-// The `device` link of a software device, if it has one, leads to its network card.
-std::string rdma_driver_of(const RecordingProfiles& profiles, const Path& device) {
-  for (const RecordingProfile& profile : profiles) {
-    if (profile.owns_device && profile.owns_device(device)) return std::string(profile.module);
-  }
-  return link_name(device / "device/driver");
-}
-
 // Not the ports' state or rate: those ask the driver, which may log or block.
 Survey::Device survey_device(const RecordingProfiles& profiles, const Path& folder) {
-  Survey::Device device{folder.filename(), rdma_driver_of(profiles, folder),
+  Survey::Device device{folder.filename(), link_name(folder / "device/driver"),
                         read_value(folder / "fw_ver")};
+  // The `device` link of a software device, if it has one, leads to its network card.
+  for (const RecordingProfile& profile : profiles) {
+    if (device.is_software || !profile.owns_device || !profile.owns_device(folder)) continue;
+    device.driver = profile.module;
+    device.is_software = true;
+  }
   for (const Path& port : list_directory(folder / "ports")) {
     device.ports.push_back(
         {port.filename(), read_value(port / "link_layer"), read_value(port / "gid_attrs/ndevs/0")});

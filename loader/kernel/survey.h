@@ -27,6 +27,7 @@ struct Survey {
     std::string driver;
     std::string firmware;
     std::vector<Port> ports;
+    bool is_software = false;
   };
 
   std::string release;
@@ -34,6 +35,7 @@ struct Survey {
   std::vector<Requirement> requirements;
   std::map<Hook, Probe> probes;
   std::vector<Device> devices;
+  std::string why_no_pinning = {};  // empty if --pin-modules can work
   // Empty if the kernel has no rxe, loaded or not.
   std::optional<rt_page_storage> rxe_storage;
 };

@@ -68,11 +68,14 @@ void HookAccount::settle(const Reading& reading, Time now, bool final, const Pos
     report(phase == 0 ? RT_LOSS_RECURSION : RT_LOSS_MISSED_RETURN, profile.missed - missed_[phase]);
     missed_[phase] = profile.missed;
   }
-  if (counters.suppressed != last_.suppressed || (final && counters.runs[0] != first_.runs[0])) {
+  // On fexit a hook may have no program at its entry.
+  const size_t counting = counters.runs[0] == 0 ? 1 : 0;
+  const uint64_t calls = counters.runs[counting] - first_.runs[counting];
+  if (counters.suppressed != last_.suppressed || (final && calls != 0)) {
     Builder<event::Hits> hits;
     hits->probe = index_of(hook_);
     hits->symbol = symbol_;
-    hits->calls = counters.runs[0] - first_.runs[0];
+    hits->calls = calls;
     hits->suppressed = counters.suppressed - first_.suppressed;
     post(std::move(hits));
   }

@@ -10,10 +10,8 @@
 
 #include <cstdlib>
 
-#include "base/child.h"
 #include "base/console.h"
 #include "base/error.h"
-#include "bpf/images.h"
 
 namespace rdmatrace {
 namespace {
@@ -39,6 +37,8 @@ void prepare_map(bpf_map* map, const rt_config& config, const SharedMaps& shared
     bpf_map__reuse_fd(map, found->second.get());
   } else if (name == "cpus") {
     bpf_map__set_max_entries(map, config.cpus);
+  } else if (name.starts_with("shared_timing_") && config.timing == 0) {
+    bpf_map__set_max_entries(map, 1);
   } else if (name.ends_with(".rodata") &&
              bpf_map__set_initial_value(map, &config, sizeof(config)) != 0) {
     throw Error("a BPF object has constants besides its configuration", "report this as a bug");
@@ -61,15 +61,13 @@ std::set<std::string> type_names(const bpf_object* object) {
 
 BpfObject::Handle BpfObject::open(const Source& source, const Fd& btf, const SharedMaps& shared) {
   libbpf_set_print(print_if_debugging);
-  // Each probe takes several, and with a few drivers that is more than the usual 1,024.
-  allow_many_open_files();
   const std::string btf_path = btf.path();
   bpf_object_open_opts options{};
   options.sz = sizeof(options);
   options.object_name = source.name.c_str();
   options.btf_custom_path = btf_path.c_str();
-  const std::string_view image = bpf_image(source.name);
-  Handle object(bpf_object__open_mem(image.data(), image.size(), &options), bpf_object__close);
+  Handle object(bpf_object__open_mem(source.image.data(), source.image.size(), &options),
+                bpf_object__close);
   if (!object) throw load_error(source.name, errno);
   bpf_map* map = nullptr;
   bpf_object__for_each_map(map, object.get()) prepare_map(map, source.config, shared);
@@ -92,14 +90,22 @@ BpfObject::BpfObject(const Source& source, SharedMaps& shared)
   if (!write_all(btf.get(), source.types(type_names(object_.get()))))
     throw load_error(source.name, errno);
   std::set<std::string> wanted;
+  bool all_or_none = false;
   bpf_program* program = nullptr;
   bpf_object__for_each_program(program, object_.get()) {
     const std::string name = bpf_program__name(program);
     const bool probe = name.starts_with("enter_") || name.starts_with("leave_");
-    if (!probe || source.probe_programs.contains(name)) wanted.insert(name);
+    if (probe && !source.probe_programs.contains(name)) continue;
+    wanted.insert(name);
+    if (bpf_program__type(program) != BPF_PROG_TYPE_TRACING) continue;
+    all_or_none = true;
+    const std::string& function = source.probe_programs.at(name);
+    if (bpf_program__set_attach_target(program, 0, function.c_str()) != 0)
+      throw Error("found no BTF for " + function, "");
   }
   // One program that reads a field which this kernel lacks must not cost the others.
   if (!load(object_.get(), wanted)) {
+    if (all_or_none) throw Error("the kernel refuses such programs: " + error_text(errno), "");
     for (const std::string& name : wanted) {
       if (!load(open(source, btf, shared).get(), {name})) refused_.insert(name);
     }

@@ -26,14 +26,17 @@ class BpfObject {
  public:
   struct Source {
     std::string name;
+    std::string image;
     // Gives a BTF with the kernel's types of these names.
     std::function<std::string(const std::set<std::string>&)> types;
     rt_config config;
     // Entry and return programs are loaded only if they are named here; all others always.
-    std::set<std::string> probe_programs;
+    // Each has the function that it is for.
+    std::map<std::string, std::string> probe_programs;
   };
 
-  // Programs that this kernel refuses are left out; program() then returns null for them.
+  // Programs that this kernel refuses are left out; program() then returns null for them. Those on
+  // fentry and fexit share their maps, so they are loaded all or not at all.
   BpfObject(const Source& source, SharedMaps& shared);
 
   bpf_program* program(const std::string& name) const;

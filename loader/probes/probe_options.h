@@ -3,10 +3,16 @@
 
 #include <string>
 
+#include "base/time.h"
+
 namespace rdmatrace {
 
 struct ProbeOptions {
   bool io = false;
+  bool light = false;
+  bool pin_modules = false;
+  // How often the latencies are read. Requests are timed unless it is 0; --io needs that.
+  Duration round{};
   size_t ring_size = size_t{8} << 20;
   // The kernel's default loses returns as soon as a few calls sleep at once.
   unsigned max_active = 1024;

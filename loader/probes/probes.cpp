@@ -12,40 +12,19 @@
 #include <set>
 #include <thread>
 
+#include "base/child.h"
 #include "base/error.h"
 #include "base/strings.h"
+#include "bpf/images.h"
 #include "loader/kernel/adapters.h"
 
 namespace rdmatrace {
 namespace {
 
-struct DriverOp {
-  Hook hook;
-  rt_u64 event::Device::*address;
-};
-
-constexpr std::array<DriverOp, 11> kDriverOps{{
-    {Hook::op_modify_qp, &event::Device::modify_qp},
-    {Hook::op_destroy_qp, &event::Device::destroy_qp},
-    {Hook::op_drain_sq, &event::Device::drain_sq},
-    {Hook::op_drain_rq, &event::Device::drain_rq},
-    {Hook::op_dereg_mr, &event::Device::dereg_mr},
-    {Hook::op_reg_user_mr, &event::Device::reg_user_mr},
-    {Hook::op_rereg_user_mr, &event::Device::rereg_user_mr},
-    {Hook::op_post_send, &event::Device::post_send},
-    {Hook::op_post_recv, &event::Device::post_recv},
-    {Hook::op_poll_cq, &event::Device::poll_cq},
-    {Hook::op_post_srq_recv, &event::Device::post_srq_recv},
-}};
-
 std::string kernel_release() {
   utsname name{};
   uname(&name);
   return name.release;
-}
-
-std::string program_name(std::string_view phase, Hook hook) {
-  return fmt::format("{}_{}", phase, hook_info(hook).name);
 }
 
 }  // namespace
@@ -58,12 +37,16 @@ Probes::Probes(const RecordingProfiles& profiles, const ProbeOptions& options, c
       post_(std::move(post)),
       modules_("/", kernel_release()),
       types_("/", options.btf),
-      config_{0,
-              static_cast<uint32_t>(system_page_size()),
-              static_cast<uint32_t>(options.io),
-              rings.io_count(),
-              static_cast<uint32_t>(libbpf_num_possible_cpus()),
-              {}} {
+      direct_reads_(find_direct_reads(types_.running())),
+      config_{.page_size = static_cast<uint32_t>(system_page_size()),
+              .io = static_cast<uint32_t>(options.io),
+              .io_rings = rings.io_count(),
+              .cpus = static_cast<uint32_t>(libbpf_num_possible_cpus()),
+              .light = static_cast<uint32_t>(options.light),
+              .timing = static_cast<uint32_t>(options.round != Duration()),
+              .cast_type = direct_reads_.type} {
+  // Each probe takes several, and with a few drivers that is more than the usual 1,024.
+  allow_many_open_files();
   shared_.emplace("shared_control", fcntl(rings.control_map(), F_DUPFD_CLOEXEC, 0));
   shared_.emplace("shared_io", fcntl(rings.io_map(), F_DUPFD_CLOEXEC, 0));
   for (const HookInfo& hook : all_hooks()) {
@@ -76,7 +59,7 @@ Probes::Probes(const RecordingProfiles& profiles, const ProbeOptions& options, c
 Probes::~Probes() {
   const ExpeditedRcu hurry;
   // Each removal sleeps for grace periods, during which the others can do their share of work.
-  std::vector<Armed*> all;
+  std::vector<ArmedHook*> all;
   for (Group* group : all_groups()) {
     for (auto& [hook, armed] : group->armed) all.push_back(&armed);
   }
@@ -84,10 +67,7 @@ Probes::~Probes() {
   std::array<std::jthread, 8> threads;
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
-      for (size_t index = next++; index < all.size(); index = next++) {
-        all[index]->entry.reset();
-        all[index]->exit.reset();
-      }
+      for (size_t index = next++; index < all.size(); index = next++) all[index]->disarm();
     });
   }
 }
@@ -124,7 +104,7 @@ std::optional<std::string> Probes::find_symbol(const HookInfo& hook, const Modul
 
 // The table of hooks has the core's before those that depend on them.
 bool Probes::is_wanted(const HookInfo& hook) const {
-  return is_needed(hook, config_.page_size) &&
+  return is_needed(hook, {config_.page_size, options_.light, config_.timing != 0}) &&
          ((hook.options & RT_WITHOUT_QP_EVENT) == 0 ||
           !groups_.at("ib_core").armed.contains(Hook::qp_event));
 }
@@ -144,69 +124,74 @@ void Probes::arm_module(const std::string& module) {
     Functions functions;
     for (const HookInfo& hook : all_hooks()) {
       if (hook.module != module || !is_wanted(hook)) continue;
-      if (const auto symbol = find_symbol(hook, found)) {
+      if (is_left_out(hook.hook)) {
+        group.failures[hook.hook] = "left out by --light";
+      } else if (const auto symbol = find_symbol(hook, found)) {
         functions[hook.hook] = {built_in ? std::string(kCoreKernel) : module, *symbol};
       } else {
         group.failures[hook.hook] =
             fmt::format("{} has no symbol {}", module, split(hook.symbols, " ").front());
       }
     }
-    load(group, module, module, found.build, functions, config_);
+    Plan plan{module, module, found.build, functions, config_};
+    std::tie(group.stands_in_for, plan.config.stand_in) = stand_in_among(functions);
+    pin(group, plan, plan.functions);
+    arm_kprobes(group, plan);
     const std::lock_guard lock(objects_mutex_);
     objects_[module] = group.object;
   }
   announce(module);
 }
 
-void Probes::load(Group& group, const std::string& object, const std::string& types_of,
-                  const ModuleBuild& build, const Functions& functions, rt_config config) {
+std::shared_ptr<const BpfObject> Probes::load(const Plan& plan) {
   const uint32_t id = trust_.reserve_id();
-  Origin origin{types_of, build.build_id};
+  Origin origin{plan.types_of, plan.build.build_id};
   BpfObject::Source source{
-      object,
-      [&](const auto& names) { return types_.excerpt(types_of, build, names); },
-      config,
+      plan.object,
+      with_direct_reads(bpf_image(plan.object), direct_reads_),
+      [&](const auto& names) { return types_.excerpt(plan.types_of, plan.build, names); },
+      plan.config,
       {}};
   source.config.origin = id;
-  group.missing_types = types_.describes(types_of, build) || build.functions.empty()
-                            ? "its BTF may lack a type"
-                            : types_of + " has no BTF (see --btf)";
-  for (const auto& [hook, function] : functions) {
+  for (const auto& [hook, function] : plan.functions) {
     origin.symbols[index_of(hook)] = symbol_id(function);
-    source.probe_programs.insert({program_name("enter", hook), program_name("leave", hook)});
+    for (const std::string& program : programs_of(hook))
+      source.probe_programs[program] = function.name;
   }
   trust_.publish(id, std::move(origin));
+  return std::make_shared<BpfObject>(source, shared_);
+}
+
+ArmedHook Probes::attach(const std::shared_ptr<const BpfObject>& object, Hook hook,
+                         const KernelFunction& function) {
+  return {object, hook, function, symbol_id(function), tracefs_, options_.max_active};
+}
+
+void Probes::arm_kprobes(Group& group, const Plan& plan) {
   try {
-    group.object = std::make_shared<BpfObject>(source, shared_);
+    group.object = load(plan);
   } catch (const Error& error) {
     // A kernel that refuses this one will refuse them all.
-    if (object == kCoreKernel) throw;
-    for (const auto& [hook, function] : functions) group.failures[hook] = error.what();
+    if (plan.object == kCoreKernel) throw;
+    for (const auto& [hook, function] : plan.functions) group.failures[hook] = error.what();
     return;
   }
   attach_extras(*group.object);
-  for (const auto& [hook, function] : functions) attach(group, hook, function);
-}
-
-void Probes::attach(Group& group, Hook hook, const KernelFunction& function) {
-  const BpfObject& object = *group.object;
-  const std::string entry = program_name("enter", hook);
-  const std::string exit = program_name("leave", hook);
-  if (object.refused(entry) || object.refused(exit)) {
-    group.failures[hook] =
-        fmt::format("the kernel refuses the probe on {}; {}", function.name, group.missing_types);
-    return;
-  }
-  try {
-    Armed armed{function, nullptr, nullptr, HookAccount(hook, symbol_id(function))};
-    // The return first, so that no entry is ever seen without it.
-    if (bpf_program* program = object.program(exit)) {
-      armed.exit = std::make_unique<Kprobe>(tracefs_, function, options_.max_active, program);
+  for (const auto& [hook, function] : plan.functions) {
+    const auto [entry, exit] = programs_of(hook);
+    if (group.object->refused(entry) || group.object->refused(exit)) {
+      const bool typed =
+          types_.describes(plan.types_of, plan.build) || plan.build.functions.empty();
+      group.failures[hook] = fmt::format(
+          "the kernel refuses the probe on {}; {}", function.name,
+          typed ? "its BTF may lack a type" : plan.types_of + " has no BTF (see --btf)");
+      continue;
     }
-    armed.entry = std::make_unique<Kprobe>(tracefs_, function, 0, object.program(entry));
-    group.armed.emplace(hook, std::move(armed));
-  } catch (const Error& error) {
-    group.failures[hook] = error.what();
+    try {
+      group.armed.emplace(hook, attach(group.object, hook, function));
+    } catch (const Error& error) {
+      group.failures[hook] = error.what();
+    }
   }
 }
 
@@ -237,7 +222,7 @@ void Probes::announce(const std::string& module) {
     probe.set(&event::Probe::module, module);
     if (const auto armed = group.armed.find(hook.hook); armed != group.armed.end()) {
       probe->state = RT_PROBE_ARMED;
-      probe->symbol = symbol_id(armed->second.function);
+      probe->symbol = symbol_id(armed->second.function());
     } else if (const auto failure = group.failures.find(hook.hook);
                failure != group.failures.end()) {
       probe->state = RT_PROBE_UNAVAILABLE;
@@ -251,6 +236,7 @@ void Probes::announce(const std::string& module) {
 
 void Probes::module_loaded(const std::string& module, const std::string& build_id, Time when) {
   modules_.forget_symbols();
+  if (too_late_to_pin_.erase(module) != 0) tell_pinning(module, "it was not loaded at the start");
   const auto group = groups_.find(module);
   if (group == groups_.end() || group->second.needless) return;
   if (group->second.present && group->second.build_id == build_id) {
@@ -274,79 +260,6 @@ void Probes::module_loaded(const std::string& module, const std::string& build_i
   }
 }
 
-// The function's name is empty if there is nothing to probe.
-Probes::Op Probes::op_for(const KernelFunction& function) {
-  for (const RecordingProfile& profile : profiles_) {
-    const auto stub = profile.stubs.find(function.name);
-    if (stub == profile.stubs.end()) continue;
-    const KernelFunction real{function.module, std::string(stub->second)};
-    const std::optional<int64_t> distance = modules_.distance(real, function.name);
-    return distance ? Op{real, static_cast<int32_t>(*distance)} : Op{};
-  }
-  return {function};
-}
-
-void Probes::arm_known_ops() {
-  if (!groups_.at("ib_core").present) return;
-  for (const RecordingProfile& profile : profiles_) {
-    if (profile.known_ops.empty() || is_dormant(profiles_, profile.module)) continue;
-    const Modules::Found found = modules_.find(std::string(profile.module));
-    const std::string home(found.place == Modules::Place::built_in ? kCoreKernel : profile.module);
-    const std::vector<std::string_view> names = modules_.functions_of(found);
-    Ops ops;
-    for (const auto& [hook, name] : profile.known_ops) {
-      if (std::find(names.begin(), names.end(), name) != names.end())
-        ops[hook] = op_for({home, std::string(name)});
-    }
-    arm_ops(ops);
-  }
-}
-
-// One that the kernel has refused is not tried again: it would complain in its log each time.
-void Probes::arm_ops(const Ops& ops) {
-  Functions fresh;
-  rt_config config = config_;
-  for (const auto& [hook, op] : ops) {
-    if (op.function.name.empty() || tried_ops_.contains({hook, op})) continue;
-    fresh[hook] = op.function;
-    if (hook == Hook::op_post_send) config.post_stubs[RT_SIDE_SEND] = op.stub;
-    if (hook == Hook::op_post_recv) config.post_stubs[RT_SIDE_RECV] = op.stub;
-  }
-  if (fresh.empty()) return;
-  Group& group = drivers_.emplace_back();
-  load(group, "driver", "ib_core", core_build_, fresh, config);
-  for (const auto& [hook, function] : fresh)
-    tried_ops_[{hook, ops.at(hook)}] = group.armed.contains(hook);
-}
-
-void Probes::arm_driver(const event::Device& device, bool late) {
-  Ops ops;
-  for (const DriverOp& op : kDriverOps) {
-    if (device.*op.address == 0) continue;
-    // Empty if kernel.kptr_restrict hides addresses, or if the driver has gone again.
-    ops[op.hook] = op_for(modules_.function_at(device.*op.address).value_or(KernelFunction{}));
-  }
-  const std::map<Hook, Armed>& core = groups_.at("ib_core").armed;
-  if (const auto pool = core.find(Hook::mr_pool_get); pool != core.end() && device.max_sgl_rd != 0)
-    ops[Hook::op_rw_ctx_init] = {{pool->second.function.module, "rdma_rw_ctx_init"}};
-
-  std::set<Hook> known;
-  for (const auto& [hook, op] : ops) {
-    if (tried_ops_.contains({hook, op})) known.insert(hook);
-  }
-  arm_ops(ops);
-  for (const auto& [hook, op] : ops) {
-    const auto tried = tried_ops_.find({hook, op});
-    Builder<event::DriverOp> described;
-    described->device = device.device;
-    described->probe = index_of(hook);
-    described->symbol = op.function.name.empty() ? 0 : symbol_id(op.function);
-    described->armed = tried != tried_ops_.end() && tried->second ? 1 : 0;
-    described->late = late && tried != tried_ops_.end() && !known.contains(hook) ? 1 : 0;
-    post_(std::move(described));
-  }
-}
-
 uint32_t Probes::symbol_id(const KernelFunction& function) {
   const auto [place, added] = symbols_.try_emplace(function, symbols_.size() + 1);
   if (added) {
@@ -361,18 +274,14 @@ uint32_t Probes::symbol_id(const KernelFunction& function) {
 void Probes::read_accounts(
     const std::function<void(HookAccount&, const HookAccount::Reading&)>& use) {
   const std::vector<Group*> groups = all_groups();
-  std::map<const Armed*, rt_hook_counters> before;
+  std::map<const ArmedHook*, rt_hook_counters> before;
   for (const Group* group : groups) {
-    for (const auto& [hook, armed] : group->armed) before[&armed] = group->object->counters(hook);
+    for (const auto& [hook, armed] : group->armed) before[&armed] = armed.counters();
   }
-  auto profile = tracefs_.profile();
+  const ArmedHook::Profiles profiles = tracefs_.profile();
   for (Group* group : groups) {
-    for (auto& [hook, armed] : group->armed) {
-      use(armed.account, {before[&armed],
-                          group->object->counters(hook),
-                          {profile[armed.entry->name()],
-                           armed.exit ? profile[armed.exit->name()] : Tracefs::Profile{}}});
-    }
+    for (auto& [hook, armed] : group->armed)
+      use(armed.account(), armed.reading(before[&armed], profiles));
   }
 }
 

@@ -9,8 +9,8 @@
 #include "loader/kernel/kernel_types.h"
 #include "loader/kernel/modules.h"
 #include "loader/kernel/probe_switches.h"
-#include "loader/probes/accounting.h"
-#include "loader/probes/bpf_object.h"
+#include "loader/probes/armed_hook.h"
+#include "loader/probes/direct_reads.h"
 #include "loader/probes/module_trust.h"
 #include "loader/probes/probe_options.h"
 #include "loader/probes/tracefs.h"
@@ -40,26 +40,29 @@ class Probes {
   void settle_accounts(bool final);
 
  private:
-  struct Armed {
-    KernelFunction function;
-    std::unique_ptr<Kprobe> entry;
-    std::unique_ptr<Kprobe> exit;
-    HookAccount account;
-  };
   struct Group {
     std::string build_id;
     std::shared_ptr<const BpfObject> object;
-    std::map<Hook, Armed> armed;
+    std::map<Hook, ArmedHook> armed;
     std::map<Hook, std::string> failures;
-    std::string missing_types;  // why programs may be refused
     bool present = false;
-    bool needless = false;  // none of its hooks is wanted
+    bool needless = false;                // none of its hooks is wanted
+    std::string_view stands_in_for = {};  // an op of its module
   };
   using Functions = std::map<Hook, KernelFunction>;
+  // One file of bpf/, with the module whose types it reads and the functions that it is for.
+  struct Plan {
+    std::string object;
+    std::string types_of;
+    const ModuleBuild& build;
+    Functions functions;
+    rt_config config;
+  };
   // What is probed for a device's op.
   struct Op {
     KernelFunction function;
     int32_t stub = 0;  // how far the op itself lies from it
+    Hook stand_in = Hook::none;
 
     auto operator<=>(const Op&) const = default;
   };
@@ -70,11 +73,17 @@ class Probes {
   void arm_module(const std::string& module);
   void arm_known_ops();
   bool is_wanted(const HookInfo& hook) const;
+  bool is_left_out(Hook hook) const { return options_.light && is_on_io_path(hook); }
+  std::pair<std::string_view, int32_t> stand_in_among(const Functions& functions);
   Op op_for(const KernelFunction& function);
   void arm_ops(const Ops& ops);
-  void load(Group& group, const std::string& object, const std::string& types_of,
-            const ModuleBuild& build, const Functions& functions, rt_config config);
-  void attach(Group& group, Hook hook, const KernelFunction& function);
+  void pin_ops(Group& group, Plan& plan);
+  void pin(Group& group, const Plan& plan, Functions& unpinned);
+  void tell_pinning(const std::string& module, const std::string& outcome);
+  std::shared_ptr<const BpfObject> load(const Plan& plan);
+  void arm_kprobes(Group& group, const Plan& plan);
+  ArmedHook attach(const std::shared_ptr<const BpfObject>& object, Hook hook,
+                   const KernelFunction& function);
   void attach_extras(const BpfObject& object);
   void announce(const std::string& module);
   uint32_t symbol_id(const KernelFunction& function);
@@ -88,6 +97,7 @@ class Probes {
   ProbeSwitches switches_;
   Modules modules_;
   KernelTypes types_;
+  DirectReads direct_reads_;
   SharedMaps shared_;
   rt_config config_;
   ModuleBuild core_build_;
@@ -97,6 +107,8 @@ class Probes {
   std::map<std::string, Group> groups_;
   std::list<Group> drivers_;
   std::map<std::pair<Hook, Op>, bool> tried_ops_;  // and whether each is armed
+  std::set<std::string> too_late_to_pin_;          // modules that were not loaded
+  std::set<std::string> pinning_told_;
   std::vector<std::unique_ptr<bpf_link, int (*)(bpf_link*)>> tracepoints_;
   Time last_settled_{};
 };

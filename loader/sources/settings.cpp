@@ -37,7 +37,7 @@ std::string without_secrets(const RecordingProfiles& profiles, std::string text)
 }
 
 OwnedEvent environment_event(const RecordingProfiles& profiles,
-                             const std::vector<std::string>& command, bool io) {
+                             const std::vector<std::string>& command, const ProbeOptions& options) {
   utsname name{};
   uname(&name);
   using Environment = event::Environment;
@@ -45,7 +45,8 @@ OwnedEvent environment_event(const RecordingProfiles& profiles,
   environment->taint = parse_number<uint64_t>(read_value("/proc/sys/kernel/tainted")).value_or(0);
   environment->page_size = system_page_size();
   environment->cpus = sysconf(_SC_NPROCESSORS_ONLN);
-  environment->io = io ? 1 : 0;
+  environment->io = options.io ? 1 : 0;
+  environment->light = options.light ? 1 : 0;
   environment.set(&Environment::release, name.release)
       .set(&Environment::version, name.version)
       .set(&Environment::arch, name.machine)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "loader/probes/accounting.h"
+#include "loader/probes/probe_options.h"
 #include "loader/recording_profile.h"
 #include "loader/sources/reader_process.h"
 #include "traces/events/lookup.h"
@@ -16,7 +17,7 @@ namespace rdmatrace {
 std::string without_secrets(const RecordingProfiles& profiles, std::string text);
 
 OwnedEvent environment_event(const RecordingProfiles& profiles,
-                             const std::vector<std::string>& command, bool io);
+                             const std::vector<std::string>& command, const ProbeOptions& options);
 void post_loaded_modules(const Post& post);
 
 // What a maintainer would ask for, from sysfs and configfs. Only files that are named here are

@@ -43,7 +43,7 @@ constexpr auto kInitiatorSupplies = std::to_array<Supply>({
 constexpr auto kTargetSupplies = std::to_array<Supply>({
     {Evidence::timeouts, {}, Supply::needless},
     {Evidence::qp_events, {Hook::isert_qp_event}},
-    {Evidence::failed_completions, {}, Supply::needless},
+    {Evidence::failed_completions, {}, Supply::log},
 });
 
 constexpr auto kConsumers = std::to_array<Consumer>({

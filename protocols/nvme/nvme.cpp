@@ -15,11 +15,11 @@ constexpr auto kHostSupplies = std::to_array<Supply>({
     {Evidence::refused_posts, {}, Supply::log},
 });
 
-// It does not log a refused RDMA READ, but posts those from a worker, and polls in one.
+// It does not log a refused RDMA READ, but posts those from a worker.
 constexpr auto kTargetSupplies = std::to_array<Supply>({
     {Evidence::timeouts, {}, Supply::log},
     {Evidence::qp_events, {Hook::nvmet_qp_event}},
-    {Evidence::failed_completions, {}, Supply::needless},
+    {Evidence::failed_completions, {}, Supply::log},
     {Evidence::refused_posts, {}, Supply::log},
 });
 

@@ -5,6 +5,7 @@
 #include "reports/html/page_files.h"
 #include "reports/html/timeline_json.h"
 #include "reports/json/json_report.h"
+#include "reports/json/latency_json.h"
 #include "reports/text/text_report.h"
 #include "traces/events/names.h"
 
@@ -40,6 +41,22 @@ void add_trace_numbers(Json& listed, const std::vector<T>& items) {
   for (size_t i = 0; i < items.size(); ++i) listed.at(i)["trace"] = items[i].trace;
 }
 
+void add_latency_over_time(Json& listed, const LatencyReport& latency) {
+  for (size_t i = 0; i < latency.queues.size(); ++i) {
+    const QueueLatency& queue = latency.queues[i];
+    Json& entry = listed.at("queues").at(i);
+    entry["spent_text"] = delay_text(queue.delay);
+    entry["told_by_host"] = queue.told_by_host;
+    Json& points = entry["points"] = Json::array();
+    for (const Traffic::Point& point : queue.points)
+      points.push_back({microseconds(point.time), stages_json(point.stages)});
+  }
+  for (size_t i = 0; i < latency.slowest.size(); ++i)
+    listed.at("slowest").at(i)["spent_text"] = delay_text(latency.slowest[i].delay);
+  add_trace_numbers(listed.at("queues"), latency.queues);
+  add_trace_numbers(listed.at("slowest"), latency.slowest);
+}
+
 // As in the text report. A browser would hide some characters, and let others reorder the line.
 void make_printable(Json& json) {
   if (json.is_string()) {
@@ -60,6 +77,7 @@ Json page_data(const Report& report, const std::vector<Timeline>& timelines) {
   add_trace_numbers(data.at("resets"), report.resets);
   add_trace_numbers(data.at("reset_loops"), report.reset_loops);
   add_trace_numbers(data.at("tests"), report.tests);
+  add_latency_over_time(data.at("latency"), report.latency);
   data["selected_test"] = report.test;
   for (size_t i = 0; i < report.traces.size(); ++i) {
     const Clock& clock = report.traces[i].clock;

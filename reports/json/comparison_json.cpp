@@ -2,9 +2,12 @@
 #include "reports/json/comparison_json.h"
 #include "analyzers/findings/phrases.h"
 #include "base/json.h"
+#include "reports/json/latency_json.h"
 
 namespace rdmatrace {
 namespace {
+
+constexpr std::array kPaceNames{"same", "slower", "faster", "not_comparable"};
 
 Json compared_run_json(const Comparison::Run& run) {
   return {{"file", run.trace.file},
@@ -58,13 +61,12 @@ Json command_change_json(const CommandChange& change) {
 }
 
 Json time_comparison_json(const TimeComparison& times) {
-  constexpr std::array kChanges{"same", "slower", "faster", "not_comparable"};
   Json phases = Json::array();
   for (const TimeComparison::Phase& phase : times.phases) {
     phases.push_back({{"phase", phase.name},
                       {"good_seconds", seconds(phase.good)},
                       {"bad_seconds", seconds(phase.bad)},
-                      {"change", kChanges.at(static_cast<size_t>(phase.change))}});
+                      {"change", kPaceNames.at(static_cast<size_t>(phase.change))}});
   }
   return {{"operation", times.operation},
           {"good", {{"count", times.good.count}, {"queues", times.good.queues}}},
@@ -80,8 +82,8 @@ std::string comparison_json(const Comparison& comparison) {
             {"good", compared_run_json(comparison.good)},
             {"bad", compared_run_json(comparison.bad)},
             {"shared_tests", comparison.shared_tests}};
-  for (const char* key :
-       {"tests", "findings", "not_compared", "calls", "times", "environment", "commands"})
+  for (const char* key : {"tests", "findings", "not_compared", "calls", "times", "environment",
+                          "commands", "latency"})
     json[key] = Json::array();
   for (const auto& [test, variant, good, bad] : comparison.verdicts)
     json["tests"].push_back({{"test", test}, {"variant", variant}, {"good", good}, {"bad", bad}});
@@ -95,6 +97,12 @@ std::string comparison_json(const Comparison& comparison) {
     json["commands"].push_back(command_change_json(change));
   for (const auto& [scope, key, good, bad] : comparison.traits)
     json["environment"].push_back({{"scope", scope}, {"key", key}, {"good", good}, {"bad", bad}});
+  for (const auto& [stage, good, bad, change] : comparison.latencies) {
+    json["latency"].push_back({{"stage", stage_key(stage)},
+                               {"good", figures_json(good)},
+                               {"bad", figures_json(bad)},
+                               {"change", kPaceNames.at(static_cast<size_t>(change))}});
+  }
   // A trace's text need not be UTF-8.
   return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }

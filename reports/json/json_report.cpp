@@ -5,6 +5,7 @@
 
 #include "analyzers/findings/phrases.h"
 #include "base/json.h"
+#include "reports/json/latency_json.h"
 
 namespace rdmatrace {
 namespace {
@@ -50,7 +51,11 @@ Json trace_json(const Report& report, const TraceSummary& trace) {
              })}};
   if (!trace.log_only)
     json["ended_by"] = trace.end ? name_of(Meaning::end_reason, trace.end->reason) : "cut-off";
-  if (!trace.log_only) json["active"] = active_json(trace.active);
+  if (!trace.log_only) {
+    json["active"] = active_json(trace.active);
+    json["light"] = trace.light;
+    json["pinned"] = Json(trace.pinning);
+  }
   if (trace.clock.connections != 0) {
     json["clock"] = {{"relative_to", report.traces[trace.clock.base].file},
                      {"offset_seconds", -seconds(trace.clock.offset)},
@@ -161,7 +166,8 @@ Json object_with(const Report& report, const std::vector<Timing>& resets,
           {"checks", array_of(report.checks, check_json)},
           {"resets", all(resets, timing_json)},
           {"teardowns", all(teardowns, timing_json)},
-          {"reset_loops", all(report.reset_loops, loop_json)}};
+          {"reset_loops", all(report.reset_loops, loop_json)},
+          {"latency", latency_json(report)}};
 }
 
 void append_json(std::string& text, const Json& value, std::string_view line_start) {

@@ -26,6 +26,7 @@ class ComparisonWriter {
     findings();
     calls();
     times();
+    latencies();
     commands();
     traits();
     unchecked();
@@ -66,6 +67,10 @@ class ComparisonWriter {
           (slower.empty() || slower.back() != times.operation)) {
         slower.push_back(times.operation);
       }
+    }
+    for (const LatencyChange& latency : all_.latencies) {
+      if (latency.change == LatencyChange::Change::slower)
+        slower.push_back(stage_text(latency.stage));
     }
     if (!slower.empty()) parts.push_back(fmt::format("slower: {}", fmt::join(slower, ", ")));
     text_.paragraph("",
@@ -191,6 +196,22 @@ class ComparisonWriter {
             time_text(phase.good), time_text(phase.bad),
             kPaces.at(static_cast<size_t>(phase.change))));
       }
+    }
+  }
+
+  void latencies() {
+    constexpr std::string_view kRow = "{:<38} {:>9} {:>9}  {}";
+    constexpr std::array kChanges{"", "slower", "faster", "too few"};
+    if (all_.latencies.empty()) return;
+    text_.blank();
+    text_.verbatim(fmt::format(kRow, "Latency:", "GOOD", "BAD", ""));
+    for (const auto& [stage, good, bad, change] : all_.latencies) {
+      text_.verbatim(fmt::format(kRow, fmt::format("  {}, median", stage_text(stage)),
+                                 time_text(good.median), time_text(bad.median),
+                                 kChanges.at(static_cast<size_t>(change))));
+      text_.verbatim(
+          fmt::format(kRow, "    99th percentile", time_text(good.p99), time_text(bad.p99), ""));
+      text_.verbatim(fmt::format(kRow, "    maximum", time_text(good.max), time_text(bad.max), ""));
     }
   }
 

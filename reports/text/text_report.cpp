@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "analyzers/findings/phrases.h"
+#include "reports/text/latency_table.h"
 #include "reports/text/mail_text.h"
 #include "reports/text/test_table.h"
 #include "reports/text/timing_tables.h"
@@ -131,6 +132,10 @@ void write_head(MailText& text, const Report& report, size_t index) {
                  2);
   text.paragraph("", machine_text(trace), 2);
   write_active(text, trace.active);
+  if (trace.light) text.paragraph("", "Recorded with --light: no probe was on the I/O path.", 0);
+  for (const auto& [module, outcome] : trace.pinning) {
+    if (outcome != "yes") text.paragraph("", text_pinning(module, outcome) + ".", 2);
+  }
   if (!trace.ended) {
     text.paragraph("",
                    "The trace is cut off: the recorder, its machine or the reader of its pipe "
@@ -234,6 +239,7 @@ std::string text_report(const Report& report, bool colour) {
   write_titles(text, "Known from the baseline:", report.known);
   write_titles(text, "Recovered:", report.recovered);
   write_timing_tables(text, report);
+  write_latencies(text, report);
   text.blank();
   write_checks(text, report);
   for (const TraceSummary& trace : report.traces) write_events(text, trace, several);
@@ -244,6 +250,11 @@ std::string text_finding(const Finding& finding, bool colour) {
   MailText text;
   write_finding(text, finding, "", colour);
   return text.str();
+}
+
+std::string text_pinning(const std::string& module, const std::string& outcome) {
+  return outcome == "yes" ? module + " is pinned, and cannot be unloaded until the end"
+                          : module + " is not pinned, and stays on kprobes: " + outcome;
 }
 
 std::string text_timing(const Timing& timing) {

@@ -11,6 +11,7 @@ std::string text_report(const Report& report, bool colour);
 
 // For the live view.
 std::string text_finding(const Finding& finding, bool colour);
+std::string text_pinning(const std::string& module, const std::string& outcome);
 std::string text_timing(const Timing& timing);
 
 }  // namespace rdmatrace

@@ -39,8 +39,21 @@ inline bool is_driver_op(Hook hook) {
 
 inline bool is_firmware_command(Hook hook) { return (hook_info(hook).options & RT_FIRMWARE) != 0; }
 
-inline bool is_needed(const HookInfo& hook, size_t system_page_size) {
-  return (hook.options & RT_LARGE_PAGES) == 0 || system_page_size > 4096;
+inline bool is_on_io_path(Hook hook) { return (hook_info(hook).options & RT_IO_PATH) != 0; }
+
+// What decides which hooks a recording has a use for.
+struct HookNeeds {
+  size_t system_page_size;
+  bool light = false;
+  bool timing = false;
+};
+
+inline bool is_needed(const HookInfo& hook, const HookNeeds& needs) {
+  const auto only_if = [&](rt_hook_option option, bool met) {
+    return (hook.options & option) == 0 || met;
+  };
+  return only_if(RT_LARGE_PAGES, needs.system_page_size > 4096) && only_if(RT_LIGHT, needs.light) &&
+         only_if(RT_TIMING, needs.timing);
 }
 
 }  // namespace rdmatrace

@@ -17,6 +17,7 @@ struct Lookup {
     driver_resources,  // the drivers' own tables
     key_history,       // of the `keys` on `device`; with `qp_num`, of those that it used last
     qps,               // only those
+    ports,             // their states
     counters,          // those named in `counters`
   };
   using Counters = std::map<std::string, std::vector<std::string_view>>;  // by device

@@ -30,6 +30,8 @@ const Names* names_for(Meaning meaning) {
       {Meaning::side, list("unknown send recv")},
       {Meaning::key_action, list("registered invalidated invalidated-by-peer")},
       {Meaning::key_holder, list("none mr window")},
+      {Meaning::stage, list("wire command backing-device")},
+      {Meaning::port_state, list("NOP DOWN INIT ARMED ACTIVE ACTIVE_DEFER")},
       {Meaning::cut, list("test time size")},
       {Meaning::node_type, list("- CA SWITCH ROUTER RNIC USNIC USNIC_UDP UNSPECIFIED")},
       {Meaning::qp_type,

@@ -19,7 +19,8 @@ namespace rdmatrace {
   M(occasion) M(probe_state) M(module_change) M(loss_cause) M(end_reason) M(object) \
   M(page_storage) M(side) M(key_action) M(key_holder) M(cut) \
   M(node_type) M(qp_type) M(qp_state) M(qp_mask) M(mr_type) M(access) M(rereg_flags) \
-  M(cm_event) M(ctrl_state) M(wr_opcode) M(wc_status) M(async_event) M(firmware_command)
+  M(cm_event) M(ctrl_state) M(wr_opcode) M(wc_status) M(async_event) M(firmware_command) M(stage) \
+  M(port_state)
 // clang-format on
 
 #define RT_MEANING_ENUMERATOR(name) name,

@@ -9,10 +9,12 @@
 namespace rdmatrace {
 namespace {
 
-std::optional<Counted> meaning_of_counter(const Driver& driver, std::string_view name) {
+// The name in it is the driver's table's, which lasts.
+std::optional<CounterNames> find_counter(const Driver& driver, std::string_view name) {
   for (const CounterNames& row : driver.counters) {
-    const std::vector<std::string_view> names = split(row.names, " ");
-    if (std::find(names.begin(), names.end(), name) != names.end()) return row.meaning;
+    for (const std::string_view known : split(row.names, " ")) {
+      if (known == name) return CounterNames{row.meaning, known};
+    }
   }
   return std::nullopt;
 }
@@ -40,9 +42,9 @@ void Counters::read(const event::Setting& setting) {
   const DevicePtr device = objects_.device_named(split(scope, "/")[1]);
   if (!device || device->driver == nullptr) return;
   const std::string name(text_of(setting, setting.key));
-  const std::optional<Counted> meaning = meaning_of_counter(*device->driver, name);
+  const std::optional<CounterNames> counter = find_counter(*device->driver, name);
   const auto value = parse_number<uint64_t>(text_of(setting, setting.value));
-  if (!meaning || !value) return;
+  if (!counter || !value) return;
   read_devices_.insert(device->name);
   const Reading now{time_of(setting), *value};
   const Reading before =
@@ -50,10 +52,10 @@ void Counters::read(const event::Setting& setting) {
   // A lower value is that of a new device, and an excerpt restates what it has left out.
   if (now.value <= before.value || Event(setting.header).has(RT_RESTATED)) return;
   // Only changes are recorded, so the last look was later than the last event.
-  const bool timed = are_sampled() && *meaning < Counted::sent;
+  const bool timed = are_sampled() && counter->meaning < Counted::sent;
   add(device, {timed ? std::max(before.time, now.time - std::chrono::seconds(2)) : before.time,
-               now.time, *meaning, now.value - before.value});
-  if (*meaning < Counted::sent) totals_[device->name][name] += now.value - before.value;
+               now.time, counter->meaning, now.value - before.value, counter->names});
+  if (counter->meaning < Counted::sent) totals_[device->name][name] += now.value - before.value;
 }
 
 // Past a limit the times grow coarser: each rise joins the one before it of the same meaning.

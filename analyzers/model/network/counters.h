@@ -15,6 +15,7 @@ class Counters {
     Time to;
     Counted meaning;
     uint64_t amount;
+    std::string_view name = {};  // of the counter; empty once rises have been joined
   };
 
   Counters(Feed& feed, const Recording& recording, const Objects& objects);

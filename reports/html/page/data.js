@@ -167,7 +167,9 @@ function readReport() {
   for (const list of ['findings', 'known', 'recovered', 'resets', 'reset_loops', 'tests']) {
     for (const item of report[list]) item.trace = report.traces[item.trace];
   }
-  for (const item of [...report.resets, ...report.tests]) {
+  const {queues, slowest} = report.latency;
+  for (const item of [...queues, ...slowest]) item.trace = report.traces[item.trace];
+  for (const item of [...report.resets, ...report.tests, ...slowest]) {
     item.begin = item.trace.shift + item.start_seconds * 1e6;
     item.end = item.begin + item.seconds * 1e6;
   }

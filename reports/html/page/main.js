@@ -3,8 +3,8 @@
 
 function main() {
   const report = readReport();
-  const sections = [testsSection, timelineSection, resetsSection, checksSection, tracesSection]
-      .map(make => make(report)).filter(Boolean);
+  const sections = [testsSection, timelineSection, resetsSection, latencySection, checksSection,
+    tracesSection].map(make => make(report)).filter(Boolean);
   put(document.getElementById('report'),
       pageHeader(report, sections), findingsSection(report), sections);
   document.title = `${report.traces.map(trace => trace.name).join(', ')}: ${verdictText(report)}`;

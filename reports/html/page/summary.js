@@ -41,13 +41,14 @@ function machineText({source, seconds, kernel, arch, page_size: pageSize, device
   })].join('; ');
 }
 
-function traceNotices({name, ended_by: end, excerpt, losses, notes}) {
+function traceNotices({name, ended_by: end, excerpt, light, losses, notes}) {
   return [
     'damaged-file' in losses &&
         `${name} is damaged: ${counted(losses['damaged-file'], 'chunk')} skipped.`,
     end === 'cut-off' && `${name} is cut off. It was read up to the cut, and its checks hold only up to there.`,
     end === 'disk-full' && `${name} ended early: its disk was full.`,
     excerpt && `${name} is a part of a longer recording.`,
+    light && `${name} was recorded with --light: no probe was on the I/O path.`,
     ...notes,
   ].filter(Boolean).map(text => el('p.notice', text));
 }

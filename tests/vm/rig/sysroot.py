@@ -12,7 +12,7 @@ from .host import RigError
 # insists on its shared library, though only the headers are used.
 PACKAGES = """
     libbpf-dev libbz2-dev libcli11-dev libdw-dev libelf-dev libfmt-dev libfmt9
-    liblzma-dev libprotozero-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
+    liblzma-dev libncurses-dev libprotozero-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
 """.split()
 
 

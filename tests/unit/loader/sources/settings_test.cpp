@@ -42,7 +42,7 @@ TEST_F(LoaderSettings, KeysAreMasked) {
                             "-S DHHC-1:00:a/b+=: -C 'DHHC-1:01:c:' k=NVMeTLSkey-1:01:d:,x=1"),
             "-S DHHC-1:... -C 'DHHC-1:...' k=NVMeTLSkey-1:...,x=1");
   const OwnedEvent event =
-      environment_event(recording_profiles(), {"nvme", "connect", "-S", "DHHC-1:00:abc:"}, false);
+      environment_event(recording_profiles(), {"nvme", "connect", "-S", "DHHC-1:00:abc:"}, {});
   EXPECT_EQ(event.view().text(event.view().as<event::Environment>()->command),
             "nvme connect -S DHHC-1:...");
 }

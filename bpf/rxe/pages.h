@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bpf/mr_mapping.h"
-#include "bpf/rxe_types.h"
+#include "bpf/rxe/types.h"
 
 static __always_inline enum rt_page_storage page_storage(void) {
   struct rxe_mr* mr = NULL;
@@ -54,7 +54,7 @@ static __always_inline void note_page(struct probe* p, struct ib_mr* ibmr, __u64
       pages->seams[count] = (struct seam){pages->last_end, address, index};
       pages->count++;
     } else {
-      p->counters->map_full++;
+      COUNT(map_full, 1);
     }
   }
   pages->rkey_index = mapping->lkey >> 8;
@@ -116,7 +116,7 @@ ENTER(rxe_mr_copy) {
                             before,
                             ARG(5, __u32) == RXE_TO_MR_OBJ};
     __u64 frame = p->frame;
-    if (bpf_map_update_elem(&crossings, &frame, &copy, BPF_ANY)) p->counters->map_full++;
+    if (bpf_map_update_elem(&crossings, &frame, &copy, BPF_ANY)) COUNT(map_full, 1);
     return;
   }
 }

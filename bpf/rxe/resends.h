@@ -2,7 +2,8 @@
 // Requests of rxe that nobody has acknowledged in time.
 #pragma once
 
-#include "bpf/rxe_queues.h"
+#include "bpf/network/paths.h"
+#include "bpf/rxe/queues.h"
 
 enum { PSN_MASK = 0xffffff };
 

@@ -72,7 +72,7 @@ struct rxe_resp_info {
   __u8 aeth_syndrome;
   enum ib_wc_status status;
   __u64 va;
-  __u32 rkey, length;
+  __u32 rkey, length, resid;
 } KERNEL_TYPE;
 struct rxe_qp {
   struct ib_qp ibqp;

@@ -4,8 +4,7 @@
 
 #include "bpf/key_history.h"
 #include "bpf/local_keys.h"
-#include "bpf/pending.h"
-#include "bpf/rxe_types.h"
+#include "bpf/rxe/types.h"
 #include "bpf/xarray.h"
 
 static __always_inline void* pool_object(__u64 head, __u32 key) {
@@ -58,47 +57,40 @@ enum {
   BTH_AND_ICRC = 16
 };
 
-// The key check itself is inlined. Here its verdict is known, the packet is still queued, and
-// good traffic passes once a message and not once a packet.
-ENTER(rxe_ack) {
-  __u8 syndrome = ARG(6, __u8);
-  struct rxe_qp* qp = ARG(1, struct rxe_qp*);
-  if (syndrome == AETH_NAK_SEQUENCE && within_rate(p)) {
-    SEND(gap) { e->qp = (__u64)FIELD(qp, ibqp); }
-  }
-  if (syndrome < AETH_NAK_INVALID_REQUEST || syndrome > AETH_NAK_LAST) return;
-  struct ib_device* device = READ(qp, ibqp.device);
-  struct sk_buff* skb = READ(qp, req_pkts.next);
-  struct rxe_pkt_info* packet = FIELD(skb, cb);
+static __always_inline bool is_refusal(__u8 syndrome) {
+  return syndrome >= AETH_NAK_INVALID_REQUEST && syndrome <= AETH_NAK_LAST;
+}
+
+// `packet` is NULL once it has been freed.
+static __always_inline void send_nak(struct probe* p, struct rxe_qp* qp, __u8 syndrome,
+                                     struct rxe_pkt_info* packet) {
   __u32 rkey = READ(qp, resp.rkey);
-  send_key_history(p->hook, (__u64)device, rkey);
+  send_key_history(p->hook, (__u64)READ(qp, ibqp.device), rkey);
   SEND_ERROR(nak) {
     e->qp = (__u64)FIELD(qp, ibqp);
     e->iova = READ(qp, resp.va);
-    e->length = READ(qp, resp.length);
+    // An atomic operation sets only the second.
+    e->length = packet ? READ(qp, resp.length) : READ(qp, resp.resid);
     e->rkey = rkey;
     e->syndrome = syndrome;
-    e->packet_opcode = READ(packet, opcode);
-    __u8 pad = 0;
-    bpf_probe_read_kernel(&pad, 1, READ(packet, hdr) + 1);
-    e->payload = READ(packet, paylen) - BTH_AND_ICRC - (pad >> 4 & 3);
+    e->packet_opcode = RT_OPCODE_UNKNOWN;
+    if (packet) {
+      __u8 pad = 0;
+      bpf_probe_read_kernel(&pad, 1, READ(packet, hdr) + 1);
+      e->packet_opcode = READ(packet, opcode);
+      e->payload = READ(packet, paylen) - BTH_AND_ICRC - (pad >> 4 & 3);
+    }
     DESCRIBE_KEY_HOLDER(e->qp, rkey);
   }
 }
 
-ENTER(rxe_invalidate_mr) { remember(p, (struct rt_pending){{ARG(1, __u64), ARG(2, __u32)}}); }
-
-LEAVE(rxe_invalidate_mr) {
-  struct rt_pending call;
-  if (!recall(p, &call) || !RETURNED(int) || !within_rate(p)) return;
-  struct rxe_qp* qp = (struct rxe_qp*)call.args[0];
-  struct ib_device* device = READ(qp, ibqp.device);
-  __u32 key = call.args[1];
-  send_key_history(p->hook, (__u64)device, key);
+static __always_inline void send_failed_invalidation(struct probe* p, struct rxe_qp* qp, __u32 key,
+                                                     int result) {
+  send_key_history(p->hook, (__u64)READ(qp, ibqp.device), key);
   SEND_ERROR(invalidate) {
     e->qp = (__u64)FIELD(qp, ibqp);
     e->key = key;
-    e->result = RETURNED(int);
+    e->result = result;
     DESCRIBE_KEY_HOLDER(e->qp, key);
   }
 }

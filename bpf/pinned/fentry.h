@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// How a program on fentry or fexit sees its call. The loader names the function.
+#pragma once
+
+#define SECTION_0 "fentry"
+#define SECTION_1 "fexit"
+
+// The context lies on the call's stack. Negating it twice makes it a number to the verifier.
+static __always_inline __u64 frame_of(void* context, bool leaving) {
+  __u64 frame = (__u64)context;
+  asm volatile("%0 = -%0; %0 = -%0" : "+r"(frame));
+  return frame;
+}
+
+// Read from the context itself they would be typed pointers, which shared code cannot take.
+#define ARG(n, type)                                \
+  ({                                                \
+    __u64 argument = 0;                             \
+    bpf_get_func_arg(p->context, n - 1, &argument); \
+    (type) argument;                                \
+  })
+#define PROBED_ADDRESS bpf_get_func_ip(p->context)
+#define RETURNED(type)                       \
+  ({                                         \
+    __u64 returned = 0;                      \
+    bpf_get_func_ret(p->context, &returned); \
+    (type) returned;                         \
+  })
