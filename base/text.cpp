@@ -17,6 +17,12 @@ std::string time_text(Duration time) {
   return fmt::format("{:.1f} ms", value * 1000);
 }
 
+std::string latency_text(Duration time) {
+  const double micros = std::chrono::duration<double, std::micro>(time).count();
+  return micros >= 999.5 ? time_text(time)
+                         : fmt::format("{:.{}f} us", micros, micros < 9.95 ? 1 : 0);
+}
+
 double seconds(Duration time) {
   return static_cast<double>(std::chrono::round<std::chrono::microseconds>(time).count()) / 1e6;
 }

@@ -13,6 +13,8 @@ namespace rdmatrace {
 
 // Three digits: "75.6 s", "280 ms".
 std::string time_text(Duration time);
+// The same, and below a millisecond "35 us".
+std::string latency_text(Duration time);
 // Rounded to microseconds, for JSON.
 double seconds(Duration time);
 // "18,204"

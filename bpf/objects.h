@@ -50,13 +50,40 @@ static __always_inline bool has_io_in_sight(struct ib_qp* qp) {
          driver == RDMA_DRIVER_HFI1 || driver == RDMA_DRIVER_QIB;
 }
 
+static __always_inline void drop_qp_io(struct ib_qp* qp) {
+  __u32 home = home_of(qp);
+  struct qp_io* io = bpf_map_lookup_elem(&shared_qp_homes, &home);
+  if (io && io->qp == qp) {
+    io->qp = NULL;
+    bpf_map_delete_elem(&shared_qp_claims, &home);
+  } else {
+    bpf_map_delete_elem(&shared_qp_io, &qp);
+  }
+}
+
+// NULL if there is no room.
+static __always_inline struct qp_io* add_qp_io(struct ib_qp* qp) {
+  __u32 home = home_of(qp);
+  struct qp_io* io;
+  if (bpf_map_update_elem(&shared_qp_claims, &home, &home, BPF_NOEXIST)) {
+    bpf_map_update_elem(&shared_qp_io, &qp, &blank_qp_io, BPF_NOEXIST);
+    io = bpf_map_lookup_elem(&shared_qp_io, &qp);
+  } else {
+    bpf_map_update_elem(&shared_qp_homes, &home, &blank_qp_io, BPF_ANY);
+    io = bpf_map_lookup_elem(&shared_qp_homes, &home);
+  }
+  if (io) io->qp = qp;
+  return io;
+}
+
 static __always_inline void track_qp(struct probe* p, struct ib_qp* qp) {
   if (!has_io_in_sight(qp)) return;
   bool existing = p->flags & RT_EXISTING;
   struct qp_number number = qp_number(qp);
   bpf_map_update_elem(&shared_qp_nums, &number, &qp, BPF_ANY);
-  bpf_map_update_elem(&shared_qp_io, &qp, &blank_qp_io, existing ? BPF_NOEXIST : BPF_ANY);
-  struct qp_io* io = find_qp_io(qp);
+  // The end of an earlier QP at that address may have been missed.
+  if (!existing) drop_qp_io(qp);
+  struct qp_io* io = find_qp_io(qp) ?: add_qp_io(qp);
   if (!io) {
     COUNT(map_full, 1);
     return;
@@ -129,7 +156,7 @@ static __always_inline void forget_object(struct probe* p, struct rdma_restrack_
     struct ib_qp* qp = CONTAINER(res, struct ib_qp, res);
     struct qp_number number = qp_number(qp);
     send_qp_counts(p, qp, RT_AT_DESTROY);
-    bpf_map_delete_elem(&shared_qp_io, &qp);
+    drop_qp_io(qp);
     for (__u32 stage = 0; config.timing && stage < RT_STAGES; stage++)
       send_traffic((__u64)qp, stage, true);
     // The driver has already freed the number, and a new QP may have taken it.

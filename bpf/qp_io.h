@@ -19,6 +19,7 @@ struct qp_number {
 };
 
 struct qp_io {
+  struct ib_qp* qp;
   struct qp_number number;
   __u64 signaled_sends, send_completions, recvs, recv_completions;
   __u32 flushes, errors, post_failures;
@@ -34,12 +35,24 @@ struct qp_io {
   struct work sends[RECENT_SENDS];
 };
 
-enum { MAX_QPS = 8192 };
+// A look-up in a hash costs more than all else in a post's probe. So a QP lives in the place of an
+// array that its address leads to, and in the hash only if another has claimed that place.
+enum { MAX_QPS = 8192, QP_HOMES = 4096 };
+MAP(shared_qp_homes, ARRAY, __u32, struct qp_io, QP_HOMES);
+MAP(shared_qp_claims, HASH, __u32, __u32, QP_HOMES);
 MAP(shared_qp_io, HASH, __u64, struct qp_io, MAX_QPS);
 MAP(shared_qp_nums, HASH, struct qp_number, __u64, MAX_QPS);
 
+static __always_inline __u32 home_of(struct ib_qp* qp) {
+  return ((__u64)qp * 0x9e3779b97f4a7c15 >> 52) % QP_HOMES;
+}
+
 static __always_inline struct qp_io* find_qp_io(struct ib_qp* qp) {
-  return bpf_map_lookup_elem(&shared_qp_io, &qp);
+  __u32 home = home_of(qp);
+  struct qp_io* io = bpf_map_lookup_elem(&shared_qp_homes, &home);
+  if (io && io->qp == qp && qp) return io;
+  struct ib_qp* key = qp;
+  return bpf_map_lookup_elem(&shared_qp_io, &key);
 }
 
 static __always_inline struct qp_number qp_number(struct ib_qp* qp) {

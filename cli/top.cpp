@@ -3,8 +3,6 @@
 
 #include <unistd.h>
 
-#include <cstdio>
-
 #include "analyzers/analysis.h"
 #include "base/child.h"
 #include "base/console.h"
@@ -47,7 +45,6 @@ class TopLoop {
       }
       write_stdout(options_.json ? status_json(status)
                                  : status_text(status) + (options_.once ? "" : "\n"));
-      std::fflush(stdout);
       if (options_.once) return;
     }
   }

@@ -45,6 +45,8 @@ class ConnectFailed : public Check {
     on_failure(hooks_that_are(Step::opens_channel), Stage::local_setup);
     on_failure(hooks_that_are(Step::logs_in), Stage::above_rdma);
     model.feed.on_return({Hook::cm_bind, Hook::cm_listen}, [this](Call& call) { on_listen(call); });
+    model.feed.on_entry({Hook::cm_connect}, [this](Call& call) { note_next_port(call); });
+    model.feed.on_entry({Hook::cm_destroy_id}, [this](Call& call) { note_giving_up(call); });
     model.operations.on_end([this](const OperationPtr& attempt) {
       // The kernel does not learn why a daemon has given its login up.
       if (attempt->result != 0 && attempt->last_connection && attempt->protocol != nullptr &&
@@ -105,6 +107,32 @@ class ConnectFailed : public Check {
     // An iWARP driver learns of a refusal within the call.
     const bool refused = stage == Stage::handshake && call.result == kernel::kEconnrefused;
     note(refused ? Stage::rejected : stage, call.result, connection, attempt, name_of_call(call));
+  }
+
+  void note_next_port(const Call& call) {
+    const ConnectionPtr& next = call.connection;
+    const Protocol* protocol =
+        next && next->owner.pid == 0 ? protocol_of_module(next->owner.name) : nullptr;
+    if (protocol == nullptr || protocol->port_tried_first == 0) return;
+    for_recent(call.begin, [&](FailedConnect& failure) {
+      const Endpoint& tried = failure.connection->remote;
+      failure.made_up_for |= failure.stage == Stage::rejected &&
+                             tried == Endpoint{next->remote.ip, protocol->port_tried_first} &&
+                             tried != next->remote;
+    });
+  }
+
+  // A module may have less patience than the connection manager, which then sends no event. Where
+  // its protocol's own steps are traced, those fail.
+  void note_giving_up(const Call& call) {
+    const ConnectionPtr& tried = call.connection;
+    if (!tried || tried->passive || tried->owner.pid != 0 || tried->established ||
+        !tried->requested || call.begin - *tried->requested < 4s || !tried->attempt.expired() ||
+        supply_of(tried->owner.name, Evidence::timeouts) != nullptr)
+      return;
+    bool told = false;
+    for_recent(call.begin, [&](FailedConnect& failure) { told |= failure.connection == tried; });
+    if (!told) note(Stage::handshake, kernel::kEtimedout, tried, nullptr, "its wait ended");
   }
 
   // Connecting binds too, and listening on all devices listens on each.

@@ -35,7 +35,7 @@ bool is_without_packet(const event::Nak& nak) { return nak.packet_opcode == RT_O
 
 // An access that a live key allows in every other way can only have lacked a right.
 void infer_right(KeyRefusal& refusal) {
-  const uint32_t atomic = refusal.length == sizeof(uint64_t) ? kernel::kRemoteAtomic : 0;
+  const uint32_t atomic = refusal.length == sizeof(uint64_t) ? uint32_t{kernel::kRemoteAtomic} : 0;
   refusal.needed_right =
       (kernel::kRemoteWrite | kernel::kRemoteRead | atomic) & ~refusal.nak.mr_access;
   refusal.inferred = !std::has_single_bit(refusal.needed_right);

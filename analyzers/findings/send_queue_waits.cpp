@@ -13,7 +13,8 @@ SendQueueWaits::SendQueueWaits(Model& model) {
   model.feed.on<event::Setting>([this](const event::Setting& e) {
     constexpr size_t kMaxScopes = 1024;
     if (text_of(e, e.key) != "send_queue_waits" || by_scope_.size() == kMaxScopes) return;
-    const uint64_t reading = parse_number<uint64_t>(text_of(e, e.value)).value_or(0);
+    const std::string_view value = text_of(e, e.value);
+    const uint64_t reading = parse_number<uint64_t>(value.substr(0, value.find(' '))).value_or(0);
     // One that is not there at the start has begun at 0.
     const bool old = e.occasion == RT_AT_START || Event(e.header).has(RT_RESTATED);
     Waits& waits = by_scope_[std::string(text_of(e, e.scope))];
@@ -23,6 +24,7 @@ SendQueueWaits::SendQueueWaits(Model& model) {
       waits.until = time_of(e);
     }
     waits.reading = reading;
+    waits.or_more = value.ends_with(" or more");
   });
 }
 
@@ -33,9 +35,9 @@ void SendQueueWaits::conclude(Conclusion& conclusion) const {
     if (waits.risen == 0 || protocol == nullptr) continue;
     const bool server = slash == std::string::npos;
     Finding& finding = conclusion.add(
-        fmt::format("the {} {} waited {} for room in its send queue", protocol->title,
+        fmt::format("the {} {} waited {}{} for room in its send queue", protocol->title,
                     server ? "server" : "client of " + scope.substr(slash + 1),
-                    counted(waits.risen, "time")),
+                    counted(waits.risen, "time"), waits.or_more ? " or more" : ""),
         waits.since, waits.until);
     finding.signature = fmt::format("{} {} waits", protocol->name, server ? "server" : "client");
     finding.severity = Severity::warning;

@@ -17,6 +17,7 @@ class SendQueueWaits {
   struct Waits {
     uint64_t reading = 0;
     uint64_t risen = 0;
+    bool or_more = false;
     Time since{};
     Time until{};
   };

@@ -109,6 +109,7 @@ struct Protocol {
   std::span<const OperationRoot> operations = {};
   std::span<const Step> steps = {};
   Remedies remedies = {};
+  uint16_t port_tried_first = 0;  // its client goes on to another if nobody listens there
   bool polls_sends_late = false;  // only when it needs their room
 
   // Listens to its events, and tells the model of sessions, channels and timeouts.

@@ -45,6 +45,7 @@ LatencyReport report_latencies(const std::vector<const Model*>& models, const Re
 // "command to reply"
 std::string_view stage_text(rt_stage stage);
 // Outermost first.
-constexpr std::array kStagesInOrder{RT_STAGE_COMMAND, RT_STAGE_WIRE, RT_STAGE_BACKING};
+inline constexpr std::array<rt_stage, RT_STAGES> kStagesInOrder{RT_STAGE_COMMAND, RT_STAGE_WIRE,
+                                                                RT_STAGE_BACKING};
 
 }  // namespace rdmatrace

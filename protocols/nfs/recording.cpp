@@ -27,8 +27,11 @@ void read_mounts(Settings& settings) {
 
 void read_nfs_settings(Settings& settings) {
   read_mounts(settings);
+  // The kernel fails to print seven digits, which a server that spins reaches in seconds.
+  const Path counter = settings.root() / "proc/sys/sunrpc/svc_rdma/rdma_stat_sq_starve";
+  const std::string waits = read_value(counter);
   settings.note("nfs", "send_queue_waits",
-                read_value(settings.root() / "proc/sys/sunrpc/svc_rdma/rdma_stat_sq_starve"));
+                waits.empty() && path_exists(counter) ? "1000000 or more" : waits);
 }
 
 }  // namespace

@@ -32,6 +32,7 @@ const Protocol& protocol() {
       .function_prefixes = "smbd_ smb_direct_ smbdirect_",
       .neighbours = "cifs ksmbd",
       .mailing_list = "linux-cifs@vger.kernel.org",
+      .port_tried_first = 5445,  // iWARP's
   };
   return self;
 }

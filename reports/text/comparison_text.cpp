@@ -207,11 +207,12 @@ class ComparisonWriter {
     text_.verbatim(fmt::format(kRow, "Latency:", "GOOD", "BAD", ""));
     for (const auto& [stage, good, bad, change] : all_.latencies) {
       text_.verbatim(fmt::format(kRow, fmt::format("  {}, median", stage_text(stage)),
-                                 time_text(good.median), time_text(bad.median),
+                                 latency_text(good.median), latency_text(bad.median),
                                  kChanges.at(static_cast<size_t>(change))));
+      text_.verbatim(fmt::format(kRow, "    99th percentile", latency_text(good.p99),
+                                 latency_text(bad.p99), ""));
       text_.verbatim(
-          fmt::format(kRow, "    99th percentile", time_text(good.p99), time_text(bad.p99), ""));
-      text_.verbatim(fmt::format(kRow, "    maximum", time_text(good.max), time_text(bad.max), ""));
+          fmt::format(kRow, "    maximum", latency_text(good.max), latency_text(bad.max), ""));
     }
   }
 

@@ -25,8 +25,8 @@ void write_queue_latency(MailText& text, const Report& report, const QueueLatenc
   for (const rt_stage stage : kStagesInOrder) {
     if (const auto& figures = queue.stages[stage]) {
       text.verbatim(fmt::format(kLatencyRow, fmt::format("    {}", stage_text(stage)),
-                                grouped(figures->requests), time_text(figures->median),
-                                time_text(figures->p99), time_text(figures->max)));
+                                grouped(figures->requests), latency_text(figures->median),
+                                latency_text(figures->p99), latency_text(figures->max)));
     }
   }
 }
@@ -38,7 +38,7 @@ void write_slow_request(MailText& text, const Report& report, const SlowRequest&
                   request.length == 0 ? "" : size_text(request.length) + ", ",
                   stage_text(slow.stage), seconds(request.begin));
   if (slow.delay != Delay::unknown) line += fmt::format(": {}", delay_text(slow.delay));
-  text.paragraph(fmt::format("{:>9}  ", time_text(request.took)), line, 11);
+  text.paragraph(fmt::format("{:>9}  ", latency_text(request.took)), line, 11);
   for (const std::string& other : slow.meanwhile)
     text.paragraph("           Meanwhile ", other, 13);
 }

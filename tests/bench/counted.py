@@ -1,19 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """What tracing costs the traced machine, in instructions."""
 
-import json
 import re
-import shlex
-from collections import Counter
-from typing import Any
 
-from common import at_least, at_most, events_of, judge, show
+from common import at_least, at_most, judge, show
+from measuring import (CALLS, MAP_LOOP, READS, RECORD, added_to_mapping, bpftrace, events,
+                       number, run_in, took, trace_cmd)
 from rig import Guest
-
-CALLS = 200_000
-READS = 600
-MAP_LOOP = f"bench map {CALLS}"
-RECORD = "rdmatrace record -o /tmp/bench/trace.bin"
 
 # The peers take the arguments and results that they can reach without the modules' types.
 MAPPING_PROBES = """\
@@ -27,78 +20,45 @@ PRINTING = r"""
 kprobe:ib_map_mr_sg { printf("map %llu %lx %d %u\n", nsecs, arg0, arg2, arg4); }
 kretprobe:ib_map_mr_sg { printf("mapped %llu %d\n", nsecs, retval); }
 kprobe:rxe_set_page { printf("page %llu %lx %lx\n", nsecs, arg0, arg1); }"""
-EMPTY_ENTRY = "kprobe:ib_map_mr_sg {}"
-EMPTY_PAIR = EMPTY_ENTRY + " kretprobe:ib_map_mr_sg {}"
-
-
-def _run(guest: Guest, command: str) -> str:
-    return guest.run(f"cd /tmp/bench && rm -f trace.bin && {command}", 1800).stdout
-
-
-def _number(guest: Guest, command: str) -> int:
-    return int(guest.run(f"cd /tmp/bench && {command}", 600).stdout)
-
-
-def _took(guest: Guest, command: str) -> int:
-    _run(guest, command)
-    return _number(guest, "cat took")
-
-
-def _events(guest: Guest, *kinds: str) -> list[dict[str, Any]]:
-    guest.run("cp /tmp/bench/trace.bin /out")
-    return events_of(guest.out / "trace.bin", *kinds)
+EMPTY_PROBES = "kprobe:ib_map_mr_sg {} kretprobe:ib_map_mr_sg {} kprobe:rxe_set_page {}"
 
 
 def _lost(guest: Guest) -> int:
-    return sum(max(loss["count"], 1) for loss in _events(guest, "loss"))
-
-
-def _bpftrace(program: str, command: str) -> str:
-    return f"bench bpftrace {shlex.quote(program)} {command}"
-
-
-def _trace_cmd(probes: str, command: str) -> str:
-    return f"bench trace-cmd {shlex.quote(probes)} {command}"
-
-
-def _added_to_mapping(guest: Guest, command: str, calls: int = CALLS) -> float:
-    untraced = _took(guest, f"bench map {calls}")
-    return (_took(guest, command) - untraced) / calls
+    return sum(max(loss["count"], 1) for loss in events(guest, "loss"))
 
 
 def mapping(guest: Guest) -> None:
     show("untraced, twice",
-         ", ".join(f"{_took(guest, MAP_LOOP) / CALLS:.0f}" for _ in range(2)))
-    peer = _added_to_mapping(guest, _trace_cmd(MAPPING_PROBES, MAP_LOOP))
-    peer_bytes = _number(guest, "bench trace-cmd-bytes")
+         ", ".join(f"{took(guest, MAP_LOOP) / CALLS:.0f}" for _ in range(2)))
+    peer = added_to_mapping(guest, trace_cmd(MAPPING_PROBES, MAP_LOOP))
+    peer_bytes = number(guest, "bench trace-cmd-bytes")
     show("trace-cmd adds", f"{peer:.0f}")
 
     few = CALLS // 10
-    floor = _added_to_mapping(
-        guest, _bpftrace(EMPTY_PAIR + " kprobe:rxe_set_page {}", f"map {few}"), few)
+    floor = added_to_mapping(guest, bpftrace(EMPTY_PROBES, f"map {few}"), few)
     show("three empty probes add", f"{floor:.0f} ({floor / peer:.2f})")
-    added = _added_to_mapping(guest, _bpftrace(PRINTING, f"map {few}"), few)
-    kept = _number(guest, "grep -cE '^(map|mapped|page) ' bpftrace.txt") / (3 * few)
+    added = added_to_mapping(guest, bpftrace(PRINTING, f"map {few}"), few)
+    kept = number(guest, "grep -cE '^(map|mapped|page) ' bpftrace.txt") / (3 * few)
     show("bpftrace adds", f"{added:.0f} ({added / peer:.2f}), and keeps {kept:.0%}")
 
     _judge_mapping(guest, "default level", "", peer, 0.40, "ib_map_mr_sg")
     _judge_mapping(guest, "--io", "--io", peer, 0.75, "ib_map_mr_sg")
-    _compare_sizes(_number(guest, "stat -c %s trace.bin"), peer_bytes, CALLS, "call")
+    _compare_sizes(number(guest, "stat -c %s trace.bin"), peer_bytes, CALLS, "call")
 
 
 def large_pages(guest: Guest) -> None:
-    show("untraced", f"{_took(guest, MAP_LOOP) / CALLS:.0f}")
-    peer = _added_to_mapping(guest, _trace_cmd(MAPPING_PROBES, MAP_LOOP))
+    show("untraced", f"{took(guest, MAP_LOOP) / CALLS:.0f}")
+    peer = added_to_mapping(guest, trace_cmd(MAPPING_PROBES, MAP_LOOP))
     show("trace-cmd adds", f"{peer:.0f}")
     _judge_mapping(guest, "default level", "", peer, 0.60, "ib_map_mr_sg", "rxe_set_page")
 
 
 def _judge_mapping(guest: Guest, name: str, option: str, peer: float, limit: float,
                    *probed: str) -> None:
-    added = _added_to_mapping(guest, f"{RECORD} {option} -- {MAP_LOOP}")
+    added = added_to_mapping(guest, f"{RECORD} {option} -- {MAP_LOOP}")
     show(f"{name} adds", f"{added:.0f}")
     at_most(f"{name}, to trace-cmd", added / peer, limit)
-    hits = {event["symbol"]: event["calls"] for event in _events(guest, "hits")}
+    hits = {event["symbol"]: event["calls"] for event in events(guest, "hits")}
     miscounted = sum(abs(hits[function] - CALLS) for function in probed)
     at_most(f"{name}: events lost or miscounted", _lost(guest) + miscounted, 0, "d")
 
@@ -109,62 +69,22 @@ def _compare_sizes(ours: int, peer: int, count: int, unit: str) -> None:
     at_most("bytes on disk, to trace-cmd", ours / peer, 0.5)
 
 
-def _program_times(guest: Guest) -> tuple[Counter[str], Counter[str]]:
-    """Runs and nanoseconds by program, from `bench profile`."""
-    runs: Counter[str] = Counter()
-    time: Counter[str] = Counter()
-    for file, sign in (("after", 1), ("before", -1)):
-        for program in json.loads(guest.run(f"cat /tmp/bench/{file}.json").stdout):
-            runs[program.get("name", "")] += sign * program.get("run_cnt", 0)
-            time[program.get("name", "")] += sign * program.get("run_time_ns", 0)
-    return runs, time
-
-
-def read(guest: Guest) -> None:
-    """Timing whole reads does not repeat, so this adds up what each hit costs."""
-    few = CALLS // 10
-    entry = _added_to_mapping(guest, _bpftrace(EMPTY_ENTRY, f"map {few}"), few)
-    pair = _added_to_mapping(guest, _bpftrace(EMPTY_PAIR, f"map {few}"), few)
-    _run(guest, _bpftrace(EMPTY_ENTRY, f"profile bench map {few}"))
-    runs, time = _program_times(guest)
-    empty = sum(time.values()) / sum(runs.values())
-    show("an empty entry probe; with its return probe", f"{entry:.0f}; {pair:.0f}")
-    untraced = [_took(guest, f"bench read {READS}") / READS for _ in range(2)]
-    show("a read, untraced, twice", ", ".join(f"{took:.0f}" for took in untraced))
-
-    _run(guest, f"{RECORD} -- bench profile bench read {READS}")
-    runs, time = _program_times(guest)
-    floor = total = 0.0
-    for name, count in sorted(runs.items()):
-        if not name.startswith("enter_") or count < READS / 100:
-            continue
-        other = name.replace("enter_", "leave_")
-        probes = pair if runs[other] else entry
-        programs = (time[name] + time[other] - empty * (count + runs[other])) / count
-        hits = count / READS
-        floor += hits * probes
-        total += hits * (probes + programs)
-        show(name.removeprefix("enter_"), f"{hits:.1f} x ({probes:.0f} + {programs:.0f})")
-    show("the kernel's probes alone", f"{floor:.0f}")
-    at_most("added to a 4K read", total, 10_000, ".0f")
-
-
 def files(guest: Guest) -> None:
     work = f"bench read {5 * READS}"
-    _run(guest, _trace_cmd(READ_PROBES, work))
-    _run(guest, f"{RECORD} --io -- {work}")
-    _compare_sizes(_number(guest, "stat -c %s trace.bin"),
-                   _number(guest, "bench trace-cmd-bytes"), 5 * READS, "read")
+    run_in(guest, trace_cmd(READ_PROBES, work))
+    run_in(guest, f"{RECORD} --io -- {work}")
+    _compare_sizes(number(guest, "stat -c %s trace.bin"),
+                   number(guest, "bench trace-cmd-bytes"), 5 * READS, "read")
     rates = []
     for command in ("rdmatrace dump trace.bin", "trace-cmd report"):
-        took, lines = map(int, guest.run(f"bench piped {command}", 1800).stdout.split())
-        show(f"{command}: instructions a line", f"{took / lines:.0f}")
-        rates.append(lines / took)
+        spent, lines = map(int, guest.run(f"bench piped {command}", 1800).stdout.split())
+        show(f"{command}: instructions a line", f"{spent / lines:.0f}")
+        rates.append(lines / spent)
     at_least("dump's speed, to trace-cmd report", rates[0] / rates[1], 10)
 
 
 def _soak(guest: Guest, options: str, rounds: int, work: str) -> list[list[int]]:
-    lines = _run(guest, f"{RECORD} {options} -- bench soak {rounds} {work}").splitlines()
+    lines = run_in(guest, f"{RECORD} {options} -- bench soak {rounds} {work}").splitlines()
     return [[int(word) for word in line.split()] for line in lines]
 
 
@@ -187,13 +107,13 @@ def soak(guest: Guest) -> None:
 
 
 def _edges(guest: Guest) -> None:
-    ours = _run(guest, f"bench edges {RECORD} -- bench stamp").split()
+    ours = run_in(guest, f"bench edges {RECORD} -- bench stamp").split()
     defined = re.findall(r"^([pr])\S+ (?:\S+:)?(\S+)$",
                          guest.run("cat /tmp/bench/probes").stdout, re.M)
     show("probes of each", str(len(defined)))
     program = " ".join(f"{'kretprobe' if kind == 'r' else 'kprobe'}:{function} {{ @ = count(); }}"
                        for kind, function in defined)
-    peer = _run(guest, f"ulimit -n 4096 && bench edges {_bpftrace(program, 'stamp')}").split()
+    peer = run_in(guest, f"ulimit -n 4096 && bench edges {bpftrace(program, 'stamp')}").split()
     for edge, own, other in zip(("start until armed", "stop"), map(int, ours), map(int, peer)):
         judge(f"seconds to {edge}", f"{own / 1e9:.2f}", f"bpftrace's {other / 1e9:.2f}",
               own <= other)

@@ -49,16 +49,16 @@ def _loop_module(kernel: kernels.Kernel) -> Path:
 
 
 @contextmanager
-def counting_guest(name: str) -> Iterator[Guest]:
-    """One CPU on which a nanosecond is one instruction, with an nvme disk over rxe."""
+def counting_guest(name: str, adapter: str = "") -> Iterator[Guest]:
+    """One CPU on which a nanosecond is one instruction, with an nvme disk."""
     kernel = kernels.get(name)
     files = [_peer(kernel.arch), _loop_module(kernel), Path(__file__).parent / "inside"]
-    machine = Machine(name, cpus=1, icount=True, memory_mib=3072)
-    with Guest.boot(machine, FOLDER / f"guest-{kernel.arch}") as guest:
+    machine = Machine(name, cpus=1, icount=True, memory_mib=3072, adapter=adapter)
+    with Guest.boot(machine, FOLDER / f"guest-{kernel.arch}{adapter}") as guest:
         for file in files:
             shutil.copy(file, guest.out)
         guest.run("tar -xf peer.tar -C / --skip-old-files --keep-directory-symlink && "
                   "rm peer.tar && install inside /usr/local/bin/bench && "
                   "mkdir /tmp/bench && mount -t tmpfs none /tmp/bench && "
-                  "lab up && lab connect && insmod map_loop.ko", 900)
+                  "lab up && lab connect -k 600 && insmod map_loop.ko", 900)
         yield guest

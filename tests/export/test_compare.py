@@ -109,3 +109,13 @@ def test_nothing_went_from_a_trace_that_is_cut_off(tmp_path):
                                                 ("missing.bin", HEALTHY, "cannot read")])
 def test_bad_arguments(good, bad, message):
     assert message in refusal("compare", good, bad)
+
+
+def test_latency_is_compared_stage_by_stage():
+    fast, slow = sample("healthy-latency"), sample("healthy-latency.backing-device")
+    result = compare(fast, slow)
+    paces = {row["stage"]: row["change"] for row in result["latency"]}
+    assert paces["command"] == paces["backing_device"] == "slower"
+    assert "command to reply, median" in result["text"] and not result["worse"]
+    assert {row["change"] for row in compare(slow, slow)["latency"]} == {"same"}
+    assert compare(HEALTHY, slow)["latency"] == []

@@ -178,6 +178,8 @@ class LossStory {
         stalled && (loss_.by_counters || loss_.stalled * 2 >= loss_.last - loss_.begin);
     finding.severity = Severity::warning;
     if (!stalled) finding.standing = Finding::Standing::else_recovered;
+    // A command that it has caught times out 30 s later, by the protocols' defaults.
+    finding.reach = 32s;
     if (!lasting) std::tie(finding.depth, finding.reach) = std::pair(Depth::resend, 1s);
     show_ends(finding);
     const auto traffic = from ? traffic_from(*from) : std::nullopt;

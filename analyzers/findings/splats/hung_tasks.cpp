@@ -95,9 +95,12 @@ class Round {
   // Of several blocked work items, a module flushes its own.
   bool is_the_one_flushed(const BlockedTask& flusher, const BlockedTask& worker) const {
     const std::string module = flusher.story.culprit()->module;
-    if (!module.empty() && worker.splat().value("work_module") == module) return true;
+    const auto is_own = [&](const BlockedTask& task) {
+      return !module.empty() && task.splat().value("work_module") == module;
+    };
     return std::none_of(tasks_.begin(), tasks_.end(), [&](const BlockedTask& other) {
       return &other != &flusher && other.splat().has("work") &&
+             (is_own(other) || !is_own(worker)) &&
              other.splat().value("work") != worker.splat().value("work");
     });
   }
@@ -184,16 +187,18 @@ class Round {
     // It speaks for the tasks that only queue up behind it.
     ++finding.weight;
     finding.facts["deadlock"] = names;
+    tell_bystanders(finding, circle);
     finding.blame(fmt::format("a deadlock. {}.", fmt::join(steps, "; ")), false);
     finding.advice = circle[0]->story.advice({&circle[1]->story.frames});
   }
 
   // Those in the layers above most often wait for the one in RDMA.
-  void tell_bystanders(Finding& finding) const {
+  void tell_bystanders(Finding& finding, std::span<BlockedTask* const> told = {}) const {
     constexpr size_t kNamed = 4;
     std::set<std::string> names;
     for (const BlockedTask& task : tasks_) {
-      if (!task.is_in_rdma() && task.story.ours() != nullptr && names.size() < kNamed)
+      if (!task.is_in_rdma() && task.story.ours() != nullptr && names.size() < kNamed &&
+          std::find(told.begin(), told.end(), &task) == told.end())
         names.insert(task.name() + task.story.in_where());
     }
     if (!names.empty()) finding.say(fmt::format("Blocked too: {}.", fmt::join(names, ", ")));

@@ -22,15 +22,21 @@ SourceLines::SourceLines(Feed& feed, const Recording& recording) : recording_(re
 
 SourceQuery* SourceLines::want(const Frame& frame) {
   constexpr size_t kMaxPlaces = 16384;
-  if (frame.size == 0 || frame.guessed || frame.line != 0 || places_.size() == kMaxPlaces ||
-      !places_.try_emplace({frame.module, frame.function, frame.offset}).second)
+  if (frame.size == 0 || frame.guessed || frame.line != 0) return nullptr;
+  const auto id = build_ids_.find(frame.module);
+  const std::string build_id = frame.module.empty()     ? recording_.setting("kernel", "build_id")
+                               : id != build_ids_.end() ? id->second
+                                                        : "";
+  const Key key{frame.module, frame.function, frame.offset};
+  if (const auto known = places_.find(key); known != places_.end()) {
+    if (known->second.build_id != build_id) known->second = {.ambiguous = true};
     return nullptr;
+  }
+  if (places_.size() == kMaxPlaces) return nullptr;
+  places_[key].build_id = build_id;
   SourceQuery& query =
       queries_.emplace_back(SourceQuery{frame.module, frame.function, frame.offset, frame.size});
-  const auto id = build_ids_.find(frame.module);
-  query.build_id = frame.module.empty()     ? recording_.setting("kernel", "build_id")
-                   : id != build_ids_.end() ? id->second
-                                            : "";
+  query.build_id = build_id;
   return &query;
 }
 
@@ -55,8 +61,10 @@ std::vector<SourceQuery> SourceLines::take_queries() { return std::exchange(quer
 void SourceLines::note(const event::Source& e) {
   const auto wanted = places_.find(
       {std::string(text_of(e, e.module)), std::string(text_of(e, e.symbol)), e.offset});
-  if (wanted == places_.end()) return;
-  Place& place = wanted->second = {{}, std::string(text_of(e, e.member))};
+  if (wanted == places_.end() || wanted->second.ambiguous) return;
+  Place& place = wanted->second;
+  place.frames.clear();
+  place.member = text_of(e, e.member);
   constexpr size_t kMaxInlined = 16;
   for (const std::string_view line : split(text_of(e, e.places), "\n")) {
     const std::optional<Frame> frame = parse_frame(line);

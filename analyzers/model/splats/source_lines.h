@@ -27,6 +27,8 @@ class SourceLines {
   struct Place {
     Frames frames = {};  // the innermost first
     std::string member = {};
+    std::string build_id = {};
+    bool ambiguous = false;  // two builds of its module have been there
   };
 
   // Null if it is known, or has been asked for.

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "reports/html/html_report.h"
 #include "reports/json/json_report.h"
+#include "reports/status/status_text.h"
 #include "reports/text/text_report.h"
 
 namespace rdmatrace::fuzz {
@@ -30,6 +31,7 @@ bool is_plain_ascii(std::string_view text) {
 Model& Reports::add_trace() {
   Model& model = analysis_.add_trace("input").model();
   collectors_.emplace_back(model);
+  last_ = &model;
   return model;
 }
 
@@ -37,6 +39,9 @@ int Reports::finish() {
   const Report report = analysis_.report();
   insist(is_plain_ascii(text_report(report, false)), "the text report is not plain ASCII");
   insist(Json::accept(json_report(report)), "the JSON report is not JSON");
+  if (last_ != nullptr)
+    insist(is_plain_ascii(status_text(status_of(*last_, report.findings))),
+           "top is not plain ASCII");
 
   std::vector<Timeline> timelines;
   timelines.reserve(collectors_.size());

@@ -17,6 +17,7 @@ class Reports {
 
  private:
   std::deque<TimelineCollector> collectors_;
+  const Model* last_ = nullptr;
   Analysis analysis_{CheckOptions()};
 };
 

@@ -60,6 +60,16 @@ void Story::leave(int result) {
 
 void Story::miss_return() { close(Builder<event::Unreturned>(), 0); }
 
+void Story::make_light() {
+  for (OwnedEvent& event : events_) {
+    if (event.view().type() == RT_EVENT_environment)
+      reinterpret_cast<event::Environment*>(event.data())->light = 1;
+    if (const auto* probe = event.view().as<event::Probe>();
+        probe != nullptr && is_on_io_path(to_hook(probe->probe)))
+      reinterpret_cast<event::Probe*>(event.data())->state = RT_PROBE_UNAVAILABLE;
+  }
+}
+
 void Story::device(const std::string& name, bool is_rxe, uint32_t flags, Address address) {
   Builder<event::Device> device;
   device.header().flags = flags;

@@ -62,6 +62,9 @@ class Story {
   void leave(int result = 0);
   void miss_return();
 
+  // As if it had been recorded with --light from its start.
+  void make_light();
+
   void device(const std::string& name, bool is_rxe, uint32_t flags = 0, Address address = kDevice);
   // Makes the device that was last told of one of that driver.
   void use_driver(std::string_view name);
@@ -90,6 +93,8 @@ class Story {
   // `status` 8 says that nobody listens, so a passive end sees nothing.
   void connect_rejected(const CmEnd& active, const CmEnd& passive, int status = 8);
   void disconnect(const CmEnd& asking, const CmEnd& other);
+  // Up to where the request has left.
+  void request_connection(const CmEnd& active, const CmEnd& passive);
   // For any other course of events.
   void cm_event(const CmEnd& end, const CmEnd& peer, uint32_t type, int status = 0);
   static Address cm_id_of(Address qp) { return qp + 0xc'0000'0000; }
@@ -115,6 +120,12 @@ class Story {
   void resend(Address qp, uint32_t position, uint32_t payload = 64);
   void link(std::string_view interface, bool up, bool carrier);
 
+  // ---- Timed requests: story_traffic.cpp ----
+  // That many have just ended, each after that time.
+  void requests(Address qp, rt_stage stage, uint32_t count, Duration each);
+  // Half a second passes first.
+  void end_round();
+
   // ---- nvme: story_nvme.cpp ----
   // A live controller at 10.0.0.1, whose target is another machine at 10.0.0.2:4420. The QP of
   // queue Q has the number 100 * (instance + 1) + Q, and its peer 1000 more.
@@ -135,7 +146,6 @@ class Story {
   void close(OwnedEvent event, uint16_t flags);
   template <typename E>
   Builder<E> between(const CmEnd& end, const CmEnd& peer) const;
-  void request_connection(const CmEnd& active, const CmEnd& passive);
   void enter_connect_request(const CmEnd& passive, const CmEnd& active);
   void start_qp(const CmEnd& end, const CmEnd& peer);
 

@@ -90,7 +90,8 @@ def command(machine: Machine, kernel: Kernel, folder: Path,
         argv += ["-drive", f"file={disk.name},format=raw,if=none,id=nvme,cache=unsafe",
                  "-device", "nvme,serial=lab,drive=nvme"]
     if machine.icount:
-        argv += ["-icount", "shift=0,sleep=off"]
+        # An adapter's model takes real time to answer, which an idle guest must not skip.
+        argv += ["-icount", f"shift=0,sleep={'on' if machine.adapter else 'off'}"]
     return argv + _network(link)
 
 

@@ -18,6 +18,8 @@ def pytest_addoption(parser):
                      help="a built kernel tree, to boot in place of 6.12")
     parser.addoption("--list-groups", action="store_true", help="list the boot groups")
     parser.addoption("--group", help="run one boot group")
+    parser.addoption("--level", choices=("light", "pin-modules"),
+                     help="record at this level, to see what of each scenario holds there")
     parser.addoption("--keep-samples", action="store_true",
                      help="run the scenarios marked @sample and keep their recordings")
 
@@ -59,6 +61,7 @@ def pytest_runtestloop(session):
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_call(item):
     recorder.made.clear()
+    recorder.level[:] = [f"--{item.config.option.level}"] if item.config.option.level else []
     outcome = yield
     if item.config.option.keep_samples and outcome.excinfo is None:
         for name, recording in zip(item.get_closest_marker("sample").args, recorder.made):

@@ -26,6 +26,7 @@ def test_doctor_with_and_without_root(guest):
     healthy = doctor(guest)
     assert guest.run(STATE).stdout == before
     assert (healthy["verdict"], healthy["unmet"]) == ("ready", {})
+    assert healthy["level"]["name"] == "default"
     assert healthy["devices"] == healthy["known_faults"] == []
     assert set(healthy["forecast"].values()) == {"runs", "rxe_only"}
 
@@ -72,3 +73,9 @@ def test_doctor_warns_of_rxe_before_it_is_loaded(guest, kernel):
     assert [each["kind"] for each in answer["known_faults"]] == [fault]
     assert f"WARNING {fault}" in guest.run("rdmatrace doctor").stdout
     assert "rdma_rxe" not in guest.run("lsmod").stdout
+
+
+@on(full=["6.12/mlx5", "6.1/mlx5", "newest/mlx5"])
+def test_doctor_recommends_pinning_on_an_adapter(guest):
+    guest.run("lab device-up")
+    assert doctor(guest)["level"]["name"] == "--pin-modules"

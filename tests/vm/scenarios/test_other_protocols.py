@@ -69,14 +69,16 @@ def test_nfs_server_waits_for_its_send_queue(guest):
               "sysctl sunrpc.svc_rdma.max_requests=4 && lab nfs-up && lab nfs-mount && "
               "truncate -s 4M /run/nfs-export/file")
     read = "dd if=/run/nfs-mount/file of=/dev/null iflag=direct bs=8k"
+    counter = "/proc/sys/sunrpc/svc_rdma/rdma_stat_sq_starve"
     assert record(guest, read).recovered == []
     report = record(guest, f"""
         lab fault withhold_nfsd_sends=1; {read} &
-        lab until grep -qvx 0 /proc/sys/sunrpc/svc_rdma/rdma_stat_sq_starve &&
+        lab until sh -c '! grep -qsx 0 {counter}' &&
         lab fault withhold_nfsd_sends=0 && wait $!""")
     (waits,) = report.recovered
     assert report.findings == [] and waits["kind"] == "post-failed"
-    counted = guest.run("sysctl -n sunrpc.svc_rdma.rdma_stat_sq_starve").stdout
+    # The kernel cannot print a higher one.
+    counted = guest.run(f"cat {counter} || echo 1000000").stdout
     assert waits["facts"]["waits"] == int(counted) > 0
 
 

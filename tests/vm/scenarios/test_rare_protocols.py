@@ -24,8 +24,9 @@ def test_rtrs(guest):
     assert_only_named(report, "rtrs_core")
 
 
-@debug
+@on(full=["debug"], fresh=True, cpus=1, icount=True)
 def test_smb_direct(guest):
+    """The client waits 5 s for its server, which by the host's clock needs 14 under KASAN."""
     guest.run("""
         lab device-up && modprobe -a ksmbd cifs && mkdir -p /etc/ksmbd /run/share /run/smb &&
         printf '%s\\n' '[global]' 'map to guest = bad user' 'guest account = root' '[lab]' \\

@@ -21,6 +21,25 @@ TEST(FailedConnects, ARejectionIsOneFindingWhicheverEndsAreInView) {
   EXPECT_EQ(seen(0, 0x200), R"("rejected-here" "10.0.0.1:40000" 28)");
 }
 
+TEST(FailedConnects, SmbIsJudgedByItsSecondPort) {
+  Story story = on_rxe();
+  story.qp(0x100, 17, {.owner = "cifs"});
+  story.qp(0x200, 18, {.owner = "cifs"});
+  story.connect_rejected({"10.0.0.1", 40000, 0x100}, {"10.0.0.2", 5445});
+  EXPECT_EQ(facts(only_finding(story, "connect-failed"), "remote"), R"("10.0.0.2:5445")");
+
+  Story answered = story;
+  answered.connect({"10.0.0.1", 40001, 0x200}, {"10.0.0.2", 445, 0, 9});
+  EXPECT_EQ(verdict(answered, "connect-failed"), "clean");
+
+  story.request_connection({"10.0.0.1", 40001, 0x200}, {"10.0.0.2", 445});
+  story.wait(5s);
+  story.enter(Hook::cm_destroy_id, Story::cm_id_of(0x200));
+  story.leave();
+  EXPECT_EQ(facts(only_finding(story, "connect-failed"), "remote errno"),
+            R"("10.0.0.2:445" "ETIMEDOUT")");
+}
+
 TEST(LogLines, AReconnectThatSucceedsIsRecovered) {
   const std::string lost =
       "nvme nvme0: starting error recovery\n"

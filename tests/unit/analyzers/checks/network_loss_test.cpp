@@ -44,6 +44,15 @@ TEST(NetworkLoss, CountersGiveALikelyCauseAndTakeOnlyTheTimeoutsOfTheirTime) {
   EXPECT_EQ(kinds_of(analyze(fabric.story).findings), (Strings{"network-loss", "command-timeout"}));
 }
 
+TEST(NetworkLoss, TakesTheTimeoutOfACommandThatItCaught) {
+  Fabric fabric;
+  fabric.rise("local_ack_timeout_err", 9);
+  fabric.rise("packet_seq_err", 40);
+  fabric.story.wait(29s);
+  fabric.story.nvme_timeout(fabric.host, 1);
+  EXPECT_EQ(kinds_of(analyze(fabric.story).findings), Strings{"network-loss"});
+}
+
 TEST(NetworkLoss, WhatDidNotStallIsRecoveredAndExplainsNoTimeout) {
   Fabric fabric;
   fabric.rise("packet_seq_err", 40);

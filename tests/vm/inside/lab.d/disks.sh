@@ -8,6 +8,7 @@ modules+=(null_blk)
 usage_disks() {
     cat <<'END'
   suspend | resume                the dm backing device
+  slow MILLISECONDS               before up: null takes that long for each request
   fio [FIO OPTIONS]               write and verify $LAB_DISK, or the nvme disk
 END
 }
@@ -22,6 +23,10 @@ backing_device() {
             mkdir "$NULLB"
             echo 1024 >"$NULLB/size"
             echo 1 >"$NULLB/memory_backed"
+            if exists /run/lab-slow; then
+                echo 2 >"$NULLB/irqmode"
+                echo "$(</run/lab-slow)000000" >"$NULLB/completion_nsec"
+            fi
             echo 1 >"$NULLB/power"
         fi
         echo /dev/nullb0
@@ -36,11 +41,17 @@ backing_device() {
     esac
 }
 
+lab_slow() {
+    before_unload_null
+    echo "$1" >/run/lab-slow
+}
+
 has_dm() { exists /sys/module/dm_mod && dmsetup info lab &>/dev/null; }
 lab_suspend() { dmsetup suspend --noudevsync --nolockfs lab; }
 lab_resume() { dmsetup resume --noudevsync lab; }
 
 release_dm() { if has_dm; then lab_resume; fi; }
+release_slow() { rm -f /run/lab-slow; }
 remove_dm() { if has_dm; then dmsetup remove --noudevsync --retry lab; fi; }
 before_unload_null() { if exists "$NULLB"; then rmdir "$NULLB"; fi; }
 

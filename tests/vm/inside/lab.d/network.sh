@@ -8,7 +8,7 @@ readonly ROUTED_HOST=10.0.1.1 ROUTED_TARGET=10.0.2.1
 usage_network() {
     cat <<'END'
   routed-up [DRIVER]              two devices with a router between; targets use the second
-  net FAULT [off]                 carrier, down, address, mtu, firewall, jumbo or loss=PERCENT
+  net FAULT [off]                 carrier down address mtu firewall jumbo loss=PERCENT delay=MS
 END
 }
 
@@ -66,7 +66,8 @@ lab_net() {
     firewall-on) on_router tc qdisc add dev r1 root netem loss 100% ;;
     jumbo-on) on_router tc qdisc add dev r1 root tbf rate 1gbit burst 1600 limit 1mb ;;
     loss=*-on) on_router tc qdisc add dev r1 root netem loss "${1#*=}%" ;;
-    firewall-off | jumbo-off | loss*-off) on_router tc qdisc delete dev r1 root ;;
+    delay=*-on) on_router tc qdisc add dev r1 root netem delay "${1#*=}ms" ;;
+    firewall-off | jumbo-off | loss*-off | delay*-off) on_router tc qdisc delete dev r1 root ;;
     *) die "no network fault named $1" ;;
     esac
 }

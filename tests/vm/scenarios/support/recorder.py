@@ -12,6 +12,8 @@ CHECK_OPTIONS = {"--slow", "--only", "--skip", "--require", "--baseline"}
 
 # The running scenario's recordings, in order.
 made = []
+# What --level adds to each.
+level = []
 
 
 def record(guest, command, *options, status=0, timeout=180, name=None, stream=False):
@@ -33,7 +35,7 @@ class Recorder:
     def __init__(self, guest, arguments, name, stream):
         self.path = guest.out / f"{name or _unused_name(guest)}.bin"
         self._stream = stream
-        self._arguments = [str(argument) for argument in arguments]
+        self._arguments = [str(argument) for argument in (*level, *arguments)]
         argv = ["rdmatrace", "record", "-o", "-" if stream else self.path.name, *self._arguments]
         self.job = guest.start(shlex.join(argv), stdout=self.path if stream else None)
 
