@@ -177,7 +177,7 @@ ON_REQUEST(inspect_qp) {
 
 // Arguments: device, key, and the number of the QP that must have used it last; 0 for any.
 ON_REQUEST(inspect_key) {
-  struct key_index index = key_index(args[0], args[1]);
+  __u64 index = key_index(args[0], args[1]);
   struct key_history* history = bpf_map_lookup_elem(&shared_keys, &index);
   if (!history) return 0;
   __u32 last = history->next - 1;

@@ -22,16 +22,12 @@ struct key_history {
   struct key_step steps[KEY_STEPS];
 };
 
-// On every device the consumer varies a key's low byte, and the rest names the MR.
-struct key_index {
-  __u64 device;
-  __u64 index;
-};
+MAP(shared_keys, LRU_HASH, __u64, struct key_history, 32768);
 
-MAP(shared_keys, LRU_HASH, struct key_index, struct key_history, 32768);
-
-static __always_inline struct key_index key_index(__u64 device, __u32 key) {
-  return (struct key_index){device, key >> 8};
+// On every device the consumer varies a key's low byte, and the rest names the MR. One word is
+// hashed far sooner than two, and no two devices lie within 1 KiB.
+static __always_inline __u64 key_index(__u64 device, __u32 key) {
+  return device >> 10 << 24 | key >> 8;
 }
 
 static __always_inline void add_key_step(struct key_history* history, __u32 qp_num, __u32 key,
@@ -43,7 +39,7 @@ static __always_inline void add_key_step(struct key_history* history, __u32 qp_n
 // Not inlined, so that the verifier checks the loop once.
 __noinline int send_key_history(__u32 hook, __u64 device, __u32 key) {
   struct probe probe, *p = &probe;
-  struct key_index index = key_index(device, key);
+  __u64 index = key_index(device, key);
   struct key_history* history = bpf_map_lookup_elem(&shared_keys, &index);
   if (!history || !open_probe(p, hook, 0)) return 0;
   for (__u32 i = 0; i < KEY_STEPS; i++) {

@@ -42,5 +42,6 @@ static __always_inline __u64 frame_of(struct pt_regs* regs, bool leaving) {
 
 // The arguments and the address only at the entry.
 #define ARG(n, type) ((type)PT_REGS_PARM##n((struct pt_regs*)p->context))
+#define PLAIN_ARG ARG
 #define PROBED_ADDRESS PT_REGS_IP((struct pt_regs*)p->context)
 #define RETURNED(type) ((type)PT_REGS_RC((struct pt_regs*)p->context))

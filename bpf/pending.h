@@ -13,15 +13,34 @@
 
 #ifdef RT_PINNED
 // fexit sees the arguments itself.
-#define REMEMBER(call) (void)(call)
+#define REMEMBER(...)
 #define CARRY(name, ...) ARGUMENTS(name, __VA_ARGS__)
 #define RECALL_IF(name, wanted, call) ((wanted) && (*(call) = arguments_of_##name(p), true))
+// For a hook whose entry counts the calls: its return does nothing at all unless it is wanted.
+#define LEAVE_IF(name, wanted)                                                                 \
+  static __always_inline void on_leave_##name(struct probe* p, const struct rt_pending* call); \
+  SEC(SECTION_1) int leave_##name(void* context) {                                             \
+    struct probe probe = {context}, *p = &probe;                                               \
+    if (!(wanted) || !open_probe(p, RT_HOOK_##name, frame_of(context, true))) return 0;        \
+    p->context = context;                                                                      \
+    struct rt_pending call = arguments_of_##name(p);                                           \
+    on_leave_##name(p, &call);                                                                 \
+    return 0;                                                                                  \
+  }                                                                                            \
+  static __always_inline void on_leave_##name(struct probe* p, const struct rt_pending* call)
 #else
-#define REMEMBER(call) remember(p, call)
+#define REMEMBER(...) remember(p, (struct rt_pending){{__VA_ARGS__}})
 #define CARRY(name, ...)       \
   ARGUMENTS(name, __VA_ARGS__) \
   ENTER(name) { remember(p, arguments_of_##name(p)); }
-#define RECALL_IF(name, wanted, call) (recall(p, call) && (wanted))
+#define RECALL_IF(name, wanted, call) recall_if(p, wanted, call)
+#define LEAVE_IF(name, wanted)                                                                    \
+  static __always_inline void on_recalled_##name(struct probe* p, const struct rt_pending* call); \
+  LEAVE(name) {                                                                                   \
+    struct rt_pending call;                                                                       \
+    if (recall_if(p, wanted, &call)) on_recalled_##name(p, &call);                                \
+  }                                                                                               \
+  static __always_inline void on_recalled_##name(struct probe* p, const struct rt_pending* call)
 
 // A stack frame names a call whatever its context, also in a tasklet that interrupts the same call.
 static __always_inline __u64 call_name(struct probe* p) { return p->frame << 8 | p->hook; }
@@ -61,7 +80,7 @@ __noinline int find_cpu_of(__u64 call) {
   return -1;
 }
 
-static __always_inline bool recall(struct probe* p, struct rt_pending* pending) {
+static __always_inline bool recall_if(struct probe* p, bool wanted, struct rt_pending* pending) {
   struct rt_slot* slot = &p->cpu->slots[p->hook % RT_SLOTS];
   __u64 call = call_name(p);
   if (slot->call != call) {
@@ -70,16 +89,24 @@ static __always_inline bool recall(struct probe* p, struct rt_pending* pending) 
     if (found) {
       *pending = *found;
       bpf_map_delete_elem(&shared_pending, &key);
-      return true;
+      return wanted;
     }
     __u32 id = find_cpu_of(call);
     struct rt_cpu* cpu = bpf_map_lookup_elem(&cpus, &id);
     if (!cpu) return false;
     slot = &cpu->slots[p->hook % RT_SLOTS];
   }
+  if (!wanted) {
+    slot->call = 0;
+    return false;
+  }
   *pending = slot->pending;
   barrier();
   slot->call = 0;
   return true;
+}
+
+static __always_inline bool recall(struct probe* p, struct rt_pending* pending) {
+  return recall_if(p, true, pending);
 }
 #endif

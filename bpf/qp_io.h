@@ -21,6 +21,7 @@ struct qp_number {
 struct qp_io {
   struct ib_qp* qp;
   struct qp_number number;
+  __u64 post_ops[2];  // by whether it receives: the probe that was last seen to be on the op
   __u64 signaled_sends, send_completions, recvs, recv_completions;
   __u32 flushes, errors, post_failures;
   __s32 last_post;

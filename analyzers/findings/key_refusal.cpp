@@ -219,6 +219,9 @@ Finding& add_refusal(Conclusion& conclusion, const KeyRefusal& refusal, std::str
   const Time time = time_of(nak);
   Finding& finding = conclusion.add(std::move(title), time, time, origin_of(*refusal.qp));
   finding.signature = fmt::format("{} {} {}", reason, refusal.qp->owner.name, refusal.operation);
+  // Only the missing right then tells a refused read from a refused write.
+  if (is_without_packet(nak) && refusal.why == Why::rights)
+    finding.signature += " " + name_of(Meaning::access, refusal.needed_right);
   // On an adapter the teardown that the refusal has caused may come before the news of it.
   finding.recovered = refusal.on_adapter ? refusal.qp->device->removal.value_or(Time::max()) <= time
                                          : was_taken_down(*refusal.qp, *refusal.life, time);

@@ -124,11 +124,8 @@ LatencyReport report_latencies(const std::vector<const Model*>& models, const Re
       latencies.queues.emplace_back(describe_queue(queue, ends.peer_of(queue), model.start)).trace =
           trace;
     for (const Traffic::Slow& slow : model.traffic.slowest()) {
-      const Delay delay = slow.stage == RT_STAGE_COMMAND
-                              ? locate_delay(slow.request.took, slow.wire, slow.backing)
-                              : Delay::unknown;
-      latencies.slowest.push_back({trace, queue_text(*slow.qp), slow.request, slow.stage, delay,
-                                   happened_during(slow, model, trace, report)});
+      latencies.slowest.push_back({trace, queue_text(*slow.qp), slow.request, slow.stage,
+                                   slow.delay, happened_during(slow, model, trace, report)});
       latencies.slowest.back().request.begin -= model.start;
     }
   }

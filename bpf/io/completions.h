@@ -18,9 +18,8 @@ __noinline int find_send(__u64 qp, __u64 wr_id) {
   return -1;
 }
 
-static __always_inline void note_failure(struct probe* p, struct ib_qp* qp, const struct ib_wc* wc,
-                                         __u32 status) {
-  struct qp_io* io = find_qp_io(qp);
+static __always_inline void note_failure(struct probe* p, struct ib_qp* qp, struct qp_io* io,
+                                         const struct ib_wc* wc, __u32 status) {
   if (config.timing) forget_request(send_key((__u64)qp, wc->wr_id));
   if (!count_failed_completion(io, status) || (!io && !within_rate(p))) return;
   struct work work = {.wr_id = wc->wr_id, .opcode = RT_OPCODE_UNKNOWN};
@@ -43,16 +42,14 @@ static __always_inline void note_failure(struct probe* p, struct ib_qp* qp, cons
   }
 }
 
-// Returns whether it is an error other than a flush.
-static __always_inline bool note_completion(struct probe* p, __u64 address) {
-  VIEW(struct ib_wc, wc, address);
-  struct ib_qp* qp = wc->qp;
+// `wc` is a view. Returns whether it is an error other than a flush.
+static __always_inline bool note_completion(struct probe* p, const struct ib_wc* wc,
+                                            struct ib_qp* qp, struct qp_io* io) {
   __u32 status = wc->status;
   if (status != IB_WC_SUCCESS) {
-    note_failure(p, qp, wc, status);
+    note_failure(p, qp, io, wc, status);
     return status != IB_WC_WR_FLUSH_ERR;
   }
-  struct qp_io* io = find_qp_io(qp);
   bool received = wc->opcode & IB_WC_RECV;
   struct work work = {.opcode = RT_OPCODE_UNKNOWN};
   if (received && wc->wc_flags & IB_WC_WITH_INVALIDATE) {

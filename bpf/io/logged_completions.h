@@ -35,6 +35,6 @@ ENTER(status_text) {
   VIEW(struct ib_wc, wc, address);
   // rxe's own probe knows more.
   if (!cq || on_rxe(wc->qp)) return;
-  note_failure(p, wc->qp, wc, status);
+  note_failure(p, wc->qp, find_qp_io(wc->qp), wc, status);
   if (status != IB_WC_WR_FLUSH_ERR) finish_with_cq(p, (struct ib_cq*)cq, POLL_BATCH, wc->qp);
 }

@@ -36,6 +36,14 @@ static __always_inline void describe_mapping(struct rt_mapping_event* e, struct 
 LEAVE(map_mr_sg) {
   struct rt_pending call;
   int result = RETURNED(int);
+#ifndef RT_PINNED
+  // The entry's kprobe is armed only for --io. A failure is told without its MR.
+  if (!config.io) {
+    if (result >= 0 || !within_rate(p)) return;
+    SEND_ERROR(mapping) { e->result = result; }
+    return;
+  }
+#endif
   if (!RECALL_IF(map_mr_sg, result < 0 || config.io, &call)) return;
   if (result < 0 && within_rate(p)) {
     SEND_ERROR(mapping) { describe_mapping(e, &call, result); }

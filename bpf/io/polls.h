@@ -6,9 +6,11 @@
 #include "bpf/pending.h"
 
 // Not inlined, so that the verifier checks it once.
-__noinline int note_polled(__u64 wc, __u64 frame) {
+__noinline int note_polled(__u64 address, __u64 frame) {
   struct probe probe, *p = &probe;
-  return open_probe(p, RT_HOOK_op_poll_cq, frame) && note_completion(p, wc);
+  VIEW(struct ib_wc, wc, address);
+  struct ib_qp* qp = wc->qp;
+  return open_probe(p, RT_HOOK_op_poll_cq, frame) && note_completion(p, wc, qp, find_qp_io(qp));
 }
 
 CARRY(op_poll_cq, ARG(1, __u64), ARG(3, __u64), PROBED_ADDRESS)

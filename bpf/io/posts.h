@@ -43,14 +43,14 @@ static __always_inline struct work read_recv(const struct ib_recv_wr* wr) {
 }
 
 __noinline int start_key_history(__u64 device, __u32 key, __u64 mr) {
-  struct key_index index = key_index(device, key);
+  __u64 index = key_index(device, key);
   struct key_history fresh = {.mr = mr};
   return bpf_map_update_elem(&shared_keys, &index, &fresh, BPF_ANY);
 }
 
 __noinline int note_registration(__u64 device, __u32 qp_num, __u64 wr, __u32 key, __u32 length) {
   struct ib_mr* mr = PEEK((struct ib_reg_wr*)wr, mr);
-  struct key_index index = key_index(device, key);
+  __u64 index = key_index(device, key);
   struct key_history* history = bpf_map_lookup_elem(&shared_keys, &index);
   if (!history || history->mr != (__u64)mr) {
     start_key_history(device, key, (__u64)mr);
@@ -96,18 +96,36 @@ static __always_inline __u64 note_send(struct ib_qp* qp, struct qp_io* io, __u64
   return (__u64)wr->next;
 }
 
-// Most chains have two requests, and the look-up is the dearest part.
-__noinline __u64 note_sends(__u64 qp, __u64 wr, __u64 frame) {
-  struct qp_io* io = find_qp_io((struct ib_qp*)qp);
-  wr = note_send((struct ib_qp*)qp, io, wr, frame);
-  return wr ? note_send((struct ib_qp*)qp, io, wr, frame) : 0;
+// An op that comes to wrap another is entered first, so it takes the other's place here in time.
+static __always_inline bool is_post_op(struct ib_qp* qp, struct qp_io* io, enum rt_side side,
+                                       __u64 probed) {
+  bool receives = side == RT_SIDE_RECV;
+  if (io && io->post_ops[receives] == probed) return true;
+  __u64 address = probed + config.post_stubs[side];
+  if (!(receives ? IS_OP(address, qp, post_recv) : IS_OP(address, qp, post_send))) return false;
+  if (io) io->post_ops[receives] = probed;
+  return true;
 }
 
-__noinline __u64 note_recv(__u64 qp_address, __u64 address, __u64 frame) {
+// In place of the next request.
+enum { NOT_THE_OP = 1 };
+
+// Most chains have two requests.
+__noinline __u64 note_sends(__u64 qp_address, __u64 wr, __u64 frame, __u64 probed) {
   struct ib_qp* qp = (struct ib_qp*)qp_address;
+  struct qp_io* io = find_qp_io(qp);
+  if (!is_post_op(qp, io, RT_SIDE_SEND, probed)) return NOT_THE_OP;
+  if (wr) wr = note_send(qp, io, wr, frame);
+  return wr ? note_send(qp, io, wr, frame) : 0;
+}
+
+static __always_inline __u64 note_recv(__u64 qp_address, __u64 address, __u64 frame, __u64 probed) {
+  struct ib_qp* qp = (struct ib_qp*)qp_address;
+  struct qp_io* io = find_qp_io(qp);
+  if (!is_post_op(qp, io, RT_SIDE_RECV, probed)) return NOT_THE_OP;
+  if (!address) return 0;
   VIEW(struct ib_recv_wr, wr, address);
   struct work work = read_recv(wr);
-  struct qp_io* io = find_qp_io(qp);
   if (io) {
     io->last_recv = work;
     __sync_fetch_and_add(&io->recvs, 1);
@@ -117,6 +135,10 @@ __noinline __u64 note_recv(__u64 qp_address, __u64 address, __u64 frame) {
     SEND_IO(post) { DESCRIBE_WORK(work, RT_SIDE_RECV); }
   }
   return (__u64)wr->next;
+}
+
+__noinline __u64 note_another_recv(__u64 qp, __u64 wr, __u64 frame, __u64 probed) {
+  return note_recv(qp, wr, frame, probed);
 }
 
 // Until then a good post has nothing to note at its return.
@@ -156,26 +178,25 @@ static __always_inline void finish_post(struct probe* p, enum rt_side side,
 enum { MAX_CHAIN = 1024 };
 
 // Requests are read at the entry: by the return they may have completed and been reused.
-#define POST_OP(op, side, note, most_calls)                                             \
-  ARGUMENTS(op_##op,                                                                    \
-            IS_OP(PROBED_ADDRESS + config.post_stubs[side], ARG(1, struct ib_qp*), op)  \
-                ? ARG(1, __u64)                                                         \
-                : 0,                                                                    \
-            ARG(2, __u64), ARG(3, __u64))                                               \
-  ENTER(op_##op) {                                                                      \
-    struct rt_pending call = arguments_of_op_##op(p);                                   \
-    REMEMBER(call);                                                                     \
-    __u64 wr = call.args[0] ? call.args[1] : 0;                                         \
-    for (int i = 0; wr && i < (most_calls); i++) wr = note(call.args[0], wr, p->frame); \
-    if (wr) COUNT(map_full, 1);                                                         \
-  }                                                                                     \
-  LEAVE(op_##op) {                                                                      \
-    struct rt_pending call;                                                             \
-    if (RECALL_IF(op_##op, a_post_has_failed || RETURNED(int), &call) && call.args[0])  \
-      finish_post(p, side, &call);                                                      \
+#define POST_OP(op, side, note_first, note_next, most_calls)                           \
+  ARGUMENTS(op_##op,                                                                   \
+            IS_OP(PROBED_ADDRESS + config.post_stubs[side], ARG(1, struct ib_qp*), op) \
+                ? ARG(1, __u64)                                                        \
+                : 0,                                                                   \
+            ARG(2, __u64), ARG(3, __u64))                                              \
+  ENTER(op_##op) {                                                                     \
+    __u64 qp = PLAIN_ARG(1, __u64), probed = PROBED_ADDRESS;                           \
+    __u64 wr = note_first(qp, PLAIN_ARG(2, __u64), p->frame, probed);                  \
+    REMEMBER(wr == NOT_THE_OP ? 0 : qp, ARG(2, __u64), ARG(3, __u64));                 \
+    for (int i = 1; wr > NOT_THE_OP && i < (most_calls); i++)                          \
+      wr = note_next(qp, wr, p->frame, probed);                                        \
+    if (wr > NOT_THE_OP) COUNT(map_full, 1);                                           \
+  }                                                                                    \
+  LEAVE_IF(op_##op, a_post_has_failed || RETURNED(int)) {                              \
+    if (call->args[0]) finish_post(p, side, call);                                     \
   }
-POST_OP(post_send, RT_SIDE_SEND, note_sends, MAX_CHAIN / 2)
-POST_OP(post_recv, RT_SIDE_RECV, note_recv, MAX_CHAIN)
+POST_OP(post_send, RT_SIDE_SEND, note_sends, note_sends, MAX_CHAIN / 2)
+POST_OP(post_recv, RT_SIDE_RECV, note_recv, note_another_recv, MAX_CHAIN)
 
 CARRY(op_post_srq_recv, ARG(1, __u64))
 

@@ -21,7 +21,7 @@ static __always_inline struct qp_number identify(struct ib_qp* qp, struct qp_io*
 
 static __always_inline void note_invalidation(struct qp_number qp, __u32 key,
                                               enum rt_key_action action) {
-  struct key_index index = key_index(qp.device, key);
+  __u64 index = key_index(qp.device, key);
   struct key_history* history = bpf_map_lookup_elem(&shared_keys, &index);
   if (history) add_key_step(history, qp.qp_num, key, action);
 }

@@ -5,14 +5,19 @@
 #define SECTION_0 "fentry"
 #define SECTION_1 "fexit"
 
-// The context lies on the call's stack. Negating it twice makes it a number to the verifier.
-static __always_inline __u64 frame_of(void* context, bool leaving) {
-  __u64 frame = (__u64)context;
-  asm volatile("%0 = -%0; %0 = -%0" : "+r"(frame));
-  return frame;
+// Shared code cannot take typed pointers. Negating one twice makes it a number to the verifier.
+static __always_inline __u64 as_number(__u64 pointer) {
+  asm volatile("%0 = -%0; %0 = -%0" : "+r"(pointer));
+  return pointer;
 }
 
-// Read from the context itself they would be typed pointers, which shared code cannot take.
+// The context lies on the call's stack.
+static __always_inline __u64 frame_of(void* context, bool leaving) {
+  return as_number((__u64)context);
+}
+
+// Cheaper than ARG, but the verifier allows it only for numbers and pointers to structs.
+#define PLAIN_ARG(n, type) ((type)as_number(((const __u64*)p->context)[n - 1]))
 #define ARG(n, type)                                \
   ({                                                \
     __u64 argument = 0;                             \

@@ -10,7 +10,7 @@
 // The key check itself is inlined. Here its verdict is known, the packet is still queued, and
 // good traffic passes once a message and not once a packet.
 ENTER(rxe_ack) {
-  __u8 syndrome = ARG(6, __u8);
+  __u8 syndrome = PLAIN_ARG(6, __u8);
   if (syndrome < AETH_NAK_SEQUENCE) return;
   struct rxe_qp* qp = ARG(1, struct rxe_qp*);
   if (syndrome == AETH_NAK_SEQUENCE && within_rate(p)) {
@@ -79,26 +79,34 @@ static __always_inline void note_user_completion(struct probe* p, struct rxe_cq*
   }
 }
 
+static __always_inline void note_kernel_completion(struct probe* p, __u64 address) {
+  __s32 distance = config.stand_in;
+  if (!distance) return;
+  VIEW(struct ib_wc, wc, address);
+  struct ib_qp* qp = wc->qp;
+  struct qp_io* io = find_qp_io(qp);
+  struct ib_device* device = io ? (struct ib_device*)io->number.device : READ(qp, device);
+  if (IS_OP_OF(PROBED_ADDRESS + distance, device, poll_cq)) note_completion(p, wc, qp, io);
+}
+
 ARGUMENTS(rxe_cq_post, ARG(1, __u64), ARG(2, __u64))
 
 // Every completion passes here, so rxe's own poll needs no probe, and an empty one costs nothing.
 ENTER(rxe_cq_post) {
-  struct rt_pending call = arguments_of_rxe_cq_post(p);
-  REMEMBER(call);
-  struct rxe_cq* cq = (struct rxe_cq*)call.args[0];
+  struct rxe_cq* cq = PLAIN_ARG(1, struct rxe_cq*);
+  __u64 wc = PLAIN_ARG(2, __u64);
+  REMEMBER((__u64)cq, wc);
   if (PEEK(cq, is_user))
-    note_user_completion(p, cq, (struct ib_uverbs_wc*)call.args[1]);
-  else if (config.stand_in &&
-           IS_OP(PROBED_ADDRESS + config.stand_in, (struct ib_cq*)FIELD(cq, ibcq), poll_cq))
-    note_completion(p, call.args[1]);
+    note_user_completion(p, cq, (struct ib_uverbs_wc*)wc);
+  else
+    note_kernel_completion(p, wc);
 }
 
-LEAVE(rxe_cq_post) {
-  struct rt_pending call;
-  if (!RECALL_IF(rxe_cq_post, RETURNED(int) == -EBUSY, &call) || !within_rate(p)) return;
-  struct rxe_cq* cq = (struct rxe_cq*)call.args[0];
-  struct ib_qp* qp = READ(cq, is_user) ? find_user_qp(cq, (struct ib_uverbs_wc*)call.args[1])
-                                       : READ((struct ib_wc*)call.args[1], qp);
+LEAVE_IF(rxe_cq_post, RETURNED(int) == -EBUSY) {
+  if (!within_rate(p)) return;
+  struct rxe_cq* cq = (struct rxe_cq*)call->args[0];
+  struct ib_qp* qp = READ(cq, is_user) ? find_user_qp(cq, (struct ib_uverbs_wc*)call->args[1])
+                                       : READ((struct ib_wc*)call->args[1], qp);
   SEND_ERROR(cq_full) {
     e->cq = (__u64)FIELD(cq, ibcq);
     e->qp = (__u64)qp;

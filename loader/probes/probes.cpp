@@ -158,6 +158,7 @@ std::shared_ptr<const BpfObject> Probes::load(const Plan& plan) {
     for (const std::string& program : programs_of(hook))
       source.probe_programs[program] = function.name;
   }
+  if (!options_.io) source.probe_programs.erase(programs_of(Hook::map_mr_sg).front());
   trust_.publish(id, std::move(origin));
   return std::make_shared<BpfObject>(source, shared_);
 }

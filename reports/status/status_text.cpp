@@ -79,6 +79,12 @@ std::vector<Status::Session> chosen_sessions(const Status& status, const StatusV
   return sessions;
 }
 
+// The keep-alives of an idle session are no wait worth a word.
+bool waits_much(const Status::Queue& queue) {
+  const auto& commands = queue.latency[RT_STAGE_COMMAND];
+  return commands && queue.requests_per_second.value_or(0) * seconds(commands->median) >= 0.1;
+}
+
 std::string session_line(const Status::Session& session) {
   const auto busiest = std::max_element(
       session.queues.begin(), session.queues.end(),
@@ -86,7 +92,7 @@ std::string session_line(const Status::Session& session) {
   std::string line = session.name;
   if (!session.state.empty()) line += " " + session.state;
   if (busiest != session.queues.end()) line += " on " + busiest->device;
-  if (busiest != session.queues.end() && busiest->delay != Delay::unknown)
+  if (busiest != session.queues.end() && busiest->delay != Delay::unknown && waits_much(*busiest))
     line += fmt::format(", waits {}", delay_text(busiest->delay));
   return session.service.empty() ? line : line + "; " + session.service;
 }

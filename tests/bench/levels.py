@@ -3,7 +3,6 @@
 
 import json
 from collections import Counter
-from statistics import median
 
 from common import at_most, show
 from measuring import CALLS, READS, RECORD, added_to_mapping, bpftrace, number, run_in, trace_cmd
@@ -12,7 +11,7 @@ from rig import Guest
 LEVELS = {"--light": "--light", "default": "", "--pin-modules": "--pin-modules"}
 LIMITS = {"rxe": {"default": 14_000, "--pin-modules": 6_500}, "mlx5": {"--pin-modules": 6_500}}
 # The functions that a read passes and the default level probes. Of the first only the entry.
-ENTRIES = {"rxe": ["prepare_ack_packet"], "mlx5": []}
+ENTRIES: dict[str, list[str]] = {"rxe": ["prepare_ack_packet"], "mlx5": []}
 PAIRS = {
     "rxe": "rxe_post_send rxe_post_recv rxe_cq_post rxe_invalidate_mr ib_map_mr_sg ib_mr_pool_get",
     "mlx5": "mlx5_ib_post_send mlx5_ib_post_recv mlx5_ib_poll_cq ib_map_mr_sg ib_mr_pool_get",
@@ -24,22 +23,25 @@ def _driver(guest: Guest) -> str:
     return "mlx5" if "mlx5" in guest.run("ls /sys/class/infiniband").stdout else "rxe"
 
 
-def _tracers(driver: str, work: str) -> dict[str, str]:
+def _peers(entries: list[str], pairs: list[str], work: str) -> dict[str, str]:
     """trace-cmd records each hit. bpftrace only counts them, which is the least that it can do."""
-    pairs = PAIRS[driver].split()
-    entries = [*ENTRIES[driver], *pairs]
-    recorded = [f"p:peer/{name} {name} a=$arg1 b=$arg2" for name in entries]
+    recorded = [f"p:peer/{name} {name} a=$arg1 b=$arg2" for name in entries + pairs]
     recorded += [f"r:peer/{name}_return {name} result=$retval:s32" for name in pairs]
 
     def counting(entry: str, leave: str) -> str:
-        probes = [f"{entry}:{name}" for name in entries] + [f"{leave}:{name}" for name in pairs]
+        probes = [f"{entry}:{name}" for name in entries + pairs]
+        probes += [f"{leave}:{name}" for name in pairs]
         return " ".join(f"{probe} {{ @hits{n} = count(); }}" for n, probe in enumerate(probes))
 
-    return {"untraced": f"bench {work}",
-            **{name: f"{RECORD} {flag} -- bench {work}" for name, flag in LEVELS.items()},
-            "trace-cmd": trace_cmd("\n".join(recorded), f"bench {work}"),
+    return {"trace-cmd": trace_cmd("\n".join(recorded), f"bench {work}"),
             "bpftrace, kprobes": bpftrace(counting("kprobe", "kretprobe"), work),
             "bpftrace, fentry": bpftrace(counting("kfunc", "kretfunc"), work)}
+
+
+def _tracers(driver: str, work: str) -> dict[str, str]:
+    return {"untraced": f"bench {work}",
+            **{name: f"{RECORD} {flag} -- bench {work}" for name, flag in LEVELS.items()},
+            **_peers(ENTRIES[driver], PAIRS[driver].split(), work)}
 
 
 def _program_times(guest: Guest) -> tuple[Counter[str], Counter[str]]:
@@ -70,10 +72,11 @@ class EmptyProbes:
              ", ".join(f"{cost:.0f}" for cost in self.costs.values()))
 
 
-def _by_hits(guest: Guest, probes: EmptyProbes) -> tuple[float, float]:
-    """The hits of a read, and their cost: that of empty probes, and that of the programs."""
+def _by_hits(guest: Guest, probes: EmptyProbes) -> tuple[dict[bool, float], float]:
+    """A read's hits, by whether they have a return probe, and what they cost."""
     runs, time = _program_times(guest)
-    all_hits = total = 0.0
+    hits = {False: 0.0, True: 0.0}
+    total = 0.0
     for hook in sorted({name[6:] for name in runs if name.startswith(("enter_", "leave_"))}):
         names = [f"enter_{hook}", f"leave_{hook}"]
         count = max(runs[name] for name in names)
@@ -82,33 +85,33 @@ def _by_hits(guest: Guest, probes: EmptyProbes) -> tuple[float, float]:
         kernel = probes.costs[runs[names[0]] > 0, runs[names[1]] > 0]
         own = sum(time[name] - probes.in_program * runs[name] for name in names) / count
         show(f"  {hook}", f"{count / READS:.1f} x ({kernel:.0f} + {own:.0f})")
-        all_hits += count / READS
+        hits[runs[names[1]] > 0] += count / READS
         total += count / READS * (kernel + own)
-    return all_hits, total
+    return hits, total
 
 
 def read(guest: Guest) -> None:
-    """Whole reads vary by more than a level adds, so the targets go by what each hit costs."""
+    """Whole reads vary by more than a level adds, so this goes by what each hit costs."""
     driver = _driver(guest)
     kprobes = EmptyProbes(guest, "kprobe", "kretprobe")
     fentry = EmptyProbes(guest, "kfunc", "kretfunc")
-    whole = {}
-    for name, command in _tracers(driver, f"reads {READS}").items():
-        run_in(guest, command)
-        whole[name] = [int(word) for word in guest.run("cat /tmp/bench/each").stdout.split()]
-        if name not in LEVELS:
-            continue
-        hits, total = _by_hits(guest, fentry if name == "--pin-modules" else kprobes)
+    hits = {}
+    for name, flag in LEVELS.items():
+        run_in(guest, f"{RECORD} {flag} -- bench profile bench_read {READS}")
+        hits[name], total = _by_hits(guest, fentry if name == "--pin-modules" else kprobes)
         if name == "--light":
-            at_most(f"{driver}, --light: probes hit by a read", hits, 0)
+            at_most(f"{driver}, --light: probes hit by a read", sum(hits[name].values()), 0)
         elif name in LIMITS[driver]:
             at_most(f"{driver}, {name}: added to a read", total, LIMITS[driver][name], ".0f")
         else:
             show(f"{driver}, {name}: added to a read", f"{total:.0f}")
-    untraced = median(whole["untraced"])
-    show("whole reads, five times", "median added (least, most)")
-    for name, taken in whole.items():
-        show(f"  {name}", f"{median(taken) - untraced:6.0f} ({min(taken)}, {max(taken)})")
+    few = CALLS // 10
+    peers = {False: _peers(["ib_map_mr_sg"], [], f"map {few}"),
+             True: _peers([], ["ib_map_mr_sg"], f"map {few}")}
+    for name in peers[True]:
+        total = sum(count * added_to_mapping(guest, peers[returns][name], few)
+                    for returns, count in hits["default"].items() if count)
+        show(f"{driver}, {name}: added to a read", f"{total:.0f}")
 
 
 def polling(guest: Guest) -> None:

@@ -25,14 +25,26 @@ void join_points(Traffic::Point& first, const Traffic::Point& second) {
   }
 }
 
-Duration longest_overlap(const std::deque<TimedRequest>& others, const TimedRequest& request) {
-  Duration longest{};
-  for (const TimedRequest& other : others) {
-    longest = std::max(longest,
-                       std::min(other.end(), request.end()) - std::max(other.begin, request.begin));
+// How much of a command one stage can have taken, at either end.
+struct Share {
+  std::optional<Duration> least;
+  std::optional<Duration> most;
+
+  void add_end(const std::deque<Traffic::Extremes>& rounds, const TimedRequest& command) {
+    if (rounds.empty()) return;
+    std::optional<Duration> fastest;
+    Duration overlap{};
+    most = most.value_or(Duration());
+    for (const auto& [ended, round_fastest, slowest] : rounds) {
+      if (ended < command.begin) continue;
+      fastest = std::min(fastest.value_or(round_fastest), round_fastest);
+      overlap = std::max(
+          overlap, std::min(slowest.end(), command.end()) - std::max(slowest.begin, command.begin));
+      most = std::max(*most, slowest.took);
+    }
+    least = std::max({least.value_or(Duration()), fastest.value_or(Duration()), overlap});
   }
-  return longest;
-}
+};
 
 }  // namespace
 
@@ -102,8 +114,9 @@ void Traffic::end_round() {
     for (size_t stage = 0; stage < RT_STAGES; ++stage) {
       const Flow& flow = one->second[stage];
       queue->total[stage].add(flow);
-      std::deque<TimedRequest>& lately = queue->slowest_lately[stage];
-      if (!flow.latencies.empty()) lately.push_back(flow.slowest);
+      std::deque<Extremes>& lately = queue->lately[stage];
+      if (!flow.latencies.empty())
+        lately.push_back({feed_.now(), flow.latencies.begin()->first, flow.slowest});
       if (lately.size() > kRoundsRemembered) lately.pop_front();
     }
   }
@@ -132,6 +145,20 @@ void Traffic::add_point(Queue& queue, const Flows& flows) {
   points = std::move(joined);
 }
 
+// Which send or backing request was the command's own is not known, only the bounds on all of them.
+Delay Traffic::place_command(const QpPtr& qp, const TimedRequest& command) const {
+  Share wire;
+  Share backing;
+  for (const QpPtr& end : {qp, qp->life->peer.lock()}) {
+    const auto place = end ? places_.find(key_of(*end)) : places_.end();
+    if (place == places_.end()) continue;
+    wire.add_end(queues_[place->second].lately[RT_STAGE_WIRE], command);
+    backing.add_end(queues_[place->second].lately[RT_STAGE_BACKING], command);
+  }
+  const Delay delay = locate_delay(command.took, wire.least, backing.least);
+  return delay == locate_delay(command.took, wire.most, backing.most) ? delay : Delay::unknown;
+}
+
 void Traffic::note_slowest(const QpPtr& qp, const Flows& flows) {
   constexpr size_t kSlowestKept = 5;
   const rt_stage stage = main_stage(flows);
@@ -141,17 +168,7 @@ void Traffic::note_slowest(const QpPtr& qp, const Flows& flows) {
   if (flows[stage].latencies.empty() || told_by_host) return;
   Slow slow{qp, flows[stage].slowest, stage};
   if (slowest_.size() == kSlowestKept && slow.request.took <= slowest_.back().request.took) return;
-  for (const QpPtr& end : {qp, peer}) {
-    const auto place = end ? places_.find(key_of(*end)) : places_.end();
-    if (place == places_.end() || stage != RT_STAGE_COMMAND) continue;
-    const Queue* queue = &queues_[place->second];
-    for (const auto& [part, of] :
-         {std::pair(&slow.wire, RT_STAGE_WIRE), std::pair(&slow.backing, RT_STAGE_BACKING)}) {
-      if (!queue->slowest_lately[of].empty())
-        *part = std::max(part->value_or(Duration()),
-                         longest_overlap(queue->slowest_lately[of], slow.request));
-    }
-  }
+  if (stage == RT_STAGE_COMMAND) slow.delay = place_command(qp, slow.request);
   const auto place = std::find_if(slowest_.begin(), slowest_.end(), [&](const Slow& other) {
     return other.request.took < slow.request.took;
   });

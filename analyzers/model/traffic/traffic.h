@@ -15,20 +15,24 @@ class Traffic {
     Time time;
     StageFigures stages;
   };
+  // Of one stage's requests that ended in one round.
+  struct Extremes {
+    Time round_ended;
+    Duration fastest;
+    TimedRequest slowest;
+  };
   // It outlasts its QPs, as a session's channel does.
   struct Queue {
     QpPtr qp;  // the latest
     Flows total;
     std::vector<Point> points;
-    std::array<std::deque<TimedRequest>, RT_STAGES> slowest_lately;  // of each round
+    std::array<std::deque<Extremes>, RT_STAGES> lately;
   };
   struct Slow {
     QpPtr qp;
     TimedRequest request;
     rt_stage stage;
-    // The longest that a request of these stages took meanwhile, at either end.
-    std::optional<Duration> wire;
-    std::optional<Duration> backing;
+    Delay delay = Delay::unknown;
   };
   using Round = std::map<QpPtr, Flows>;
 
@@ -53,6 +57,7 @@ class Traffic {
   Queue* queue_of(const QpPtr& qp);
   void end_round();
   void add_point(Queue& queue, const Flows& flows);
+  Delay place_command(const QpPtr& qp, const TimedRequest& command) const;
   void note_slowest(const QpPtr& qp, const Flows& flows);
 
   Feed& feed_;

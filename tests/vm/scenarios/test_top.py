@@ -46,6 +46,27 @@ def test_rising_counters_and_a_port_that_goes_down(guest):
     watching.wait_for("rxe0: port 1 DOWN")
 
 
+class Screen(pyte.Screen):
+    """pyte lacks xterm's ways to scroll by several lines."""
+
+    def _at_top_margin(self, change, count):
+        self.save_cursor()
+        self.cursor.y = self.margins.top if self.margins else 0
+        change(count)
+        self.restore_cursor()
+
+    def scroll_up(self, count=1):
+        self._at_top_margin(self.delete_lines, count)
+
+    def scroll_down(self, count=1):
+        self._at_top_margin(self.insert_lines, count)
+
+
+class Stream(pyte.ByteStream):
+    csi = {**pyte.ByteStream.csi, "S": "scroll_up", "T": "scroll_down"}
+    events = pyte.ByteStream.events | {"scroll_up", "scroll_down"}
+
+
 class Terminal:
     def __init__(self, guest, command):
         self._guest = guest
@@ -62,10 +83,10 @@ class Terminal:
         return (self._guest.out / "screen").read_bytes()
 
     def text(self):
-        screen = pyte.Screen(80, 24)
-        # pyte lacks xterm's way to repeat a character.
+        screen = Screen(80, 24)
+        # It also lacks the way to repeat a character.
         repeated = re.sub(rb"(.)\x1b\[(\d+)b", lambda m: m[1] * (int(m[2]) + 1), self.written)
-        pyte.ByteStream(screen).feed(repeated)
+        Stream(screen).feed(repeated)
         return "\n".join(screen.display)
 
     def wait_for(self, pattern):

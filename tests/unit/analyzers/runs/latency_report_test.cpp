@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "tests/unit/support/analysis.h"
 #include "tests/unit/support/expect.h"
+#include "tests/unit/support/samples.h"
 #include "tests/unit/support/text.h"
 
 namespace rdmatrace::test {
@@ -54,6 +55,17 @@ TEST(LatencyReport, ASlowRequestIsJudgedByItsOwnTime) {
   EXPECT_EQ(latency.slowest.at(0).delay, Delay::wire);
   EXPECT_TRUE(any_has(latency.slowest.at(0).meanwhile, "rescanning"));
   EXPECT_EQ(latency.slowest.at(1).meanwhile, Strings{});
+}
+
+TEST(LatencyReport, EachSlowRequestOfARecordingGoesToThePlantedDelay) {
+  for (const auto& [name, planted] :
+       {std::pair("healthy-latency.wire", Delay::wire),
+        std::pair("healthy-latency.backing-device", Delay::backing_device)}) {
+    const LatencyReport latency =
+        analyze(read_trace(source_file(std::string("traces/samples/") + name + ".bin"))).latency;
+    ASSERT_EQ(latency.slowest.size(), 5);
+    for (const auto& request : latency.slowest) EXPECT_EQ(request.delay, planted) << name;
+  }
 }
 
 TEST(LatencyReport, ALongRecordingKeepsFewPointsAndItsPeak) {
