@@ -25,6 +25,8 @@ struct Source {
   std::optional<EventPrinter> printer = {};
   std::optional<Event> next = {};
   bool ended = false;
+  std::optional<Time> first = {};  // as printed
+  Time last = Time::min();
 
   // Related traces are interleaved; unrelated ones follow each other.
   std::pair<size_t, Time> order() const { return {clock.base, next->time() + clock.offset}; }
@@ -118,6 +120,27 @@ Source* earliest(std::list<Source>& sources) {
   return first;
 }
 
+// The report counts from a trace's start, and the first column from the machine's boot.
+void explain_selection(const std::list<Source>& sources, const Selection& selection, bool empty) {
+  if (empty) write_stderr("rdmatrace: no event is selected\n");
+  for (const std::optional<Time>& given : {selection.since, selection.until}) {
+    for (const Source& source : sources) {
+      if (!given || !source.first) continue;
+      const bool as_in_report =
+          *given > Time() && *given < *source.first && *given <= source.last - *source.first;
+      if (!empty && !as_in_report) continue;
+      write_stderr(fmt::format(
+          "rdmatrace: times are those of the first column, where {} runs from {:.3f} to {:.3f}\n",
+          printable(source.input.name()), seconds(*source.first), seconds(source.last)));
+      if (as_in_report) {
+        write_stderr(fmt::format("  What the report has at {:.3f} s is {:.3f} there.\n",
+                                 seconds(*given), seconds(*source.first + *given)));
+      }
+      return;
+    }
+  }
+}
+
 }  // namespace
 
 int dump(const DumpOptions& options) {
@@ -138,9 +161,12 @@ int dump(const DumpOptions& options) {
     write_stdout({out.data(), out.size()});
     out.clear();
   };
+  bool empty = true;
   while (Source* source = earliest(sources)) {
     const Event event = *source->next;
     const Time time = source->order().second;
+    source->first = source->first.value_or(time);
+    source->last = std::max(source->last, time);
     source->printer->observe(event);
     source->ended |= event.type() == RT_EVENT_end;
     // Each filter has to see every event.
@@ -149,12 +175,14 @@ int dump(const DumpOptions& options) {
     selected &= !source->test || is_of_test(*source, sources, event);
     if (selected && time >= options.selection.since.value_or(Time::min()) &&
         time <= options.selection.until.value_or(Time::max())) {
+      empty = false;
       source->printer->print(event, out, namesakes && life != nullptr ? *life : std::string_view());
     }
     if (out.size() > 65536) flush();
     source->next = source->reader->next();
   }
   flush();
+  explain_selection(sources, options.selection, empty);
   for (const Source& source : sources) {
     if (!source.ended)
       write_stderr(fmt::format("rdmatrace: {} is cut off here\n", printable(source.input.name())));

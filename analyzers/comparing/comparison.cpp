@@ -18,7 +18,8 @@ Comparison::Run describe_run(const RunProfile& run, const Report& report,
                              const std::set<std::string>& shared) {
   Comparison::Run described{report.traces.front()};
   const std::optional<event::End>& end = run.model.recording.end();
-  if (end && end->reason == RT_END_COMMAND) described.status = end->status;
+  if (end && end->reason == RT_END_COMMAND && !run.model.recording.is_log())
+    described.status = end->status;
   for (const std::string& test : tests_that_ran(report)) {
     if (!shared.contains(test)) described.tests.push_back(test);
   }

@@ -86,8 +86,10 @@ Why judge(const Model& model, KeyRefusal& refusal) {
   if (const MrPtr dead = model.keys.retired(device, nak.rkey)) {
     // It is read a moment after the NAK has left, and the owner may have cleaned up by then.
     const QpLifePtr& requester = refusal.requester_life;
-    if (requester && requester->first_error && dead->died > time_of(*requester->first_error))
-      return Why::unexplained;
+    const std::optional<Time> failed = requester && requester->first_error
+                                           ? time_of(*requester->first_error)
+                                           : refusal.life->peer_gone;
+    if (is_without_packet(nak) && failed && dead->died > *failed) return Why::unexplained;
     refusal.mr = *dead;
     return dead->replaced ? Why::replaced : Why::deregistered;
   }

@@ -42,20 +42,18 @@ static __always_inline struct work read_recv(const struct ib_recv_wr* wr) {
                        .opcode = RT_OPCODE_UNKNOWN};
 }
 
-__noinline int start_key_history(__u64 device, __u32 key, __u64 mr) {
-  __u64 index = key_index(device, key);
-  struct key_history fresh = {.mr = mr};
-  return bpf_map_update_elem(&shared_keys, &index, &fresh, BPF_ANY);
-}
+// Too large for the stack that a chain of these functions has; only ever read.
+struct key_history blank_key_history;
 
 __noinline int note_registration(__u64 device, __u32 qp_num, __u64 wr, __u32 key, __u32 length) {
   struct ib_mr* mr = PEEK((struct ib_reg_wr*)wr, mr);
   __u64 index = key_index(device, key);
   struct key_history* history = bpf_map_lookup_elem(&shared_keys, &index);
   if (!history || history->mr != (__u64)mr) {
-    start_key_history(device, key, (__u64)mr);
+    bpf_map_update_elem(&shared_keys, &index, &blank_key_history, BPF_ANY);
     history = bpf_map_lookup_elem(&shared_keys, &index);
     if (!history) return 0;
+    history->mr = (__u64)mr;
   }
   history->iova = PEEK(mr, iova);
   history->length = length;

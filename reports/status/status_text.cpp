@@ -139,8 +139,8 @@ StatusLines call_lines(const Status& status) {
 StatusLines finding_lines(const Status& status) {
   StatusLines lines{status.findings.empty() ? "No finding so far." : "Latest findings:"};
   for (const auto& [finding, ago] : status.findings) {
-    lines.push_back(
-        fmt::format("  {:>5} ago  {}: {}", short_time(ago), finding.kind, finding.title));
+    const std::string when = ago == Duration() ? "now" : short_time(ago) + " ago";
+    lines.push_back(fmt::format("  {:>9}  {}: {}", when, finding.kind, finding.title));
   }
   return lines;
 }

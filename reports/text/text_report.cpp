@@ -217,6 +217,17 @@ void write_events(MailText& text, const TraceSummary& trace, bool name_it) {
                   causes.empty() ? "" : fmt::format(" ({})", fmt::join(causes, ", ")),
                   name_it ? " in " + trace.file : ""),
       2);
+  const auto lost = [&](const std::string& cause) {
+    const auto found = trace.losses.find(cause);
+    return found == trace.losses.end() ? 0 : found->second;
+  };
+  // A skipped entry takes its return with it, and no option helps that.
+  if (lost("missed-return") > lost("recursion")) {
+    text.paragraph("  ",
+                   "missed-return: more calls of a function were open at once than the recorder "
+                   "had room for, so their ends are unknown. Record with a larger --max-active.",
+                   2);
+  }
   if (trace.unlisted_operations != 0) {
     text.paragraph("",
                    grouped(trace.unlisted_operations) +

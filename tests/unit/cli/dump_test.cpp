@@ -2,6 +2,7 @@
 #include "base/strings.h"
 #include "tests/unit/support/expect.h"
 #include "tests/unit/support/program.h"
+#include "tests/unit/support/samples.h"
 
 namespace rdmatrace::test {
 namespace {
@@ -10,6 +11,28 @@ TEST_F(CliProgram, DumpKeepsToATimeRange) {
   EXPECT_EQ(run({"dump", "--json", "--since", "12", "--until", "18s", faulty_}), 0);
   EXPECT_EQ(split(out_, "\n").size(), 1U) << out_;
   EXPECT_TRUE(contains(out_, R"("event":"log")")) << out_;
+}
+
+TEST_F(CliProgram, DumpSaysWhichClockItsTimesAreOf) {
+  const std::string sample = source_file("traces/samples/healthy-nvme.bin");
+  EXPECT_EQ(run({"dump", "--since", "1", "--until", "2", sample}), 0);
+  EXPECT_EQ(out_, "");
+  EXPECT_TRUE(contains(err_, "no event is selected")) << err_;
+  EXPECT_TRUE(contains(err_, "What the report has at 1.000 s is ")) << err_;
+  EXPECT_EQ(run({"dump", "--since", "1", sample}), 0);
+  EXPECT_FALSE(contains(err_, "no event is selected")) << err_;
+  EXPECT_TRUE(contains(err_, "What the report has at 1.000 s is ")) << err_;
+  EXPECT_EQ(run({"dump", "--since", "999999", sample}), 0);
+  EXPECT_TRUE(contains(err_, "healthy-nvme.bin runs from ")) << err_;
+  EXPECT_EQ(run({"dump", sample}), 0);
+  EXPECT_EQ(err_, "");
+}
+
+TEST_F(CliProgram, CompareGivesLogsNoExitStatus) {
+  const std::string log = source_file("logs/samples/faults.dmesg");
+  run({"compare", log, log});
+  EXPECT_TRUE(contains(out_, "faults.dmesg")) << out_ << err_;
+  EXPECT_FALSE(contains(out_, "exit status")) << out_;
 }
 
 std::string trace_with_qp_17_on(const Strings& devices) {

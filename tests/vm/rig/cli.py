@@ -4,6 +4,7 @@
 import argparse
 import os
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -55,6 +56,15 @@ def _fetch(name: str) -> Path:
     return drivers.module_tree(kernel) / kernel.release
 
 
+def _set_aside_output(last: Guest) -> None:
+    """A boot empties its folder."""
+    if last.alive or not any(last.out.glob("*")):
+        return
+    kept = tempfile.mkdtemp(prefix=f"{last.folder.name}-out-", dir=last.folder.parent)
+    last.out.rename(kept)
+    say(f"what the last guest left in /out is now in {kept}")
+
+
 def _follow(guest: Guest, command: str, timeout: float) -> int:
     """Runs a command, passing its output on as it comes, and Ctrl-C to it."""
     job = guest.start(command)
@@ -102,6 +112,7 @@ def _dispatch(argv: list[str]) -> int:
                 for tree in pool.map(_fetch, names):
                     print(tree)
         case ["up", kernel]:
+            _set_aside_output(Guest(named))
             guest = Guest.boot(machine(kernel), named, detach=True)
             say(f"/out is {guest.out}")
         case ["down"]:

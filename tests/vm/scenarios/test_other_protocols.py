@@ -63,8 +63,9 @@ def test_nfs_timeout(guest):
     assert facts["controller"] == "nfs:" + facts["server"]
 
 
-@on(full=["6.12", "6.1"])
+@on(full=["6.12"])
 def test_nfs_server_waits_for_its_send_queue(guest):
+    """On 6.1 the kernel's own counter stays at 0 under this fault."""
     guest.run("lab device-up && lab fault && modprobe rpcrdma && "
               "sysctl sunrpc.svc_rdma.max_requests=4 && lab nfs-up && lab nfs-mount && "
               "truncate -s 4M /run/nfs-export/file")

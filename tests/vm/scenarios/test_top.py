@@ -119,7 +119,7 @@ def test_on_a_terminal(guest):
 
     terminal.press("\x1b")
     guest.start("lab fault only=nvme_rdma block_destroy_qp=1 && lab reset")
-    terminal.wait_for(r"^nvme0 RESETTING(.*\n)*.*s  \w+_destroy_qp \(tid \d+\), reset of nvme0")
+    terminal.wait_for(r"^nvme0 RESETTING(.*\n)*.*s  \w+_destroy_qp\w* \(tid \d+\), reset of nvme0")
     guest.run("lab fault clear=1")
     terminal.press("q")
     terminal.assert_restored()

@@ -75,6 +75,18 @@ static bool data_moved(struct pair* pair, const char* remote) {
   return false;
 }
 
+// rxe fails the responder only after its NAK has left, and --light reads the MR then.
+static void await_error_state(struct end* end) {
+  struct ibv_qp_attr attr;
+  struct ibv_qp_init_attr init;
+
+  for (int waited = 0; !end->id && waited < 10000; waited++) {
+    REQUIRE(!ibv_query_qp(end->qp, &attr, IBV_QP_STATE, &init));
+    if (attr.qp_state == IBV_QPS_ERR) return;
+    usleep(1000);
+  }
+}
+
 // Ends a case: makes the access, deregisters `mr`, and returns whether the access was refused.
 static bool refused(struct pair* pair, struct ibv_mr* mr, uint32_t rkey, size_t offset) {
   enum ibv_wr_opcode opcode = options.read ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE;
@@ -86,8 +98,9 @@ static bool refused(struct pair* pair, struct ibv_mr* mr, uint32_t rkey, size_t 
   fact("length", MESSAGE_SIZE);
   pair_connect(pair);
   REQUIRE(!post_send(&pair->requester, opcode, region + offset, rkey));
-  bool moved = expect_status(&pair->requester, "status") == IBV_WC_SUCCESS &&
-               data_moved(pair, region + offset);
+  int status = expect_status(&pair->requester, "status");
+  bool moved = status == IBV_WC_SUCCESS && data_moved(pair, region + offset);
+  if (status == IBV_WC_REM_ACCESS_ERR) await_error_state(&pair->responder);
   REQUIRE(!ibv_dereg_mr(mr));
   if (pd != pair->pd) REQUIRE(!ibv_dealloc_pd(pd));
   return !moved;

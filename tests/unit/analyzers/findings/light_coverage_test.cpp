@@ -55,6 +55,38 @@ TEST(LightCoverage, WhatOnlyAReturnValueShowsIsNeverClean) {
     EXPECT_EQ(verdict(story, kind), kNoProbe) << kind;
 }
 
+TEST(LightCoverage, AKeyThatWentAfterItsRequesterIsNotCalledStale) {
+  constexpr Address kRequester = 0x180;
+  constexpr Address kMr = 0x200;
+  constexpr uint32_t kKey = 0xc11;
+  for (const bool key_went_first : {true, false}) {
+    Story story = light_with_qp(on_rxe(), {.owner = "verbs", .pid = 5});
+    story.qp(kRequester, 18, {.owner = "verbs", .pid = 5});
+    story.bring_up(kRequester, 17);
+    Builder<event::Mr> mr;
+    mr->mr = kMr;
+    mr->device = Story::kDevice;
+    mr->pid = 5;
+    mr->rkey = kKey;
+    story.add(std::move(mr));
+    for (const bool key : {key_went_first, !key_went_first}) {
+      Builder<event::Gone> gone;
+      gone->object = key ? kMr : kRequester;
+      gone->device = Story::kDevice;
+      gone->kind = key ? RT_OBJECT_MR : RT_OBJECT_QP;
+      story.wait(1ms);
+      story.add(std::move(gone));
+    }
+    Builder<event::Nak> nak;
+    nak->qp = kLightQp;
+    nak->rkey = kKey;
+    nak->syndrome = kernel::kNakAccess;
+    nak->packet_opcode = RT_OPCODE_UNKNOWN;
+    story.add(std::move(nak));
+    EXPECT_EQ(verdict(story, "stale-rkey") == "found", key_went_first);
+  }
+}
+
 TEST(LightCoverage, AnOpIsOnlyAsGoodAsItsStandIn) {
   for (const Hook missing : {Hook::none, Hook::rxe_cq_post}) {
     Story story = on_rxe(4096, missing);
