@@ -40,6 +40,13 @@ bool lead_to_each_other(const Qp& one, const Qp& other) {
   return &one != &other && one.device == other.device;
 }
 
+// Off the I/O path an error is read a moment late, when a process may be cleaning up after it.
+void put_teardown_after(const Qp& qp, Time read) {
+  std::optional<Time>& taken_down = qp.life->taken_down;
+  if (qp.owner.pid != 0 && taken_down && read - *taken_down < std::chrono::seconds(1))
+    taken_down = std::max(*taken_down, read + Duration(1));
+}
+
 }  // namespace
 
 bool was_taken_down(const Qp& qp, const QpLife& life, Time time) {
@@ -437,6 +444,8 @@ void Objects::note_failure(const event::Completion& completion) {
       completion.status == kernel::kFlush ? failed->life->first_flush : failed->life->first_error;
   if (first) return;
   first = completion;
+  if (completion.status != kernel::kFlush && !is_on_io_path(to_hook(completion.header.hook)))
+    put_teardown_after(*failed, time_of(completion));
   // The probe has gone by an opcode that was left over from some other completion.
   const Driver* driver = failed->device->driver;
   if (first->side == RT_SIDE_RECV &&
@@ -470,6 +479,7 @@ void Objects::follow_qp_io() {
     if (const QpPtr responder = qp(e.qp)) {
       responder->state = kernel::kErr;
       responder->life->nak = e;
+      if (e.packet_opcode == RT_OPCODE_UNKNOWN) put_teardown_after(*responder, time_of(e));
     }
   });
   feed_.on<event::Terminate>([this](const event::Terminate& e) {

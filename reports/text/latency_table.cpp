@@ -24,9 +24,11 @@ void write_queue_latency(MailText& text, const Report& report, const QueueLatenc
   text.paragraph("  ", line, 4);
   for (const rt_stage stage : kStagesInOrder) {
     if (const auto& figures = queue.stages[stage]) {
-      text.verbatim(fmt::format(kLatencyRow, fmt::format("    {}", stage_text(stage)),
-                                grouped(figures->requests), latency_text(figures->median),
-                                latency_text(figures->p99), latency_text(figures->max)));
+      text.paragraph("",
+                     fmt::format(kLatencyRow, fmt::format("    {}", stage_text(stage)),
+                                 grouped(figures->requests), latency_text(figures->median),
+                                 latency_text(figures->p99), latency_text(figures->max)),
+                     6);
     }
   }
 }

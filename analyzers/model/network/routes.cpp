@@ -149,10 +149,10 @@ void Routes::guess_peer_device(const QpPtr& qp) {
 
 void Routes::retire(const Qp& qp) {
   constexpr size_t kMaxEnds = 20000;
-  if (!crosses_network(qp)) return;
   const Time end = end_of_service(qp).value_or(feed_.now());
-  add_use(past_uses_, qp, feed_.now());
   if (const QpPtr peer = qp.life->peer.lock()) peer->life->peer_gone = end;
+  if (!crosses_network(qp)) return;
+  add_use(past_uses_, qp, feed_.now());
   if (!has_endpoints(qp)) return;
   ends_[qp.connection->identity()] = end;
   ends_in_order_.push_back(qp.connection->identity());

@@ -2,7 +2,6 @@
 #include "base/strings.h"
 #include "tests/unit/support/expect.h"
 #include "tests/unit/support/program.h"
-#include "tests/unit/support/samples.h"
 
 namespace rdmatrace::test {
 namespace {
@@ -14,7 +13,7 @@ TEST_F(CliProgram, DumpKeepsToATimeRange) {
 }
 
 TEST_F(CliProgram, DumpSaysWhichClockItsTimesAreOf) {
-  const std::string sample = source_file("traces/samples/healthy-nvme.bin");
+  const std::string sample = SOURCE_DIR "/traces/samples/healthy-nvme.bin";
   EXPECT_EQ(run({"dump", "--since", "1", "--until", "2", sample}), 0);
   EXPECT_EQ(out_, "");
   EXPECT_TRUE(contains(err_, "no event is selected")) << err_;
@@ -29,7 +28,7 @@ TEST_F(CliProgram, DumpSaysWhichClockItsTimesAreOf) {
 }
 
 TEST_F(CliProgram, CompareGivesLogsNoExitStatus) {
-  const std::string log = source_file("logs/samples/faults.dmesg");
+  const std::string log = SOURCE_DIR "/logs/samples/faults.dmesg";
   run({"compare", log, log});
   EXPECT_TRUE(contains(out_, "faults.dmesg")) << out_ << err_;
   EXPECT_FALSE(contains(out_, "exit status")) << out_;

@@ -56,13 +56,13 @@ TEST(LightCoverage, WhatOnlyAReturnValueShowsIsNeverClean) {
 }
 
 TEST(LightCoverage, AKeyThatWentAfterItsRequesterIsNotCalledStale) {
-  constexpr Address kRequester = 0x180;
+  constexpr Address kAsker = 0x180;
   constexpr Address kMr = 0x200;
   constexpr uint32_t kKey = 0xc11;
   for (const bool key_went_first : {true, false}) {
     Story story = light_with_qp(on_rxe(), {.owner = "verbs", .pid = 5});
-    story.qp(kRequester, 18, {.owner = "verbs", .pid = 5});
-    story.bring_up(kRequester, 17);
+    story.qp(kAsker, 18, {.owner = "verbs", .pid = 5});
+    story.bring_up(kAsker, 17);
     Builder<event::Mr> mr;
     mr->mr = kMr;
     mr->device = Story::kDevice;
@@ -71,7 +71,7 @@ TEST(LightCoverage, AKeyThatWentAfterItsRequesterIsNotCalledStale) {
     story.add(std::move(mr));
     for (const bool key : {key_went_first, !key_went_first}) {
       Builder<event::Gone> gone;
-      gone->object = key ? kMr : kRequester;
+      gone->object = key ? kMr : kAsker;
       gone->device = Story::kDevice;
       gone->kind = key ? RT_OBJECT_MR : RT_OBJECT_QP;
       story.wait(1ms);
@@ -85,6 +85,18 @@ TEST(LightCoverage, AKeyThatWentAfterItsRequesterIsNotCalledStale) {
     story.add(std::move(nak));
     EXPECT_EQ(verdict(story, "stale-rkey") == "found", key_went_first);
   }
+}
+
+TEST(LightCoverage, AnErrorThatIsReadDuringTheCleanUpCameBeforeIt) {
+  Story story = light_with_qp(on_rxe(), {.owner = "verbs", .pid = 5});
+  story.enter(Hook::destroy_qp, kLightQp);
+  story.wait(1ms);
+  Builder<event::Completion> failed;
+  failed->qp = kLightQp;
+  failed->status = kernel::kRetriesExceeded;
+  story.add_from(Hook::rxe_qp_error, std::move(failed), true);
+  story.leave();
+  EXPECT_EQ(kinds_of(analyze(story).findings), Strings{"completion-error"});
 }
 
 TEST(LightCoverage, AnOpIsOnlyAsGoodAsItsStandIn) {

@@ -21,9 +21,10 @@ lab_routed_up() {
     local driver=${1:-$(default_driver)}
     modprobe -a veth sch_netem sch_tbf "${driver/rxe/rdma_rxe}" rdma_ucm
     ip netns add router
+    # rdma_cm matches neighbours by index, whatever their namespace, so no two may share one.
     ip -batch - <<END
-link add h0 mtu 9000 type veth peer name r0 mtu 9000 netns router
-link add t0 mtu 9000 type veth peer name r1 mtu 9000 netns router
+link add h0 index 1001 mtu 9000 type veth peer name r0 index 1002 mtu 9000 netns router
+link add t0 index 1003 mtu 9000 type veth peer name r1 index 1004 mtu 9000 netns router
 address add $ROUTED_HOST/24 dev h0
 address add $ROUTED_TARGET/24 dev t0
 link set h0 up
