@@ -22,10 +22,12 @@ QpHealth::QpHealth(Feed& feed, const Recording& recording, Objects& objects)
   feed.on_return({Hook::modify_qp}, [this](Call& call) {
     const Watch* watch = call.qp ? watch_of(call.qp->address) : nullptr;
     if (watch == nullptr) return;
+    // A reset ends the QP's life, and what comes during it is part of that.
+    const bool reset = watch->life != call.qp->life;
     if (call.transition && call.transition->from != kernel::kErr &&
         supply_of(*call.qp->device, Evidence::true_states) != nullptr)
-      saw_healthy(call.qp->address, time_of(*call.transition));
-    if (watch->life == call.qp->life) return;
+      saw_healthy(call.qp->address, reset ? feed_.now() : time_of(*call.transition));
+    if (!reset) return;
     close(call.qp->address);
     open_.emplace(call.qp->address, Watch{call.qp, call.qp->life, call.end});
   });
