@@ -23,6 +23,15 @@ static bool is_refused_modify(const LogLine& line) {
 LogLines::LogLines(Model& model) : model_(model) {
   model.feed.on<event::Log>([this](const event::Log& log) { add(log); });
   model.feed.on<event::Setting>([this](const event::Setting& setting) { note(setting); });
+  // An iSCSI target hangs up after a logout, and may be quicker than the host's own stop.
+  model.feed.on_entry({Hook::iser_stop}, [this](Call& call) {
+    const auto* stop = call.args<event::SessionCall>();
+    if (stop == nullptr || stop->after_error != 0) return;
+    for (auto line = kept_.rbegin(); line != kept_.rend() && call.begin - line->time < 1s; ++line) {
+      line->in_teardown |= line->kind == Message::Kind::recovery && line->known_session &&
+                           line->known_session->address == stop->session;
+    }
+  });
 }
 
 // The reader of a log or a console says what the times of the next lines are worth.
