@@ -27,6 +27,7 @@ include(GNUInstallDirs)
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     $<$<BOOL:${RDMATRACE_WERROR}>:-Werror>)
+add_compile_definitions(RDMATRACE_SANITIZED=$<BOOL:${RDMATRACE_SANITIZE}>)
 if(RDMATRACE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1
                       -D_GLIBCXX_ASSERTIONS)
@@ -53,7 +54,8 @@ add_folders(rdmatrace_core base rdma traces logs analyzers/model analyzers/check
 precompile(rdmatrace_core)
 target_link_libraries(rdmatrace_core
   PUBLIC fmt_headers nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE rdmatrace_bpf rdmatrace_page protozero::protozero PkgConfig::LIBBPF PkgConfig::LIBDW
+  PRIVATE rdmatrace_bpf rdmatrace_page protozero::protozero utfcpp ${ARCHIVE_LIBRARY}
+          ${NETTLE_LIBRARY} ${ETPAN_LIBRARY} PkgConfig::GUMBO PkgConfig::LIBBPF PkgConfig::LIBDW
           PkgConfig::LIBELF PkgConfig::ZSTD PkgConfig::LZMA PkgConfig::ZLIB BZip2::BZip2
           PkgConfig::NCURSES)
 foreach(library rdmatrace_flags rdmatrace_core)

@@ -63,6 +63,7 @@ TraceAnalysis::TraceAnalysis(std::string name, const CheckOptions& options)
     if (operation->kind == Operation::Kind::connect ||
         operation->kind == Operation::Kind::qp_teardown)
       return;
+    if (operation->kind == Operation::Kind::reset) new_qps_.note_reset(*operation, model_.objects);
     // Resets keep their room when each of them releases dozens of target queues.
     const size_t limit = operation->kind == Operation::Kind::reset ? 2 * kMaxTimings : kMaxTimings;
     if (timings_.size() < limit) {
@@ -189,6 +190,12 @@ Report Analysis::report() const {
     }
   }
   report.reset_loops = find_reset_loops(report.resets);
+  for (ResetLoop& loop : report.reset_loops) {
+    for (ResetLoop::Growth& growth : loop.growth) {
+      if (growth.what == "qps" && options_.test.empty())
+        growth.newcomers = traces_[loop.trace].new_qps_.text(loop.controller);
+    }
+  }
   // The latencies are summed up over all tests.
   if (options_.test.empty()) report.latency = report_latencies(all, report);
   return report;

@@ -27,6 +27,7 @@ class TraceAnalysis {
   Model model_;
   std::vector<std::unique_ptr<Check>> checks_;
   std::deque<Timing> timings_;
+  NewQps new_qps_;
   uint64_t unlisted_ = 0;
 };
 

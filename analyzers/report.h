@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "analyzers/file_note.h"
 #include "analyzers/findings/finding.h"
 #include "analyzers/model/recording.h"
 #include "analyzers/model/test_runs.h"
@@ -92,6 +93,7 @@ struct Report {
   std::vector<Timing> teardowns;  // the other operations
   std::vector<ResetLoop> reset_loops;
   LatencyReport latency;
+  std::vector<FileNote> files;
 };
 
 }  // namespace rdmatrace

@@ -42,6 +42,7 @@ uint64_t TraceSummary::lost() const {
 TraceSummary summarize(const std::string& name, const Model& model) {
   TraceSummary summary{name, model.recording.machine()};
   summary.log_only = model.recording.is_log();
+  if (summary.log_only) summary.machine.host = model.recording.setting("log", "host");
   summary.notes = log_notes(model);
   if (std::string hung = other_hung_tasks(model); !hung.empty())
     summary.notes.push_back(std::move(hung));

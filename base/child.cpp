@@ -65,7 +65,7 @@ Child::Child(const std::vector<std::string>& command, const Signals& signals,
   const rlimit& file_limit = first_file_limit();
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0 || (pid_ = fork()) < 0) {
-    throw Error("cannot start the command: " + error_text(errno), "free some memory and try again");
+    throw Error("cannot start the command: " + error_text(errno), shortage_hint(errno));
   }
   if (pid_ == 0) {
     if (stdout_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);

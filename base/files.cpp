@@ -19,12 +19,22 @@ Fd::~Fd() {
   if (fd_ >= 0) close(fd_);
 }
 
+std::string shortage_hint(int error) {
+  switch (error) {
+    case EMFILE:
+    case ENFILE: return "raise the limit of open files: ulimit -Hn 4096, or LimitNOFILE in a unit";
+    case EAGAIN: return "raise the limit of processes or of locked memory; ulimit -a shows them";
+    case ENOMEM: return "free some memory and try again";
+    default: return "run `rdmatrace doctor`";
+  }
+}
+
 Mapping::Mapping(int fd, size_t size, size_t offset, bool writable)
     : address_(mmap(nullptr, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, fd,
                     static_cast<off_t>(offset))),
       size_(size) {
   if (address_ == MAP_FAILED) {
-    throw Error("cannot map kernel memory: " + error_text(errno), "free some memory and try again");
+    throw Error("cannot map kernel memory: " + error_text(errno), shortage_hint(errno));
   }
 }
 

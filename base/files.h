@@ -64,6 +64,8 @@ bool path_exists(const Path& path);
 // False, with errno set, on failure.
 bool write_all(int fd, std::span<const char> bytes);
 std::string error_text(int error);
+// The next step when a call has failed for lack of something.
+std::string shortage_hint(int error);
 
 size_t system_page_size();
 

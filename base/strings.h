@@ -2,6 +2,8 @@
 // Small helpers for text.
 #pragma once
 
+#include <strings.h>
+
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -30,6 +32,18 @@ inline std::string_view trim(std::string_view text) {
 
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
+}
+
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
+
+inline bool starts_in_any_case(std::string_view text, std::string_view start) {
+  return text.size() >= start.size() && strncasecmp(text.data(), start.data(), start.size()) == 0;
 }
 
 template <typename T>

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "cli/analyze.h"
 
-#include <strings.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -10,6 +9,7 @@
 #include "analyzers/timeline/timeline_collector.h"
 #include "base/console.h"
 #include "base/output_file.h"
+#include "base/strings.h"
 #include "base/text.h"
 #include "cli/reading/input.h"
 #include "cli/support.h"
@@ -29,7 +29,7 @@ void refuse_to_replace_other_data(const std::string& path) {
     return;
   std::string start(kStart.size(), '\0');
   std::ifstream(path, std::ios::binary).read(start.data(), kStart.size());
-  if (strncasecmp(start.c_str(), kStart.data(), kStart.size()) == 0) return;
+  if (starts_in_any_case(start, kStart)) return;
   throw Error("--html would overwrite " + path + ", which is not HTML",
               "give the page a name of its own: --html report.html");
 }
@@ -66,12 +66,13 @@ int analyze(const AnalyzeOptions& options) {
   std::deque<TimelineCollector> collectors;
   Analysis analysis(options.checks);
   std::vector<Model*> models;
-  read_inputs(options.files, analysis, [&](TraceAnalysis& trace) {
+  std::vector<FileNote> files = read_inputs(options.files, analysis, [&](TraceAnalysis& trace) {
     models.push_back(&trace.model());
     if (page) collectors.emplace_back(trace.model());
   });
   for (Model* model : models) add_source_lines(*model, options.debuginfo);
-  const Report report = analysis.report();
+  Report report = analysis.report();
+  report.files = std::move(files);
   // First, since `| head` may end us while we print.
   if (page) {
     std::vector<Timeline> timelines;
@@ -85,6 +86,7 @@ int analyze(const AnalyzeOptions& options) {
                               : text_report(report, wants_colour(STDOUT_FILENO)));
   }
   insist_on_checks(report, options.checks);
+  if (report.findings.empty()) insist_on_files(report.files);
   return report.findings.empty() ? 0 : 1;
 }
 

@@ -4,6 +4,7 @@
 #include "analyzers/analysis.h"
 #include "base/console.h"
 #include "cli/reading/input.h"
+#include "cli/support.h"
 #include "reports/json/comparison_json.h"
 #include "reports/text/comparison_text.h"
 
@@ -14,11 +15,12 @@ namespace {
 struct ComparedRun {
   ComparedRun(const std::string& file, const CheckOptions& checks, const RunProfile* good)
       : analysis(checks) {
-    read_inputs({file}, analysis, [&](TraceAnalysis& trace) {
+    const std::vector<FileNote> files = read_inputs({file}, analysis, [&](TraceAnalysis& trace) {
       if (profile) throw Error(file + " holds more than one run", "put each in a file of its own");
       profile.emplace(trace.model(), good);
     });
     report = analysis.verdicts();
+    if (report.findings.empty()) insist_on_files(files);
   }
 
   Analysis analysis;

@@ -121,23 +121,25 @@ Source* earliest(std::list<Source>& sources) {
 }
 
 // The report counts from a trace's start, and the first column from the machine's boot.
-void explain_selection(const std::list<Source>& sources, const Selection& selection, bool empty) {
-  if (empty) write_stderr("rdmatrace: no event is selected\n");
+std::optional<Time> time_as_in_report(const Source& source, const Selection& selection) {
   for (const std::optional<Time>& given : {selection.since, selection.until}) {
-    for (const Source& source : sources) {
-      if (!given || !source.first) continue;
-      const bool as_in_report =
-          *given > Time() && *given < *source.first && *given <= source.last - *source.first;
-      if (!empty && !as_in_report) continue;
-      write_stderr(fmt::format(
-          "rdmatrace: times are those of the first column, where {} runs from {:.3f} to {:.3f}\n",
-          printable(source.input.name()), seconds(*source.first), seconds(source.last)));
-      if (as_in_report) {
-        write_stderr(fmt::format("  What the report has at {:.3f} s is {:.3f} there.\n",
-                                 seconds(*given), seconds(*source.first + *given)));
-      }
-      return;
-    }
+    if (given && *given > Time() && *given < *source.first && *given <= source.last - *source.first)
+      return given;
+  }
+  return std::nullopt;
+}
+
+void explain_selection(const Source& source, const Selection& selection, bool empty) {
+  if (empty) write_stderr("rdmatrace: no event is selected\n");
+  if (!source.first || (!selection.since && !selection.until)) return;
+  const std::optional<Time> mistaken = time_as_in_report(source, selection);
+  if (!empty && !mistaken) return;
+  write_stderr(fmt::format(
+      "rdmatrace: times are those of the first column, where {} runs from {:.3f} to {:.3f}\n",
+      printable(source.input.name()), seconds(*source.first), seconds(source.last)));
+  if (mistaken) {
+    write_stderr(fmt::format("  What the report has at {:.3f} s is {:.3f} there.\n",
+                             seconds(*mistaken), seconds(*source.first + *mistaken)));
   }
 }
 
@@ -151,10 +153,11 @@ int dump(const DumpOptions& options) {
   const bool several = sources.size() > 1;
   if (filters || several) study(sources, options);
   const bool namesakes = (options.qp_num || options.rkey) && warn_of_namesakes(sources, options);
-  for (Source& source : sources) {
-    source.printer.emplace(options.json, several ? source.input.name() : "", source.clock.offset);
+  const auto start = [&](Source& source, bool named) {
+    source.printer.emplace(options.json, named ? source.input.name() : "", source.clock.offset);
     source.next = source.reader.emplace(source.input.stream(), source.input.name()).next();
-  }
+  };
+  for (Source& source : sources) start(source, several);
 
   fmt::memory_buffer out;
   const auto flush = [&] {
@@ -180,9 +183,12 @@ int dump(const DumpOptions& options) {
     }
     if (out.size() > 65536) flush();
     source->next = source->reader->next();
+    if (source->next) continue;
+    if (std::optional<Input> next = source->input.following())
+      start(sources.emplace_back(Source{std::move(*next)}), true);
   }
   flush();
-  explain_selection(sources, options.selection, empty);
+  explain_selection(sources.front(), options.selection, empty);
   for (const Source& source : sources) {
     if (!source.ended)
       write_stderr(fmt::format("rdmatrace: {} is cut off here\n", printable(source.input.name())));

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 #include "analyzers/analysis.h"
+#include "analyzers/scrubbing/leftovers.h"
+#include "analyzers/scrubbing/log_names.h"
 #include "base/console.h"
 #include "base/output_file.h"
 #include "reports/perfetto/perfetto_timeline.h"
@@ -21,8 +23,9 @@ class Exporter {
     if (std::count(options.files.begin(), options.files.end(), "-") > 1)
       throw Error("stdin can be read only once", "give the other traces as files");
     for (Input& input : open_inputs(options.files, true)) {
-      // A file is often named after its machine.
-      const std::string name = options.scrub      ? fmt::format("trace-{}.bin", parts_.size() + 1)
+      // A file is often named after its machine, and a stranger has named a member.
+      const std::string name = options.scrub || input.is_member()
+                                   ? fmt::format("trace-{}.bin", parts_.size() + 1)
                                : input.is_stdin() ? "stdin.bin"
                                                   : Path(input.name()).filename().string();
       parts_.push_back({std::move(input), options.selection, name});
@@ -41,6 +44,7 @@ class Exporter {
     }
     for (OutputFile& output : outputs_) output.commit();
     for (const std::string& note : notes_) write_stderr("rdmatrace: " + printable(note) + "\n");
+    if (scrubber_) tell_leftovers();
   }
 
   // Only an empty folder goes.
@@ -123,11 +127,15 @@ class Exporter {
     });
   }
 
+  // The scrubbed events pass the leftovers on their way.
   std::vector<std::string> verdicts() {
     Analysis analysis({});
     for (Part& part : parts_) {
       Model& model = analysis.add_trace(part.name).model();
-      read(part, [&](Event event) { model.push(event); });
+      read(part, [&](Event event) {
+        model.push(event);
+        if (scrubber_) leftovers_.look_at(event);
+      });
     }
     const Report report = analysis.verdicts();
     std::vector<std::string> lines;
@@ -140,7 +148,8 @@ class Exporter {
 
   void prepare_scrubbing() {
     auto scrubber = std::make_unique<Scrubber>();
-    for (Part& part : parts_) read(part, [&](Event event) { scrubber->study(event); });
+    for (Part& part : parts_)
+      read(part, [&](Event event) { study_with_wordings(*scrubber, event); });
     scrubber->settle();
     const std::vector<std::string> before = verdicts();
     scrubber_ = std::move(scrubber);
@@ -149,6 +158,13 @@ class Exporter {
           "warning: scrubbing has changed the findings, as it does when a host or an NQN is named "
           "like a word of the kernel's log. Compare the two reports before you send it.");
     }
+  }
+
+  void tell_leftovers() const {
+    std::string text = "rdmatrace: these stay; read them before you send it:\n";
+    for (const std::string& line : leftovers_.lines(scrubber_->spared_names()))
+      text += "  " + printable(line) + "\n";
+    write_stderr(text);
   }
 
   void write_traces() {
@@ -194,6 +210,7 @@ class Exporter {
   std::list<OutputFile> outputs_;
   bool made_folder_ = false;
   std::unique_ptr<Scrubber> scrubber_;
+  Leftovers leftovers_;
   std::vector<std::string> notes_;
 };
 

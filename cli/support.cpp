@@ -20,6 +20,14 @@ std::shared_ptr<const Baseline> read_baseline(const std::string& path) {
   return std::make_shared<Baseline>(*text, path);
 }
 
+void insist_on_files(std::span<const FileNote> files) {
+  for (const FileNote& file : files) {
+    if (file.fate != FileNote::Fate::unread) continue;
+    throw Error("nothing was found, but " + file.name + " could not be read",
+                "see why above, or give only the files that can");
+  }
+}
+
 void insist_on_checks(const Report& report, const CheckOptions& options) {
   const auto ran = [](const CheckResult& check) {
     return check.status != CheckResult::Status::not_checked || check.clean_up_to_cut;

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "analyzers/file_note.h"
 #include "analyzers/options.h"
 #include "base/error.h"
 #include "traces/events/event.h"
@@ -18,6 +19,8 @@ constexpr int kCannotAnalyze = 2;
 
 std::shared_ptr<const Baseline> read_baseline(const std::string& path);
 
+// For a report without findings: throws if a file that may hold some could not be read.
+void insist_on_files(std::span<const FileNote> files);
 // Throws if a required check, or every check, could not run.
 void insist_on_checks(const Report& report, const CheckOptions& options);
 

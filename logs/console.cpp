@@ -109,7 +109,7 @@ std::optional<TraceLog::Fit> TraceLog::fit_by_text(const TextLog& log) const {
 EventSource TraceLog::merge(EventSource trace, const TextLog& log, Fit fit,
                             const std::string& name) const {
   return [trace = std::move(trace), fit = std::move(fit), name, last = last_,
-          clock = TextLog{log.clock, log.resolution, {}}](const EventSink& sink) {
+          clock = TextLog{log.clock, log.resolution, {}, {}, log.texts}](const EventSink& sink) {
     auto next = fit.lines.begin();
     std::optional<Time> now;
     const auto add_line = [&] {

@@ -2,54 +2,21 @@
 #include "logs/entries.h"
 
 #include <algorithm>
-#include <cctype>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "base/strings.h"
-#include "logs/text.h"
+#include "logs/pieces.h"
 
 namespace rdmatrace {
 namespace {
 
-struct Piece {
-  TextLine line;
-  std::optional<Prefix> prefix;
-
-  std::string_view text() const { return prefix ? prefix->text : line.text; }
-};
-
-std::string_view without_remark(std::string_view text) {
-  for (const std::string_view arrow : {" <-", " <=", " <<", "\t<"}) {
-    text = text.substr(0, text.find(arrow));
-  }
-  return trim(text);
-}
-
-// A warning's own message follows, in any wording.
-bool is_cut(std::string_view text) { return text.starts_with("------------[ cut here ]"); }
-
-// A line may also stand behind a prompt, a label, or the file name that grep prints.
-std::optional<Prefix> find_prefix(std::string_view line, const Wordings& wordings, bool after_cut) {
-  if (std::optional<Prefix> prefix = parse_prefix(line)) return prefix;
-  const size_t bracket = line.find('[');
-  if (bracket == std::string_view::npos) return std::nullopt;
-  std::optional<Prefix> prefix = parse_prefix(line.substr(bracket));
-  if (!prefix || prefix->clock == LogClock::none) return std::nullopt;
-  const Resemblance like = wordings.resemblance(without_remark(prefix->text));
-  if (like.kind == Message::Kind::other && !like.unfinished && !after_cut) return std::nullopt;
-  const std::string_view label = trim(line.substr(0, bracket));
-  if (label.ends_with(':') && !contains(label, " ") && label[0] > '9')
-    prefix->host = label.substr(0, label.find(':'));
-  return prefix;
-}
-
 // "target:", "=== host ===", "Here is the client log:", "# dmesg | grep rdma"
 bool is_heading(std::string_view line) {
   static const auto sides = split("host target client server initiator machine node", " ");
-  std::string lower(trim(line));
+  const std::string lower = lower_case(trim(line));
   if (lower.empty() || lower.size() > 80) return false;
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   for (const std::string_view command : {"# dmesg", "$ dmesg", "#dmesg", "# journalctl"}) {
     if (contains(lower, command)) return true;
   }
@@ -74,32 +41,29 @@ bool is_aside(std::string_view line) {
 // A line that is unknown, or that people write too, is the kernel's where this one calls for it.
 bool announces(const Entry& entry, const Resemblance& next) {
   if (entry.kind == Message::Kind::dump_head) return next.kind == Message::Kind::dump_row;
-  return is_cut(entry.text) ||
+  return is_cut(entry.prefix.text) ||
          (next.kind == Message::Kind::oops && entry.kind == Message::Kind::oops);
 }
 
 // Where people list stacks without stamps, an empty line is all that the splats' reader gets of
 // what stood between them. But some mailers put one behind every line.
-void keep_stacks_apart(std::vector<Entry>& entries) {
-  const auto is_frame = [](const Entry& entry) { return entry.kind == Message::Kind::frame; };
-  std::vector<Entry> apart;
-  apart.reserve(entries.size());
-  for (Entry& entry : entries) {
-    const bool between_frames = !apart.empty() && is_frame(entry) && is_frame(apart.back());
-    if (between_frames && entry.prefix.clock == LogClock::none &&
-        (entry.gap == Entry::Gap::prose ||
-         (entry.gap == Entry::Gap::blank && apart.back().gap == Entry::Gap::none)))
-      apart.push_back({entry.prefix, "", Message::Kind::other, entry.depth, entry.after_heading});
-    apart.push_back(std::move(entry));
+void add_apart(const Entry& entry, std::deque<Entry>& entries) {
+  const auto is_frame = [](const Entry& one) { return one.kind == Message::Kind::frame; };
+  const bool between_frames = !entries.empty() && is_frame(entry) && is_frame(entries.back());
+  if (between_frames && entry.prefix.clock == LogClock::none &&
+      (entry.gap == Entry::Gap::prose ||
+       (entry.gap == Entry::Gap::blank && entries.back().gap == Entry::Gap::none))) {
+    entries.push_back({entry.prefix, Message::Kind::other, entry.after_heading, {}, entry.depth});
+    entries.back().prefix.text = "";
   }
-  entries = std::move(apart);
+  entries.push_back(entry);
 }
 
 // The lines between two empty ones.
 class Block {
  public:
-  Block(std::span<const Piece> pieces, const Wordings& wordings)
-      : pieces_(pieces), wordings_(wordings) {
+  Block(std::span<const Piece> pieces, const Wordings& wordings, LogText& text)
+      : pieces_(pieces), wordings_(wordings), text_(text) {
     const bool stamped = std::any_of(pieces.begin(), pieces.end(),
                                      [](const Piece& piece) { return piece.prefix.has_value(); });
     for (const Piece& piece : pieces) {
@@ -110,7 +74,7 @@ class Block {
   }
 
   // A mailer breaks lines at blanks, and a terminal anywhere. The table tells which it was.
-  void add_entries(std::vector<Entry>& entries, bool& after_heading) const {
+  void add_entries(std::deque<Entry>& entries, bool& after_heading) const {
     Reading reading = read(false, after_heading);
     if (may_be_cut()) {
       Reading cut = read(true, after_heading);
@@ -118,7 +82,7 @@ class Block {
       if (cut.weight + (width_ == kTerminal ? 1 : 0) > reading.weight) reading = std::move(cut);
     }
     after_heading = reading.after_heading;
-    std::move(reading.entries.begin(), reading.entries.end(), std::back_inserter(entries));
+    for (const Entry& entry : reading.entries) add_apart(entry, entries);
   }
 
  private:
@@ -245,41 +209,49 @@ class Block {
       }
       if (prefix.foreign) continue;
       reading.weight += joined.like.weight;
-      if (prefix.escaped) {
+      if (prefix.escaped && contains(joined.text, "\\")) {
         joined.text = std::string(trim(unescape(joined.text)));
         joined.like = wordings_.resemblance(joined.text);
       }
-      reading.entries.push_back({prefix, std::move(joined.text), joined.like.kind, piece.line.depth,
-                                 std::exchange(reading.after_heading, false),
-                                 std::exchange(gap, Entry::Gap::none)});
+      const size_t place = piece.text().find(joined.text);
+      prefix.text = place != std::string_view::npos
+                        ? piece.text().substr(place, joined.text.size())
+                        : std::string_view(text_.mended.emplace_back(std::move(joined.text)));
+      reading.entries.push_back(
+          {prefix, joined.like.kind, std::exchange(reading.after_heading, false),
+           std::exchange(gap, Entry::Gap::none), static_cast<uint32_t>(piece.line.depth)});
     }
     return reading;
   }
 
   std::span<const Piece> pieces_;
   const Wordings& wordings_;
+  LogText& text_;
   size_t width_ = 0;
   bool wrapped_ = false;
 };
 
 }  // namespace
 
-std::vector<Entry> find_entries(std::string_view text, const Wordings& wordings) {
-  std::vector<Entry> entries;
+std::deque<Entry> find_entries(LogText& text, const Wordings& wordings) {
+  std::deque<Entry> entries;
   std::vector<Piece> pieces;
   bool after_heading = false;
   const auto end_block = [&] {
-    Block(pieces, wordings).add_entries(entries, after_heading);
+    Block(pieces, wordings, text).add_entries(entries, after_heading);
     pieces.clear();
   };
-  for (const std::string_view whole : lines_of(text)) {
-    const TextLine line = unquote(whole);
-    if (trim(line.text).empty() || line.text.size() > kMaxLogLine) {
+  PieceReader reader(wordings);
+  for (std::string_view rest = text.plain; !rest.empty();) {
+    TextLine line = unquote(take_line(rest));
+    if (line.text.size() > kMaxLogLine) line.text = "";
+    const std::string_view ahead = rest.substr(0, kMaxLogLine);
+    const Piece piece = reader.read(line, unquote(ahead.substr(0, ahead.find('\n'))).text);
+    if (trim(line.text).empty()) {
       end_block();
       continue;
     }
-    const bool after_cut = !pieces.empty() && is_cut(pieces.back().text());
-    pieces.push_back({line, find_prefix(line.text, wordings, after_cut)});
+    pieces.push_back(piece);
     // Enough to tell the width; a whole file of pieces would take too much memory.
     constexpr size_t kLongBlock = 4096;
     if (pieces.size() > kLongBlock && pieces.back().prefix) {
@@ -290,7 +262,6 @@ std::vector<Entry> find_entries(std::string_view text, const Wordings& wordings)
     }
   }
   end_block();
-  keep_stacks_apart(entries);
   return entries;
 }
 

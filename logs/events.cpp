@@ -35,6 +35,7 @@ void log_events(const TextLog& log, const EventSink& sink) {
   Time time = log.lines.front().time - origin;
   sink(Builder<event::Environment>(time).set(&event::Environment::release, log.release()).view());
   describe_clock(log, "log", time, sink);
+  if (!log.host.empty()) sink(log_setting(time, "log", "host", log.host).view());
   // No two lines share a time, so that times tell their order.
   for (const TextLog::Line& line : log.lines) {
     time = std::max(time, line.time - origin);

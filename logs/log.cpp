@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
+#include <tuple>
 
 #include "base/error.h"
 #include "logs/entries.h"
@@ -21,7 +21,7 @@ bool is_stamped(const Entry& entry) {
 }
 
 // As from `journalctl -r` or tac.
-void put_oldest_first(std::vector<Entry>& entries) {
+void put_oldest_first(std::deque<Entry>& entries) {
   size_t forward = 0;
   size_t back = 0;
   for (size_t i = 1; i < entries.size(); ++i) {
@@ -33,16 +33,16 @@ void put_oldest_first(std::vector<Entry>& entries) {
 }
 
 // A thread holds the same log in the report, and again in each reply.
-void drop_requoted(std::vector<Entry>& entries) {
+void drop_requoted(std::deque<Entry>& entries) {
   if (std::all_of(entries.begin(), entries.end(),
                   [&](const Entry& entry) { return entry.depth == entries.front().depth; }))
     return;
-  std::map<std::pair<Duration, std::string>, size_t> depths;
+  std::map<std::pair<Duration, std::string_view>, size_t> depths;
   for (Entry& entry : entries) {
     constexpr size_t kNeverWrapped = 20;
     if (!is_stamped(entry)) continue;
-    const auto first =
-        depths.try_emplace({entry.prefix.time, entry.text.substr(0, kNeverWrapped)}, entry.depth);
+    const auto first = depths.try_emplace(
+        {entry.prefix.time, entry.prefix.text.substr(0, kNeverWrapped)}, entry.depth);
     entry.prefix.foreign = first.first->second != entry.depth;
   }
   std::erase_if(entries, [](const Entry& entry) { return entry.prefix.foreign; });
@@ -51,7 +51,7 @@ void drop_requoted(std::vector<Entry>& entries) {
 // Gives each machine and each boot a log of its own.
 class Separator {
  public:
-  void add(Entry entry) {
+  void add(const Entry& entry) {
     const Prefix& prefix = entry.prefix;
     if (entry.after_heading) open_.clear();
     const Key key{prefix.clock, prefix.host};
@@ -67,7 +67,7 @@ class Separator {
                                                : time + (prefix.has_year ? 0s : open.years);
       // CPUs may log slightly out of order.
       const Duration slack = prefix.form == Prefix::Form::minute ? 1min : 1s;
-      if (time + slack < open.last || entry.text.starts_with("Linux version ")) {
+      if (time + slack < open.last || entry.prefix.text.starts_with("Linux version ")) {
         open_.erase(found);
         found = open_.end();
         time = prefix.time;
@@ -75,14 +75,14 @@ class Separator {
     }
     if (found == open_.end()) {
       found = open_.emplace(key, Open{logs_.size()}).first;
-      logs_.push_back({prefix.clock, {}, {}});
+      logs_.push_back({prefix.clock, {}, {}, std::string(prefix.host)});
     }
     found->second.last = time;
     TextLog& log = logs_[found->second.log];
     log.resolution = std::max(log.resolution, prefix.resolution);
     log.lines.push_back({time,
                          prefix.form == Prefix::Form::minute ? std::optional(0ns) : std::nullopt,
-                         prefix.level, entry.kind, std::move(entry.text)});
+                         prefix.level, entry.kind, prefix.text});
   }
 
   std::vector<TextLog> take() { return std::move(logs_); }
@@ -101,7 +101,7 @@ class Separator {
 };
 
 // `dmesg -H` does not tell the second at which a minute's lines begin: they go in its middle.
-void place_minutes(std::vector<TextLog::Line>& lines) {
+void place_minutes(std::deque<TextLog::Line>& lines) {
   const auto starts = [](const TextLog::Line& line) { return line.blur.has_value(); };
   const auto shift = [](auto from, auto to, Duration by) {
     std::for_each(from, to, [&](TextLog::Line& line) { line.time += by; });
@@ -123,18 +123,24 @@ void place_minutes(std::vector<TextLog::Line>& lines) {
 // People repeat the line that they mean, with its time or without.
 void drop_excerpts(std::vector<TextLog>& logs) {
   if (logs.size() < 2) return;
-  std::map<std::pair<Duration, Message::Kind>, size_t> longest;
-  std::set<std::string> stamped_texts;
+  std::vector<std::tuple<Duration, Message::Kind, uint32_t>> stamps;  // with the size of the log
+  std::vector<std::string_view> stamped_texts;
   for (const TextLog& log : logs) {
     for (const TextLog::Line& line : log.lines) {
       if (log.clock == LogClock::none || line.kind == Message::Kind::other) continue;
-      size_t& size = longest[{line.time, line.kind}];
-      size = std::max(size, log.lines.size());
-      stamped_texts.insert(line.text);
+      stamps.emplace_back(line.time, line.kind, log.lines.size());
+      stamped_texts.push_back(line.text);
     }
   }
-  const auto is_stamped_somewhere = [&](const std::string& text) {
-    const auto next = stamped_texts.lower_bound(text);
+  std::sort(stamps.begin(), stamps.end());
+  std::sort(stamped_texts.begin(), stamped_texts.end());
+  const auto is_in_longer = [&](const TextLog::Line& line, const TextLog& log) {
+    const auto next = std::upper_bound(stamps.begin(), stamps.end(),
+                                       std::tuple(line.time, line.kind, log.lines.size()));
+    return next != stamps.end() && get<0>(*next) == line.time && get<1>(*next) == line.kind;
+  };
+  const auto is_stamped_somewhere = [&](std::string_view text) {
+    const auto next = std::lower_bound(stamped_texts.begin(), stamped_texts.end(), text);
     return (next != stamped_texts.end() && next->starts_with(text)) ||
            (next != stamped_texts.begin() && text.starts_with(*std::prev(next)));
   };
@@ -142,9 +148,8 @@ void drop_excerpts(std::vector<TextLog>& logs) {
     return log.is_known() &&
            std::all_of(log.lines.begin(), log.lines.end(), [&](const TextLog::Line& line) {
              return (!is_telling(line.kind) && line.kind != Message::Kind::frame) ||
-                    (log.clock == LogClock::none
-                         ? is_stamped_somewhere(line.text)
-                         : longest[{line.time, line.kind}] > log.lines.size());
+                    (log.clock == LogClock::none ? is_stamped_somewhere(line.text)
+                                                 : is_in_longer(line, log));
            });
   });
 }
@@ -174,17 +179,19 @@ std::string TextLog::release() const {
   return "";
 }
 
-std::vector<TextLog> read_logs(std::string_view bytes, const std::string& name,
+std::vector<TextLog> read_logs(std::string text, const std::string& name,
                                const Wordings& wordings) {
-  const std::string text =
-      is_gzip(bytes) ? plain_text(gunzip(bytes, name), name) : plain_text(bytes, name);
-  std::vector<Entry> entries = find_entries(text, wordings);
+  const auto kept = std::make_shared<LogText>(LogText{plain_text(std::move(text), name)});
+  std::deque<Entry> entries = find_entries(*kept, wordings);
   put_oldest_first(entries);
   drop_requoted(entries);
   Separator separator;
-  for (Entry& entry : entries) separator.add(std::move(entry));
+  for (; !entries.empty(); entries.pop_front()) separator.add(entries.front());
   std::vector<TextLog> logs = separator.take();
-  for (TextLog& log : logs) place_minutes(log.lines);
+  for (TextLog& log : logs) {
+    log.texts = {kept};
+    place_minutes(log.lines);
+  }
   drop_excerpts(logs);
   const bool many = logs.size() > kMaxLogsInFile;
   std::erase_if(logs, [&](const TextLog& log) {

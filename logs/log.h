@@ -2,6 +2,8 @@
 // Kernel logs as people send them.
 #pragma once
 
+#include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,12 +22,14 @@ struct TextLog {
     std::optional<Duration> blur;
     unsigned level = 0;
     Message::Kind kind = Message::Kind::other;
-    std::string text;
+    std::string_view text;
   };
 
   LogClock clock = LogClock::none;
   Duration resolution{};
-  std::vector<Line> lines;
+  std::deque<Line> lines;
+  std::string host = {};                                // if its lines name one
+  std::vector<std::shared_ptr<const void>> texts = {};  // that its lines point into
 
   // One of its lines is of use to a check.
   bool is_known() const;
@@ -33,9 +37,8 @@ struct TextLog {
   std::string release() const;
 };
 
-// The logs in any bytes, in their order; none if there is no kernel line. Throws an Error, which
-// has `name` in it, only for a damaged gzip file and past the limits here and in text.h.
-std::vector<TextLog> read_logs(std::string_view bytes, const std::string& name,
-                               const Wordings& wordings);
+// The logs in a text, in their order; none if there is no kernel line. Throws an Error, which has
+// `name` in it, only past a limit.
+std::vector<TextLog> read_logs(std::string text, const std::string& name, const Wordings& wordings);
 
 }  // namespace rdmatrace

@@ -7,20 +7,31 @@
 
 namespace rdmatrace {
 
+const Message::Sense& Message::sense() const {
+  static const Sense none;
+  return shared ? *shared : none;
+}
+
+Message::Sense& Message::own_sense() {
+  if (shared.use_count() != 1) shared = std::make_shared<Sense>(sense());
+  return *shared;
+}
+
 std::string Message::quoted() const {
   const uint64_t seconds = log_time_ns / 1'000'000'000;
   const uint64_t microseconds = log_time_ns / 1000 % 1'000'000;
-  if (stamp.clock == LogClock::none) return text;
-  if (stamp.clock == LogClock::boot)
+  if (stamp().clock == LogClock::none) return text;
+  if (stamp().clock == LogClock::boot)
     return fmt::format("[{:5}.{:06}] {}", seconds, microseconds, text);
   std::string day_time = fmt::format("{:02}:{:02}", seconds / 3600 % 24, seconds / 60 % 60);
-  if (stamp.stretch == 0) day_time += fmt::format(":{:02}", seconds % 60);
-  if (stamp.stretch == 0 && stamp.resolution < std::chrono::seconds(1))
+  if (stamp().stretch == 0) day_time += fmt::format(":{:02}", seconds % 60);
+  if (stamp().stretch == 0 && stamp().resolution < std::chrono::seconds(1))
     day_time += fmt::format(".{:06}", microseconds);
   return fmt::format("[{}] {}", day_time, text);
 }
 
 std::string Message::value(const std::string& name) const {
+  const auto& values = sense().values;
   const auto found = values.find(name);
   return found == values.end() ? "" : found->second;
 }

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -13,11 +14,11 @@
 namespace rdmatrace {
 
 // What the times of a log's lines count from. Inside a trace it is always the boot.
-enum class LogClock { boot, wall, none };
+enum class LogClock : uint8_t { boot, wall, none };
 constexpr std::array<std::string_view, 3> kLogClocks{"boot", "wall", "none"};
 
 struct Message {
-  enum class Kind {
+  enum class Kind : uint8_t {
     other,
     // Parts of a longer report.
     release,
@@ -96,23 +97,37 @@ struct Message {
     // The lines of a stretch are exact against each other, and this far off against all others.
     uint32_t stretch = 0;
     Duration blur{};
+    bool operator==(const Stamp&) const = default;
   };
 
-  Kind kind = Kind::other;
+  // What many lines have in common. They share it, since a log may have millions.
+  struct Sense {
+    std::map<std::string, std::string> values;
+    std::string_view source;  // the protocol or driver that words it so
+    std::string session;      // as the line names it
+    Stamp stamp;
+    bool operator==(const Sense&) const = default;
+  };
+
   Time time{};
   uint64_t log_time_ns = 0;
-  unsigned level = 0;
   std::string text;
-  std::map<std::string, std::string> values;
-  std::string_view source;  // the protocol or driver that words it so
-  std::string session;      // as the line names it
-  size_t row = 0;           // the same for the same wording
-  bool of_rdma = false;     // no other transport has this wording
-  Stamp stamp;
+  std::shared_ptr<Sense> shared = {};
+  Kind kind = Kind::other;
+  uint8_t level = 0;
+  uint16_t row = 0;      // the same for the same wording
+  bool of_rdma = false;  // no other transport has this wording
+
+  const Sense& sense() const;
+  // To change it for this line alone.
+  Sense& own_sense();
+  std::string_view source() const { return sense().source; }
+  const std::string& session() const { return sense().session; }
+  const Stamp& stamp() const { return sense().stamp; }
 
   // As dmesg prints it.
   std::string quoted() const;
-  bool has(const std::string& name) const { return values.contains(name); }
+  bool has(const std::string& name) const { return sense().values.contains(name); }
   std::string value(const std::string& name) const;
   // 0 if there is none that fits in 32 bits.
   int64_t number(const std::string& name) const;

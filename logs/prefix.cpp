@@ -2,6 +2,7 @@
 #include "logs/prefix.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "base/strings.h"
 #include "traces/events/test_marker.h"
@@ -66,6 +67,7 @@ bool add_fraction(Cursor& c) {
 }
 
 void set_time(Cursor& c, LogClock clock, Duration time) {
+  c.prefix.nested = c.prefix.clock == LogClock::wall;
   c.prefix.clock = clock;
   c.prefix.time = time;
   c.prefix.has_year = true;
@@ -107,6 +109,7 @@ bool kmsg_fields(Cursor& c) {
   if (c.number(priority, 4) == 0 || !c.take(",") || c.number(sequence, 18) == 0 || !c.take(",") ||
       c.number(microseconds, 15) == 0 || !c.take(","))
     return false;
+  if (c.rest.find_first_of("0123456789") == 0) return false;
   c.until("; ");
   set_time(c, LogClock::boot, microseconds * 1us);
   c.prefix.level = priority % 8;
@@ -238,6 +241,9 @@ bool iso_date(Cursor& c) {
   return !bracket || c.take("]");
 }
 
+// A terminal's [16:03:10.123]
+bool bracketed_time(Cursor& c) { return c.take("[") && time_of_day(c) && c.take("]"); }
+
 // Fri 2026-12-25 16:03:10 UTC
 bool full_date(Cursor& c) {
   if (c.word().size() != 3 || !iso_date(c)) return false;
@@ -280,6 +286,14 @@ bool blktests_tag(Cursor& c) {
   return true;
 }
 
+bool dmesg_stamp(Cursor& c) {
+  if (!c.rest.starts_with('[')) return false;
+  const bool found = attempt(c, bracketed_seconds) || attempt(c, bracketed_ctime) ||
+                     attempt(c, bracketed_minute) || attempt(c, bracketed_step);
+  c.dated &= !found;
+  return attempt(c, caller_id) || found;
+}
+
 }  // namespace
 
 // Prefixes nest, as with the kernel's own stamp in a syslog. The innermost time is the best.
@@ -289,28 +303,40 @@ std::optional<Prefix> parse_prefix(std::string_view line) {
   const size_t bare = cursor.rest.size();
   if (!attempt(cursor, kmsg_fields)) {
     if (!attempt(cursor, raw_priority)) attempt(cursor, decoded_priority);
-    const auto stamp = [&] {
-      if (!cursor.rest.starts_with('[')) return false;
-      const bool found = attempt(cursor, bracketed_seconds) || attempt(cursor, bracketed_ctime) ||
-                         attempt(cursor, bracketed_minute) || attempt(cursor, bracketed_step);
-      cursor.dated &= !found;
-      return attempt(cursor, caller_id) || found;
-    };
-    for (const Parser date : {iso_date, syslog_date, full_date, unix_date}) {
+    for (const Parser date : {iso_date, syslog_date, full_date, unix_date, bracketed_time}) {
       if (attempt(cursor, date)) break;
     }
-    stamp();
+    dmesg_stamp(cursor);
     const bool prefixed = cursor.rest.size() != bare;
     if (prefixed || cursor.rest.starts_with("kernel:")) {
       if (!attempt(cursor, kernel_tag)) attempt(cursor, blktests_tag);
       attempt(cursor, raw_priority);
-      stamp();
+      dmesg_stamp(cursor);
     }
   }
   if (cursor.rest.size() == bare) return std::nullopt;
   cursor.prefix.foreign = cursor.dated;
   cursor.prefix.text = cursor.rest;
   return cursor.prefix;
+}
+
+// netconsole puts the release and a comma before the fields.
+std::optional<Prefix> find_stamp(std::string_view line, std::string_view& before) {
+  constexpr size_t kMaxBefore = 512;
+  for (size_t at = 1; at < std::min(line.size(), kMaxBefore); ++at) {
+    const bool number = std::isdigit(static_cast<unsigned char>(line[at])) != 0 &&
+                        contains(" \t,:]>", line.substr(at - 1, 1));
+    if (!number && line[at] != '[') continue;
+    Cursor cursor{line.substr(at)};
+    if (!(number ? attempt(cursor, kmsg_fields) : dmesg_stamp(cursor)) ||
+        cursor.prefix.clock == LogClock::none)
+      continue;
+    attempt(cursor, kernel_tag);
+    before = line.substr(0, at);
+    cursor.prefix.text = cursor.rest;
+    return cursor.prefix;
+  }
+  return std::nullopt;
 }
 
 }  // namespace rdmatrace

@@ -11,21 +11,24 @@ namespace rdmatrace {
 
 struct Prefix {
   // `dmesg -H` gives the minute when that changes, and else the step from the line before.
-  enum class Form { absolute, minute, step };
+  enum class Form : uint8_t { absolute, minute, step };
 
-  LogClock clock = LogClock::none;
-  Form form = Form::absolute;
   Duration time{};        // a wall clock's is as written, whatever its zone
   Duration resolution{};  // 0 for microseconds or better
-  bool has_year = true;
-  unsigned level = 4;
   std::string_view host;
+  std::string_view text;
+  LogClock clock = LogClock::none;
+  Form form = Form::absolute;
+  uint8_t level = 4;
+  bool has_year = true;
   bool foreign = false;  // another program's line in a syslog
   bool escaped = false;  // unusual bytes are written \xNN
-  std::string_view text;
+  bool nested = false;   // the kernel's stamp stands behind a date
 };
 
 // Nothing if the line has none.
 std::optional<Prefix> parse_prefix(std::string_view line);
+// The first of dmesg's or /dev/kmsg's stamps, whatever stands before it.
+std::optional<Prefix> find_stamp(std::string_view line, std::string_view& before);
 
 }  // namespace rdmatrace

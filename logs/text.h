@@ -8,18 +8,19 @@
 
 namespace rdmatrace {
 
-constexpr size_t kMaxLogBytes = size_t{256} << 20;
 constexpr size_t kMaxLogLines = 2'000'000;
 // The kernel's own limit is 1 KiB, and escapes can make each byte four.
 constexpr size_t kMaxLogLine = 8192;
 
-// `name` is for the errors, which come past these limits.
-void insist_on_size(size_t bytes, const std::string& name);
-bool is_gzip(std::string_view bytes);
-std::string gunzip(std::string_view bytes, const std::string& name);
+// `name` is for the errors.
+void insist_on_lines(std::string_view text, const std::string& name);
 
-// Undoes UTF-16, a BOM, line ends, a mail's transfer encoding and colours.
-std::string plain_text(std::string_view bytes, const std::string& name);
+bool is_utf16(std::string_view bytes);  // by its byte order mark
+// Other bytes stay as they are.
+std::string from_utf16(std::string bytes, const std::string& name);
+
+// Undoes line ends, HTML, colours, quoted-printable that was pasted, and the journal's records.
+std::string plain_text(std::string text, const std::string& name);
 
 struct TextLine {
   std::string_view text;  // without its quote marks
@@ -27,6 +28,8 @@ struct TextLine {
 };
 
 TextLine unquote(std::string_view line);
+// Takes the first line off the text.
+std::string_view take_line(std::string_view& text);
 // With the empty ones.
 std::vector<std::string_view> lines_of(std::string_view text);
 

@@ -14,9 +14,10 @@ void find_subject(Message& message, std::span<const WordingTable* const> tables)
   for (const WordingTable* table : tables) {
     for (const std::string_view start : table->subjects) {
       if (start.empty() || match_pattern(start, message.text) != Match::yes) continue;
-      match_pattern(start, message.text, &message.values);
+      match_pattern(start, message.text, &message.own_sense().values);
       if (message.has("instance"))
-        message.session = std::string(table->session_prefix) + message.value("instance");
+        message.own_sense().session =
+            std::string(table->session_prefix) + message.value("instance");
       return;
     }
   }
@@ -54,16 +55,16 @@ void Wordings::recognize(Message& message) const {
   const Row* row = find(text, nullptr);
   if (row == nullptr) return find_subject(message, tables_);
   message.kind = row->wording->kind;
-  message.source = row->source;
+  message.own_sense().source = row->source;
   message.row = row - rows_.data();
   message.of_rdma = row->wording->mark == Wording::rdma;
-  auto& values = message.values;
+  auto& values = message.own_sense().values;
   match_pattern(row->wording->pattern, text, &values);
   for (const std::string_view pair : split(row->wording->implied, ",")) {
     values[std::string(pair.substr(0, pair.find('=')))] = pair.substr(pair.find('=') + 1);
   }
   if (message.has("instance")) {
-    message.session = std::string(row->table->session_prefix) + values["instance"];
+    message.own_sense().session = std::string(row->table->session_prefix) + values["instance"];
     values["module"] = row->table->session_module;
   } else if (message.has("owner")) {
     values["module"] = values["owner"];
@@ -83,6 +84,20 @@ Resemblance Wordings::resemblance(std::string_view text) const {
     like.vague = row->wording->mark == Wording::vague;
   }
   return like;
+}
+
+std::vector<std::pair<std::string, std::string>> Wordings::names_in(std::string_view text) const {
+  std::vector<std::pair<std::string, std::string>> names;
+  for (const WordingTable* table : tables_) {
+    for (const std::string_view pattern : table->names) {
+      std::map<std::string, std::string> values;
+      if (match_pattern(pattern, trim(text), &values) != Match::yes) continue;
+      for (const auto& [sort, name] : values)
+        names.emplace_back(sort.substr(0, sort.find_first_of("0123456789")), name);
+      break;
+    }
+  }
+  return names;
 }
 
 std::vector<std::string_view> Wordings::patterns() const {

@@ -33,6 +33,9 @@ struct WordingTable {
   std::string_view session_module = {};
   // How its other lines start: they say nothing that we know, but whom they are about.
   std::array<std::string_view, 2> subjects = {};
+  // Patterns of its lines that give something away, which they capture as {nqn}, {host}, {path} or
+  // {serial}. A second of a sort has a digit behind.
+  std::span<const std::string_view> names = {};
 };
 
 // What the tables make of some text, which may be prose or a part of a line.
@@ -54,6 +57,8 @@ class Wordings {
   void recognize(Message& message) const;
   Resemblance resemblance(std::string_view text) const;
   bool is_worth_quoting(std::string_view text) const;
+  // By WordingTable::names: the sort of each, and the name.
+  std::vector<std::pair<std::string, std::string>> names_in(std::string_view text) const;
   // By Message::row.
   std::vector<std::string_view> patterns() const;
 

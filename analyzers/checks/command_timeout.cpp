@@ -72,9 +72,9 @@ const Progress& progress_of(const TimedOut& timeout) {
 TimedOut logged_timeout(const Scene& scene) {
   const LogLine& line = *scene.line;
   const Protocol& protocol = *scene.protocol();
-  const SessionPtr session = line.known_session
-                                 ? line.known_session
-                                 : std::make_shared<Session>(Session{&protocol, 0, line.session});
+  const SessionPtr session = line.known_session()
+                                 ? line.known_session()
+                                 : std::make_shared<Session>(Session{&protocol, 0, line.session()});
   const std::string command = protocol.logged_command == nullptr
                                   ? "a command"
                                   : protocol.logged_command(*scene.episode, line);
@@ -135,7 +135,7 @@ class CommandTimeout : public Check {
     const bool has_channel = !scene.is_logged() || scene.line->has("qid");
     Finding& finding = conclusion.add(
         fmt::format("{} timed out on {}", timeout.command,
-                    has_channel ? channel_text(timeout.channel) : scene.line->session),
+                    has_channel ? channel_text(timeout.channel) : scene.line->session()),
         scene);
     finding.depth = Depth::timeout;
     finding.count = scene.count();
@@ -240,7 +240,7 @@ class CommandTimeout : public Check {
                           {"keep_alive_seconds", line.number("seconds")}});
     finding.say("The host died, was cut off, or was busy with a slow teardown of its queues.");
     finding.links.push_back(peer_id_link(line.number("peer_id")));
-    finding.advice = line.known_session || conclusion.sees_peer(nullptr)
+    finding.advice = line.known_session() || conclusion.sees_peer(nullptr)
                          ? "look at the network between the host and the target."
                          : "analyze the host's log together with this one.";
   }

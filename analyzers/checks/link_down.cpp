@@ -71,7 +71,7 @@ class LinkDown : public Check {
     const std::string what = subject_of(outage);
     const bool removed = outage.of == Of::address || outage.of == Of::device;
     const bool timed = course.came_back && !outage.inferred &&
-                       (!outage.line || outage.line->stamp.clock != LogClock::none);
+                       (!outage.line || outage.line->stamp().clock != LogClock::none);
     const std::string title = timed
                                   ? fmt::format("{} was {} for {}", what, removed ? "gone" : "down",
                                                 time_text(*course.end - outage.begin))

@@ -58,7 +58,7 @@ class MrPoolEmpty : public Check {
       finding.signature = "logged";
       finding.say(fmt::format(
           "Mapping an I/O returned EAGAIN (-11), which is {}'s answer to an empty pool.",
-          scene.line->source));
+          scene.line->source()));
     }
     finding.blame(
         "more MRs are needed at once than the pool was sized for, or some were never put back.",

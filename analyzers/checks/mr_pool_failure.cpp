@@ -230,7 +230,7 @@ class MrPoolFailure : public Check {
     if (!failure.allocation) {
       const LogLine& line = *scene.line;
       const SessionPtr named =
-          std::make_shared<Session>(Session{failure.protocol, 0, line.session});
+          std::make_shared<Session>(Session{failure.protocol, 0, line.session()});
       const std::string whose = failure.channel
                                     ? channel_text({failure.protocol, false,
                                                     static_cast<uint32_t>(*failure.channel), named})

@@ -123,7 +123,7 @@ class SlowTeardown : public Check {
     Finding& finding = explain_teardown(conclusion, scene_at(episode, *episode.lines.front()),
                                         *teardown, slow_down);
     // The probes have timed each of its steps, and found none of them slow.
-    finding.recovered = teardown->end->beside_probes && teardown->end->known_session &&
+    finding.recovered = teardown->end->beside_probes && teardown->end->known_session() &&
                         teardown->ended && conclusion.doubt().empty();
   }
 

@@ -62,7 +62,7 @@ class StaleRkey : public Check {
     for (const Scene& scene : conclusion.only_logged(Message::Kind::invalidation_failed))
       explain_invalidation(conclusion, {scene, key_in(*scene.line)});
     for (const Scene& scene : conclusion.only_logged(Message::Kind::bogus_invalidation))
-      explain_mismatch(conclusion, {scene, scene.line->session, key_in(*scene.line)});
+      explain_mismatch(conclusion, {scene, scene.line->session(), key_in(*scene.line)});
   }
 
  private:
@@ -152,9 +152,9 @@ class StaleRkey : public Check {
 
   // The host logs only the key that it expected. That key's history tells on which QP.
   void note_mismatch(Model& model, const LogLine& line) {
-    Mismatch mismatch{{line.time}, line.session, key_in(line)};
+    Mismatch mismatch{{line.time}, line.session(), key_in(line)};
     for (const auto& [address, qp] : model.objects.qps()) {
-      if (qp->channel && line.known_session && qp->channel->session == line.known_session)
+      if (qp->channel && line.known_session() && qp->channel->session == line.known_session())
         mismatch.candidates.push_back(qp);
     }
     if (!mismatch.candidates.empty()) {
@@ -284,7 +284,7 @@ class StaleRkey : public Check {
     const std::string key = hex(invalidation.key);
     Finding& finding = conclusion.add(
         scene.qp ? fmt::format("invalidating key {} failed on {}", key, qp_text(*scene.qp))
-                 : fmt::format("{} could not invalidate key {}", scene.line->source, key),
+                 : fmt::format("{} could not invalidate key {}", scene.line->source(), key),
         scene);
     finding.facts.update({{"reason", "invalidation-failed"}, {"rkey", key}});
     finding.advice = "invalidate with the key of the MR's latest registration, and only once.";

@@ -76,7 +76,7 @@ class UnexplainedError : public Check {
     for (const LogLine& line : model_.log.all()) {
       if (line.kind != Message::Kind::call_failed || conclusion.is_told(line)) continue;
       Episode alone;
-      alone.subject = line.session;
+      alone.subject = line.session();
       alone.add(line);
       explain(conclusion, {scene_at(alone, line), line.value("function"),
                            static_cast<int>(line.number("result"))});
@@ -233,13 +233,13 @@ class UnexplainedError : public Check {
             ? fmt::format("the target gave up {} {}", scene.protocol()->session_noun,
                           line.value("peer_id"))
         : line.kind == Message::Kind::reconnect_failed
-            ? line.session + " could not reconnect"
+            ? line.session() + " could not reconnect"
             : fmt::format("{} failed{} on {}", line.value("command"),
-                          with_result(scene, line.number("result")), line.session);
+                          with_result(scene, line.number("result")), line.session());
     Finding& finding = add(conclusion, what, scene);
     finding.severity = Severity::warning;
     finding.signature = fmt::format(
-        "logged {} {} {}", line.source,
+        "logged {} {} {}", line.source(),
         line.kind == Message::Kind::reconnect_failed ? "reconnect" : line.value("command"),
         line.value("result"));
     finding.recovered |=

@@ -67,7 +67,7 @@ void AdapterDeaths::read(const LogLine& line) {
   if (!is_of_adapter(line.kind)) return;
   const std::string adapter = line.value("adapter");
   if (line.kind == Message::Kind::adapter_died)
-    note(adapter, model_.objects.devices_of(driver_named(line.source), adapter));
+    note(adapter, model_.objects.devices_of(driver_named(line.source()), adapter));
   const std::shared_ptr<Death> death = find_open(adapter);
   if (death && death->lines.size() < kMaxLines &&
       is_any(line, {Message::Kind::adapter_died, Message::Kind::adapter_note,

@@ -20,18 +20,18 @@ bool concerns(const Finding& finding, const LogLine& line, bool own_trace) {
   if (line.has("cq")) return finding.kind == "cq-overflow";
   if (own_trace && facts["pid"].integer() != 0)
     return line.kind == Message::Kind::call_failed && !line.has("module");
-  return !own_trace || line.session.empty() || finding.link_of(Link::To::session) == nullptr ||
-         !facts.contains("controller") || line.session == facts["controller"].text();
+  return !own_trace || line.session().empty() || finding.link_of(Link::To::session) == nullptr ||
+         !facts.contains("controller") || line.session() == facts["controller"].text();
 }
 
 bool is_about(const Finding& finding, const LogLine& line) {
   const auto has_link = [&](Link link) {
     return std::find(finding.links.begin(), finding.links.end(), link) != finding.links.end();
   };
-  if (line.life && finding.link_of(Link::To::qp) != nullptr)
-    return has_link({Link::To::qp, line.life->serial});
-  if (line.known_session && finding.link_of(Link::To::session) != nullptr)
-    return has_link({Link::To::session, line.known_session->serial});
+  if (line.life() && finding.link_of(Link::To::qp) != nullptr)
+    return has_link({Link::To::qp, line.life()->serial});
+  if (line.known_session() && finding.link_of(Link::To::session) != nullptr)
+    return has_link({Link::To::session, line.known_session()->serial});
   // A module's line is never about a process.
   return !line.has("module") || finding.facts["pid"].integer() == 0;
 }

@@ -98,7 +98,7 @@ void blame_command(Finding& finding, const Model& model, const FailedCommand& fa
 std::optional<FailedCommand> logged_command(const Model& model, const LogLine& line) {
   const bool refused = line.has("opcode") && is_any(line, {Message::Kind::firmware_refused,
                                                            Message::Kind::modify_failed});
-  const Driver* driver = driver_named(line.source);
+  const Driver* driver = driver_named(line.source());
   if ((!refused && line.kind != Message::Kind::firmware_silent) || driver == nullptr)
     return std::nullopt;
   const std::vector<DevicePtr> devices = model.objects.devices_of(driver, line.value("adapter"));

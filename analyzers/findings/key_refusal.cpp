@@ -12,6 +12,8 @@ namespace {
 
 using Why = KeyRefusal::Why;
 
+bool is_without_packet(const event::Nak& nak) { return nak.packet_opcode == RT_OPCODE_UNKNOWN; }
+
 // The opcodes are those of the RC transport's base header.
 void decode_packet(KeyRefusal& refusal) {
   const unsigned opcode = refusal.nak.packet_opcode;
@@ -27,11 +29,9 @@ void decode_packet(KeyRefusal& refusal) {
     refusal.needed_right = kernel::kRemoteAtomic;
     refusal.length = sizeof(uint64_t);
   } else {
-    refusal.operation = "RDMA request";
+    refusal.operation = is_without_packet(refusal.nak) ? "RDMA request" : "request";
   }
 }
-
-bool is_without_packet(const event::Nak& nak) { return nak.packet_opcode == RT_OPCODE_UNKNOWN; }
 
 // An access that a live key allows in every other way can only have lacked a right.
 void infer_right(KeyRefusal& refusal) {

@@ -37,14 +37,14 @@ std::string aftermath_text(const Episode& episode, const LogLine& line) {
                                  ? (line.number("sct") & 7) << 8 | (line.number("sc") & 0xff)
                                  : line.number("result");
       return fmt::format("{} failed with {}", line.value("command"),
-                         result_text(protocol_named(line.source), status));
+                         result_text(protocol_named(line.source()), status));
     }
     case Kind::recovery: return who + " went into error recovery";
     case Kind::reconnected: return who + " reconnected";
     case Kind::connect_failed:
       if (!line.has("result") || episode.has({Kind::reconnecting})) return "";
       return fmt::format("the connect of {} failed with {}", who,
-                         result_text(protocol_named(line.source), line.number("result")));
+                         result_text(protocol_named(line.source()), line.number("result")));
     default: return "";
   }
 }
@@ -89,10 +89,10 @@ void add_aftermath(Finding& finding, const Episode& episode) {
 
 const Protocol* Scene::protocol() const {
   if (!is_logged()) return qp && qp->owner.pid == 0 ? protocol_of_module(qp->owner.name) : nullptr;
-  const Protocol* own = protocol_named(line->source);
+  const Protocol* own = protocol_named(line->source());
   for (auto other = episode->lines.begin(); own == nullptr && other != episode->lines.end();
        ++other)
-    own = protocol_named((*other)->source);
+    own = protocol_named((*other)->source());
   return own;
 }
 
@@ -108,7 +108,7 @@ Scene scene_at(Time time, const QpPtr& qp) {
 }
 
 Scene scene_at(const Episode& episode, const LogLine& line) {
-  return {line.time, line.qp, line.life, line.in_teardown || episode.excuses(line),
+  return {line.time, line.qp(), line.life(), line.in_teardown || episode.excuses(line),
           &line,     &episode};
 }
 
@@ -149,12 +149,12 @@ void describe_from_log(Finding& finding, const Scene& scene, const std::string& 
   finding.links.push_back(
       {Link::To::episode, static_cast<uint64_t>(episode.lines.front()->time.count())});
   for (const LogLine* other : episode.lines) {
-    if (!other->known_session) continue;
-    link_to(finding, *other->known_session);
-    finding.born = std::min(finding.born, other->known_session->born);
+    if (!other->known_session()) continue;
+    link_to(finding, *other->known_session());
+    finding.born = std::min(finding.born, other->known_session()->born);
     break;
   }
-  finding.unplaced = line.beside_probes && !scene.qp && !line.known_session;
+  finding.unplaced = line.beside_probes && !scene.qp && !line.known_session();
   if (!scene.qp && !is_of_adapter(line.kind)) finding.links.push_back(kAnyLoggedTrouble);
   if (line.beside_probes && line.has("module"))
     finding.links.push_back(consumer_link({0, line.value("module")}));

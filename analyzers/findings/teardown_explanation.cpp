@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 #include "analyzers/findings/firmware_explanation.h"
+#include "analyzers/findings/phase_names.h"
 #include "analyzers/findings/phrases.h"
 #include "analyzers/model/plugins.h"
 #include "analyzers/runs/reset_loops.h"
@@ -13,28 +14,6 @@ namespace rdmatrace {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::string phase_text(std::string_view phase) {
-  static const std::map<std::string_view, std::string_view> texts{
-      {"queued", "waiting for a worker"},
-      {"stop", "stopping the controller"},
-      {"quiesce", "quiescing block queues"},
-      {"disconnect", "disconnecting"},
-      {"modify", "modifying QPs"},
-      {"drain", "draining QPs"},
-      {"cancel", "cancelling commands"},
-      {"mr_pool", "freeing MRs"},
-      {"qp_destroy", "destroying QPs"},
-      {"cq_destroy", "destroying CQs"},
-      {"remove_disks", "removing disks"},
-      {"free_queues", "freeing queues"},
-      {"disable", "waiting for the controller to stop"},
-      {"unregister", "unregistering"},
-      {"backing_device", "waiting for the backing device"},
-      {"reconnect", "reconnecting"}};
-  const auto found = texts.find(phase);
-  return std::string(found == texts.end() ? phase : found->second);
-}
 
 std::string fewer_channels(const Protocol* protocol) {
   return with_flag("fewer queues", protocol == nullptr ? "" : protocol->remedies.fewer_channels);

@@ -235,7 +235,7 @@ std::shared_ptr<T> Objects::create(Table<T>& table, rt_object kind, Address addr
     remove(kind, address);
     place = table.try_emplace(address).first;
   }
-  auto object = place->second = std::make_shared<T>();
+  auto object = place->second = std::allocate_shared<T>(Recycling<T>());
   object->address = address;
   object->device = device(event.device);
   object->owner = {event.pid, std::string(text_of(event.owner))};

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "analyzers/model/feed.h"
+#include "base/recycling.h"
 
 namespace rdmatrace {
 
@@ -12,7 +13,8 @@ namespace rdmatrace {
 class Objects {
  public:
   template <typename T>
-  using Table = std::unordered_map<Address, std::shared_ptr<T>>;
+  using Table = std::unordered_map<Address, std::shared_ptr<T>, std::hash<Address>, std::equal_to<>,
+                                   Recycling<std::pair<const Address, std::shared_ptr<T>>>>;
 
   explicit Objects(Feed& feed);
 

@@ -132,7 +132,7 @@ std::vector<std::string> log_notes(const Model& model) {
                   "rdmatrace record -- COMMAND`.",
                   counted(known, "line"))};
   if (lines.empty()) return notes;
-  const Message::Stamp& stamp = lines.back().stamp;
+  const Message::Stamp& stamp = lines.back().stamp();
   if (stamp.clock == LogClock::none) {
     notes.emplace_back("It has no times, so nothing in it can be timed.");
   } else if (stamp.stretch != 0) {

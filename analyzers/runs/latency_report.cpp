@@ -99,7 +99,7 @@ std::vector<std::string> happened_during(const Traffic::Slow& slow, const Model&
   if (const auto rises = model.counters.rises().find(slow.qp->device);
       rises != model.counters.rises().end()) {
     for (const Counters::Rise& rise : rises->second) {
-      if (rise.meaning >= Counted::sent || rise.name.empty()) continue;
+      if (!rise.names_trouble()) continue;
       tell(rise.from, rise.to,
            [&] { return fmt::format("{} rose on {}", rise.name, slow.qp->device->name); });
     }

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "analyzers/runs/reset_loops.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
+
+#include "analyzers/findings/phrases.h"
 
 namespace rdmatrace {
 namespace {
@@ -98,6 +102,43 @@ Timing timing_of(const Operation& operation, Time recording_start) {
   for (const auto& [name, time] : timing.phases) unassigned -= time;
   timing.phases.emplace_back("unassigned", std::max(unassigned, Duration()));
   return timing;
+}
+
+std::string growth_text(const ResetLoop::Growth& growth) {
+  if (growth.what == "seconds")
+    return fmt::format("a reset went from {:.3f} s to {:.3f} s.", growth.first, growth.last);
+  const char* noun = growth.what == "qps" ? "QPs" : growth.what == "cqs" ? "CQs" : "MRs";
+  return fmt::format(
+      "live {} went from {:.0f} to {:.0f}.{}", noun, growth.first, growth.last,
+      growth.newcomers.empty() ? "" : " New since the first reset: " + growth.newcomers + ".");
+}
+
+// A session's channels only replace those before them.
+void NewQps::note_reset(const Operation& reset, const Objects& objects) {
+  Loop& loop =
+      loops_.try_emplace(reset.subject, Loop{reset.end.value_or(reset.begin)}).first->second;
+  loop.qps.clear();
+  for (const auto& [address, qp] : objects.qps()) {
+    const SessionPtr session = qp->channel ? qp->channel->session : nullptr;
+    const bool of_other_loop =
+        session && session != reset.session && session->born < loop.first_end;
+    const bool replaces = qp->channel && (qp->born >= reset.begin || of_other_loop);
+    if (qp->born > loop.first_end && !replaces) loop.qps.push_back(qp);
+  }
+}
+
+std::string NewQps::text(const std::string& session) const {
+  constexpr size_t kNamed = 4;
+  const auto loop = loops_.find(session);
+  if (loop == loops_.end()) return "";
+  std::vector<QpPtr> qps = loop->second.qps;
+  std::sort(qps.begin(), qps.end(), [](const QpPtr& a, const QpPtr& b) {
+    return std::tie(a->born, a->address) < std::tie(b->born, b->address);
+  });
+  std::vector<std::string> names;
+  for (size_t i = 0; i < std::min(kNamed, qps.size()); ++i) names.push_back(qp_text(*qps[i]));
+  if (qps.size() > kNamed) names.push_back(grouped(qps.size() - kNamed) + " more");
+  return fmt::to_string(fmt::join(names, ", "));
 }
 
 std::vector<ResetLoop> find_reset_loops(const std::vector<Timing>& resets) {

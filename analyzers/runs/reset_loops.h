@@ -49,6 +49,7 @@ struct ResetLoop {
     std::string_view what;  // "seconds", "qps", "cqs" or "mrs"
     double first;
     double last;
+    std::string newcomers = {};  // of QPs, those that have come since the first reset
   };
 
   std::string controller;
@@ -58,6 +59,23 @@ struct ResetLoop {
   std::vector<Bucket> histogram;
   std::vector<Outlier> outliers;
   std::vector<Growth> growth;
+};
+
+std::string growth_text(const ResetLoop::Growth& growth);
+
+// Notes which QPs each session's resets have left behind.
+class NewQps {
+ public:
+  void note_reset(const Operation& reset, const Objects& objects);
+  // Empty if there are none.
+  std::string text(const std::string& session) const;
+
+ private:
+  struct Loop {
+    Time first_end;
+    std::vector<QpPtr> qps = {};
+  };
+  std::map<std::string, Loop> loops_;
 };
 
 // One for each controller that was reset at least twice.

@@ -21,8 +21,7 @@ Status::Device device_status(const Model& model, const DevicePtr& device) {
   if (rises == model.counters.rises().end()) return status;
   for (auto rise = rises->second.rbegin();
        rise != rises->second.rend() && model.feed.now() - rise->to <= 10s; ++rise) {
-    if (rise->meaning < Counted::sent && !rise->name.empty())
-      status.rising[std::string(rise->name)] += rise->amount;
+    if (rise->names_trouble()) status.rising[std::string(rise->name)] += rise->amount;
   }
   return status;
 }

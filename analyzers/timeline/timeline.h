@@ -104,7 +104,7 @@ class LogExcerpt {
  public:
   struct Line {
     Time time;
-    uint64_t log_time_ns;
+    std::string stamp;  // as a finding quotes it
     unsigned level;
     std::string text;
   };
@@ -123,12 +123,26 @@ class LogExcerpt {
   uint64_t dropped_ = 0;
 };
 
+// When a port or an interface was down, or a counter rose.
+struct Track {
+  struct Stretch {
+    Time begin;
+    Time end;
+    uint64_t rise = 0;  // 0 for an outage
+  };
+
+  std::string device;
+  std::string name;
+  std::vector<Stretch> stretches = {};
+};
+
 struct Timeline {
   Time start{};
   Time end{};
   std::vector<Lane> lanes;
   SpanStore spans;
   std::map<std::string, MrSeries> mrs;  // by the device's name
+  std::vector<Track> tracks;
   LogExcerpt log;
 };
 

@@ -329,7 +329,9 @@ void TimelineCollector::add_gap(uint64_t since_ns, const SpanLabel& label) {
 void TimelineCollector::follow_recording() {
   model_.feed.on<event::Log>([this](const event::Log& e) {
     constexpr size_t kLongestLine = 1024;  // the kernel's own limit
-    timeline_.log.add({time_of(e), e.log_time_ns, e.level,
+    Message bare{time_of(e), e.log_time_ns};
+    bare.own_sense().stamp = model_.log.stamp();
+    timeline_.log.add({time_of(e), bare.quoted(), e.level,
                        std::string(text_of(e, e.text).substr(0, kLongestLine))});
   });
   model_.feed.on<event::Loss>([this](const event::Loss& e) {
@@ -363,6 +365,7 @@ Timeline TimelineCollector::finish() {
   timeline_.start = model_.start;
   timeline_.end = model_.feed.now();
   timeline_.lanes = lanes_.all();
+  timeline_.tracks = tracks_.finish();
   return std::move(timeline_);
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analyzers/model/model.h"
+#include "analyzers/timeline/network_tracks.h"
 #include "analyzers/timeline/timeline_lanes.h"
 
 namespace rdmatrace {
@@ -40,6 +41,7 @@ class TimelineCollector {
   Model& model_;
   Timeline timeline_;
   TimelineLanes lanes_;
+  NetworkTracks tracks_{model_};
   // The model forgets its QPs at a cut without saying which they were.
   std::set<QpPtr> qps_;
   std::map<uint64_t, std::pair<Time, Sessions::State>>

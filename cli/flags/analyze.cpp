@@ -8,7 +8,10 @@ Command add_analyze(CLI::App& app) {
   const auto shared = std::make_shared<AnalyzeOptions>();
   AnalyzeOptions& options = *shared;
   CLI::App* command = app.add_subcommand("analyze", "Name the faults in traces");
-  command->add_option("files", options.files, "Traces, or - for stdin")->required();
+  command
+      ->add_option("files", options.files,
+                   "Traces, kernel logs, mails, archives or folders; - for stdin")
+      ->required();
   command->add_flag("--json", options.json, "Print one JSON object");
   command->add_option("--html", options.html, "Also write a page with a timeline; - for stdout")
       ->type_name("FILE")

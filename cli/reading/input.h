@@ -1,57 +1,55 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #pragma once
 
-#include <iosfwd>
-#include <memory>
-#include <string>
-#include <vector>
-
-#include "traces/events/event.h"
+#include "cli/reading/gathering.h"
+#include "logs/console.h"
 
 namespace rdmatrace {
 
 class Analysis;
+class JoinedTraces;
+class Progress;
 class TraceAnalysis;
-struct TextLog;
 
-// A trace or a kernel log named on the command line; "-" is stdin. A log reads as a trace too.
+// One trace. A kernel log reads as one too.
 class Input {
  public:
-  // A pipe can be read again only if it is kept in memory.
-  Input(const std::string& path, bool rereadable);
+  Input(const FoundFile& file, std::string name, uint64_t offset = 0);
+  Input(const FoundFile& file, std::string name, const EventSource& events);
 
   const std::string& name() const { return name_; }
   bool is_stdin() const { return stdin_; }
-  // From the start. Both throw unless the file is a trace, or holds just one log.
+  // Of a folder, an archive or a mail.
+  bool is_member() const { return member_; }
+  // Both from the start.
   std::istream& stream();
-  void read(const EventSink& sink);
+  void read(const EventSink& sink, Progress* progress = nullptr);
+  // A pipe shows only at the end of a trace that it holds another.
+  std::optional<Input> following();
+
+  // The log's lines join the trace.
+  void add_console(const TraceLog& held, const TextLog& log, TraceLog::Fit fit,
+                   const std::string& file);
 
  private:
-  friend std::vector<Input> open_inputs(const std::vector<std::string>& files, bool rereadable);
-  friend void read_inputs(const std::vector<std::string>& files, Analysis& analysis,
-                          const std::function<void(TraceAnalysis&)>& prepare);
-  using Logs = std::vector<TextLog>;
-
-  void open_other();
-  void keep_in_memory();
-  void take_console(const std::vector<Input*>& texts);
-  void split_into(std::vector<Input>& inputs) const;
-
   std::string name_;
   bool stdin_;
-  std::shared_ptr<std::istream> stream_;
-  bool seekable_ = false;
-  bool used_ = false;
-  std::shared_ptr<Logs> logs_;                    // if it is no trace
-  std::function<void(const EventSink&)> source_;  // if the stream does not have the events
+  bool member_;
+  FoundFile::Opener open_;
+  uint64_t offset_ = 0;
+  size_t number_in_pipe_ = 0;  // from 1; 0 if it is none
+  std::shared_ptr<JoinedTraces> stream_;
+  EventSource source_;  // if the stream does not have all events
 };
 
-// One for each trace and each log, of which a file may hold several. A log of the same boot as one
-// of the traces is a part of that.
-std::vector<Input> open_inputs(const std::vector<std::string>& files, bool rereadable);
+// One for each trace and each log, of which a file may hold several. Logs that overlap are one, and
+// a log of the same boot as one of the traces is a part of that. stderr gets the notes too.
+// A pipe can be read again only if it is kept in memory.
+std::vector<Input> open_inputs(const std::vector<std::string>& paths, bool rereadable,
+                               std::vector<FileNote>* notes = nullptr);
 
 // Feeds those to the analysis. `prepare` sees each before its first event.
-void read_inputs(const std::vector<std::string>& files, Analysis& analysis,
-                 const std::function<void(TraceAnalysis&)>& prepare = {});
+std::vector<FileNote> read_inputs(const std::vector<std::string>& paths, Analysis& analysis,
+                                  const std::function<void(TraceAnalysis&)>& prepare = {});
 
 }  // namespace rdmatrace

@@ -38,11 +38,15 @@ Progress::~Progress() {
   if (shown_ != 0) write_all(fd_, "\r" + std::string(shown_, ' ') + "\r");
 }
 
-void Progress::start(const std::string& name, std::istream& stream) {
+void Progress::start(const std::string& name) {
   name_ = printable(name);
-  stream_ = &stream;
   size_ = 0;
   events_ = 0;
+}
+
+void Progress::start(const std::string& name, std::istream& stream) {
+  start(name);
+  stream_ = &stream;
   const int64_t here = on_terminal_ ? seek_buffer(stream, 0, std::ios::cur) : -1;
   if (here < 0) return;
   size_ = seek_buffer(stream, 0, std::ios::end);

@@ -19,6 +19,7 @@ class Progress {
 
   // The stream must last until the next start. Its share is shown if it can seek.
   void start(const std::string& name, std::istream& stream);
+  void start(const std::string& name);
   void count_event() {
     if (++events_ % kEventsPerLook == 0 && on_terminal_) update();
   }

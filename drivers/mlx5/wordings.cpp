@@ -85,13 +85,13 @@ void read_dump(const Message& row, Message& head) {
   if (side != kRequester && side != kResponder) return;
 
   head.kind = Kind::completion;
-  head.values["status"] = std::to_string(statuses.at(bytes[7]));
-  head.values["vendor_err"] = hex(bytes[6]);
-  head.values["qp"] = std::to_string(bytes[9] << 16 | bytes[10] << 8 | bytes[11]);
+  head.own_sense().values["status"] = std::to_string(statuses.at(bytes[7]));
+  head.own_sense().values["vendor_err"] = hex(bytes[6]);
+  head.own_sense().values["qp"] = std::to_string(bytes[9] << 16 | bytes[10] << 8 | bytes[11]);
   if (side == kResponder) {
-    head.values["opcode"] = "RECV";
+    head.own_sense().values["opcode"] = "RECV";
   } else if (opcodes.contains(bytes[8])) {
-    head.values["opcode"] = opcodes.at(bytes[8]);
+    head.own_sense().values["opcode"] = opcodes.at(bytes[8]);
   }
 }
 

@@ -3,71 +3,15 @@
 
 #include <fmt/format.h>
 #include <gelf.h>
-#include <lzma.h>
-#include <zlib.h>
-#include <zstd.h>
 
-#include <array>
+#include <cstring>
 #include <memory>
 
+#include "base/archive.h"
 #include "base/strings.h"
 
 namespace rdmatrace {
 namespace {
-
-using Block = std::array<char, 65536>;
-
-std::optional<std::string> unpack_xz(const std::string& packed) {
-  lzma_stream stream = LZMA_STREAM_INIT;
-  const std::unique_ptr<lzma_stream, decltype(&lzma_end)> owner(&stream, lzma_end);
-  if (lzma_stream_decoder(&stream, UINT64_MAX, 0) != LZMA_OK) return std::nullopt;
-  stream.next_in = reinterpret_cast<const uint8_t*>(packed.data());
-  stream.avail_in = packed.size();
-  std::string plain;
-  for (Block block{};;) {
-    stream.next_out = reinterpret_cast<uint8_t*>(block.data());
-    stream.avail_out = block.size();
-    const lzma_ret result = lzma_code(&stream, LZMA_FINISH);
-    plain.append(block.data(), block.size() - stream.avail_out);
-    if (result == LZMA_STREAM_END) return plain;
-    if (result != LZMA_OK) return std::nullopt;
-  }
-}
-
-std::optional<std::string> unpack_zstd(const std::string& packed) {
-  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
-                                                                     ZSTD_freeDCtx);
-  ZSTD_inBuffer input{packed.data(), packed.size(), 0};
-  std::string plain;
-  for (Block block{};;) {
-    ZSTD_outBuffer output{block.data(), block.size(), 0};
-    const size_t left = ZSTD_decompressStream(context.get(), &output, &input);
-    plain.append(block.data(), output.pos);
-    if (left == 0) return plain;
-    if (ZSTD_isError(left) != 0 || (output.pos == 0 && input.pos == input.size))
-      return std::nullopt;
-  }
-}
-
-std::optional<std::string> read_gzip(const Path& path) {
-  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rbe"), gzclose);
-  if (!file) return std::nullopt;
-  std::string plain;
-  for (Block block{};;) {
-    const int got = gzread(file.get(), block.data(), block.size());
-    if (got < 0) return std::nullopt;
-    if (got == 0) return plain;
-    plain.append(block.data(), got);
-  }
-}
-
-std::optional<std::string> read_unpacked(const Path& path) {
-  if (path.extension() == ".gz") return read_gzip(path);
-  std::optional<std::string> bytes = read_file(path);
-  if (bytes && path.extension() == ".xz") return unpack_xz(*bytes);
-  if (bytes && path.extension() == ".zst") return unpack_zstd(*bytes);
-  return bytes;
-}
 
 std::string_view section_name(Elf* elf, size_t index) {
   size_t names = 0;

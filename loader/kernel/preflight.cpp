@@ -6,11 +6,11 @@
 #include <fmt/ranges.h>
 #include <linux/capability.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <array>
 #include <memory>
 
+#include "base/archive.h"
 #include "base/error.h"
 #include "base/strings.h"
 #include "loader/kernel/probe_switches.h"
@@ -117,24 +117,11 @@ Requirement examine_tracefs(const Path& root) {
   return {name, Met::ok, "not mounted; record will use a mount of its own"};
 }
 
-// zlib reads plain files too.
-std::string read_kernel_config(const Path& path) {
-  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rbe"), gzclose);
-  std::string text;
-  for (std::array<char, 4096> block{}; file;) {
-    const int got = gzread(file.get(), block.data(), block.size());
-    if (got < 0) return "";
-    if (got == 0) break;
-    text.append(block.data(), got);
-  }
-  return text;
-}
-
 Requirement examine_options(const Path& root, const std::string& release) {
   const char* name = "options";
   for (const std::string& path : {std::string("proc/config.gz"), "boot/config-" + release,
                                   "lib/modules/" + release + "/config"}) {
-    const std::string config = "\n" + read_kernel_config(root / path);
+    const std::string config = "\n" + read_unpacked(root / path).value_or("");
     if (!contains(config, "\nCONFIG_")) continue;
     std::vector<std::string> missing;
     for (const char* option :

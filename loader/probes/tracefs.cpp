@@ -5,9 +5,12 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <linux/perf_event.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <thread>
 
 #include "base/error.h"
@@ -30,16 +33,34 @@ std::string process_tag(std::string_view pid) {
 
 const char* const kRcuSwitch = "/sys/kernel/rcu_expedited";
 
-bool set_rcu_switch(std::string_view value) {
-  return write_all(open_file(kRcuSwitch, O_WRONLY).get(), value);
+// Between fork and _exit. Our other descriptors would keep the probes busy.
+[[noreturn]] void keep_rcu_switch(int lifeline, int rcu_switch) {
+  setsid();
+  prctl(PR_SET_NAME, "rcu-switch-back");
+  const int spare = fcntl(rcu_switch, F_DUPFD, 3);
+  dup2(lifeline, STDIN_FILENO);
+  dup2(spare, STDOUT_FILENO);
+  closefrom(STDERR_FILENO);
+  for (char byte = 0; read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR;) continue;
+  _exit(pwrite(STDOUT_FILENO, "0", 1, 0) == 1 ? 0 : 1);
 }
 
 }  // namespace
 
-ExpeditedRcu::ExpeditedRcu() : changed_(read_value(kRcuSwitch) == "0" && set_rcu_switch("1")) {}
+ExpeditedRcu::ExpeditedRcu() {
+  const Fd rcu_switch = open_file(kRcuSwitch, O_WRONLY);
+  std::array<int, 2> ends{};
+  if (!rcu_switch || read_value(kRcuSwitch) != "0" || pipe2(ends.data(), O_CLOEXEC) != 0) return;
+  const Fd watched(ends[0]);
+  lifeline_ = Fd(ends[1]);
+  keeper_ = fork();
+  if (keeper_ == 0) keep_rcu_switch(watched.get(), rcu_switch.get());
+  if (keeper_ > 0) write_all(rcu_switch.get(), std::string_view("1"));
+}
 
 ExpeditedRcu::~ExpeditedRcu() {
-  if (changed_) set_rcu_switch("0");
+  lifeline_ = Fd();
+  if (keeper_ > 0) waitpid(keeper_, nullptr, 0);
 }
 
 Tracefs::Tracefs()

@@ -42,7 +42,8 @@ class Tracefs {
 };
 
 // Removing a probe waits for several RCU grace periods, one probe at a time: 15 s for ours.
-// While this lives, the kernel hurries its grace periods.
+// While this lives, the kernel hurries its grace periods. A process of its own sets the switch
+// back, so that this happens after kill -9 too.
 class ExpeditedRcu {
  public:
   ExpeditedRcu();
@@ -51,7 +52,8 @@ class ExpeditedRcu {
   ~ExpeditedRcu();
 
  private:
-  bool changed_;
+  Fd lifeline_;
+  int keeper_ = -1;
 };
 
 // One program on one function's entry or return.

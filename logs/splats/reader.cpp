@@ -37,7 +37,7 @@ bool is_root(const Frame& frame) {
 }
 
 bool is_soon_after(Time time, const Message& line, Duration limit) {
-  return line.time - time <= limit + line.stamp.resolution + 2 * line.stamp.blur;
+  return line.time - time <= limit + line.stamp().resolution + 2 * line.stamp().blur;
 }
 
 // "NAME:PID" or "NAME/PID"; the name may hold either sign too.
@@ -79,7 +79,7 @@ std::shared_ptr<Splat> SplatReader::read(const Message& line) {
       stack_ended_ |= trim(line.text).empty();
       if (!is_message) return nullptr;
       before_.push_back(line);
-      before_.back().values = {{"message", std::string(trim(line.text))}};
+      before_.back().own_sense().values = {{"message", std::string(trim(line.text))}};
   }
   last_line_ = line.time;
   if (open_ && open_ == last_oops_) last_of_oops_ = line.time;
@@ -126,7 +126,7 @@ void SplatReader::read_headline(const Message& line) {
     if (open_->sort == SplatSort::warning && sort == SplatSort::bug) open_->sort = sort;
   } else {
     const bool overlaps = open_ && is_oops(open_->sort) && is_oops(sort) && !open_->complete &&
-                          line.stamp.clock == LogClock::boot && line.time - last_line_ < 10ms;
+                          line.stamp().clock == LogClock::boot && line.time - last_line_ < 10ms;
     if (overlaps) open_->interleaved = true;
     begin(line, sort);
     open_->interleaved = overlaps;
@@ -137,7 +137,7 @@ void SplatReader::read_headline(const Message& line) {
 }
 
 void SplatReader::take_values(const Message& line) {
-  open_->values.insert(line.values.begin(), line.values.end());
+  open_->values.insert(line.sense().values.begin(), line.sense().values.end());
   if (line.has("task_and_thread")) split_task(open_->values, line.value("task_and_thread"));
 }
 
@@ -185,8 +185,8 @@ void SplatReader::read_part(const Message& line) {
 
 void SplatReader::read_task(const Message& line) {
   Message task;
-  if (match_pattern("CPU: {:d} {}PID: {thread:d} Comm: {task:w}", trim(line.text), &task.values) !=
-      Match::yes)
+  if (match_pattern("CPU: {:d} {}PID: {thread:d} Comm: {task:w}", trim(line.text),
+                    &task.own_sense().values) != Match::yes)
     return;
   if (!open_ || (traced_ && !has_many_stacks(open_->sort) && into_ != Into::nothing)) {
     before_ = {task};
@@ -258,7 +258,7 @@ void SplatReader::begin_trace(const Message& line) {
     return;
   }
   if (!open_ || traced_) {
-    if (open_ && !open_->complete && line.stamp.clock == LogClock::boot &&
+    if (open_ && !open_->complete && line.stamp().clock == LogClock::boot &&
         open_->sort != SplatSort::headless && line.time - last_line_ < 10ms)
       open_->interleaved = true;
     begin(line, SplatSort::headless);

@@ -2,6 +2,7 @@
 // iSCSI over RDMA.
 #include "analyzers/findings/finding.h"
 #include "analyzers/model/common_sessions.h"
+#include "analyzers/model/model.h"
 #include "analyzers/model/protocol.h"
 
 namespace rdmatrace::iser {
@@ -46,6 +47,14 @@ constexpr auto kTargetSupplies = std::to_array<Supply>({
     {Evidence::failed_completions, {}, Supply::log},
 });
 
+constexpr auto kNames = std::to_array<std::string_view>({
+    "Unable to locate Target IQN: {nqn} in Storage Node",
+    "Unable to locate Target Portal Group on {nqn}",
+    "iSCSI Initiator Node: {nqn} is not authorized",
+    "{} for I_T Nexus {nqn},i,{},{nqn2},t,",
+    "filp_open({path}) failed",
+});
+
 constexpr auto kConsumers = std::to_array<Consumer>({
     {"ib_iser", "iSER initiator", kInitiatorSupplies},
     {"ib_isert", "iSER target", kTargetSupplies},
@@ -61,6 +70,15 @@ constexpr auto kWaits = std::to_array<Wait>({
      "the old session's connections to close, which wait for their commands"},
     {"isert_wait_conn isert_wait4", "the connection's outstanding commands"},
 });
+
+// A target hangs up after a logout, and may be quicker than the host's own stop.
+void follow(Model& model) {
+  model.feed.on_entry({Hook::iser_stop}, [&model](Call& call) {
+    const auto* stop = call.args<event::SessionCall>();
+    if (stop != nullptr && stop->after_error == 0)
+      model.log.excuse_recovery(stop->session, call.begin - std::chrono::seconds(1));
+  });
+}
 
 std::string session_name(const event::Session& session) {
   return "session" + std::to_string(session.number);
@@ -83,7 +101,7 @@ const Protocol& protocol() {
       .name = "iser",
       .title = "iSER",
       .consumers = kConsumers,
-      .wordings = {kWordings, "iser", "session", "ib_iser"},
+      .wordings = {kWordings, "iser", "session", "ib_iser", {}, kNames},
       .function_prefixes = "iser_ isert_",
       .neighbours = "libiscsi scsi_transport_iscsi iscsi_target_mod target_core_mod",
       .waits = kWaits,
@@ -96,6 +114,7 @@ const Protocol& protocol() {
                                     "iscsid's log has the login's status.",
                    .target_without_resources =
                        "a smaller sg_tablesize for ib_isert, which sizes the QP."},
+      .follow = follow,
       .describe_operation = describe_common_operation,
       .session_name = session_name,
       .command_name = scsi_command_name,

@@ -16,6 +16,14 @@ constexpr auto kWordings = std::to_array<Wording>({
 });
 // clang-format on
 
+constexpr auto kNames = std::to_array<std::string_view>({
+    "NFS: {} NFSv4 server {host:w}",
+    "NFS: server {host:w} error:",
+    "NFS: Server {host:w} reports our clientid",
+    "NFS: v4 server {host:w} returned",
+    "RPC: server {host:w} requires",
+});
+
 // Both ends poll in a worker.
 constexpr auto kSupplies = std::to_array<Supply>({
     {Evidence::timeouts, {Hook::nfs_timeout, Hook::nfs_connect}, Supply::log},
@@ -61,7 +69,7 @@ const Protocol& protocol() {
       .name = "nfs",
       .title = "NFS",
       .consumers = kConsumers,
-      .wordings = {kWordings, "rpcrdma|svcrdma", "nfs:", "rpcrdma"},
+      .wordings = {kWordings, "rpcrdma|svcrdma", "nfs:", "rpcrdma", {}, kNames},
       .function_prefixes = "rpcrdma_ xprt_rdma_ svc_rdma_ frwr_",
       .neighbours = "sunrpc nfs nfsv4 nfsd",
       .mailing_list = "linux-nfs@vger.kernel.org",

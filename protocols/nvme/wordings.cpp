@@ -82,10 +82,32 @@ constexpr auto kWordings = std::to_array<Wording>({
 #undef NVMET
 // clang-format on
 
+// Any string can be an NQN, with blanks and slashes.
+constexpr auto kNames = std::to_array<std::string_view>({
+    "nvme {:w} new ctrl: NQN \"{nqn}\", {}hostnqn: {nqn2}",
+    "nvme {:w} {}ctrl: NQN \"{nqn}\"",
+    "nvme {:w} Connect for subsystem {nqn} is not allowed, hostnqn: {nqn2}",
+    "nvme {:w} Connect Invalid Data Parameter, {:w} \"{nqn}\"",
+    "nvme {:w} Duplicate cntlid {:d} with {:w} subsys {nqn}, rejecting",
+    "nvme_fabrics: found same hostnqn {nqn} but different",
+    "nvme_fabrics: found same hostid {:w} but different hostnqn {nqn}",
+    "nvmet: {} for subsystem {nqn} for NQN {nqn2} T10-PI",
+    "nvmet: {} for subsystem {nqn} for NQN {nqn2} with DH-HMAC",
+    "nvmet: {} for subsystem {nqn} for NQN {nqn2}, TLS",
+    "nvmet: {} for subsystem {nqn} for NQN {nqn2}",
+    "nvmet: connect request for invalid subsystem {nqn}",
+    "nvmet: connect by host {nqn} for subsystem {nqn2} not allowed",
+    "nvmet: could not find controller {:d} for subsys {nqn} / host {nqn2}",
+    "nvmet: adding nsid {:d} to subsystem {nqn}",
+    "nvmet: failed to open file {path}: (",
+    "nvmet: failed to open block device {path}: (",
+    "nvmet: Can't set serial number. {serial} is already",
+});
+
 }  // namespace
 
 WordingTable wordings() {
-  return {kWordings, "nvme", "nvme", "nvme_rdma", {"nvme nvme{instance:d}: "}};
+  return {kWordings, "nvme", "nvme", "nvme_rdma", {"nvme nvme{instance:d}: "}, kNames};
 }
 
 }  // namespace rdmatrace::nvme

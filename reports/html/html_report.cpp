@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "reports/html/html_report.h"
 
+#include "analyzers/findings/phase_names.h"
 #include "base/json.h"
 #include "reports/html/page_files.h"
 #include "reports/html/timeline_json.h"
@@ -78,6 +79,11 @@ Json page_data(const Report& report, const std::vector<Timeline>& timelines) {
   add_trace_numbers(data.at("reset_loops"), report.reset_loops);
   add_trace_numbers(data.at("tests"), report.tests);
   add_latency_over_time(data.at("latency"), report.latency);
+  for (size_t i = 0; i < report.reset_loops.size(); ++i) {
+    Json& texts = data.at("reset_loops").at(i)["growth"] = Json::array();
+    for (const auto& growth : report.reset_loops[i].growth) texts.push_back(growth_text(growth));
+  }
+  for (const auto& [phase, name] : phase_names()) data["phase_names"][std::string(phase)] = name;
   data["selected_test"] = report.test;
   for (size_t i = 0; i < report.traces.size(); ++i) {
     const Clock& clock = report.traces[i].clock;

@@ -85,12 +85,27 @@ Json mrs_json(const Timeline& timeline) {
   return devices;
 }
 
+// A stretch is three numbers: begin, end, rise.
+Json tracks_json(const Timeline& timeline) {
+  Json tracks = Json::array();
+  for (const Track& track : timeline.tracks) {
+    std::string list;
+    for (const auto& [begin, end, rise] : track.stretches) {
+      append_numbers(list, {microseconds(begin - timeline.start),
+                            microseconds(end - timeline.start), static_cast<int64_t>(rise)});
+    }
+    tracks.push_back(
+        {{"device", track.device}, {"name", track.name}, {"stretches", std::move(list)}});
+  }
+  return tracks;
+}
+
 Json log_json(const Timeline& timeline) {
   Json lines = Json::array();
   const auto add = [&](const auto& part) {
     for (const LogExcerpt::Line& line : part) {
-      lines.push_back({microseconds(line.time - timeline.start), line.log_time_ns / 1000,
-                       line.level, line.text});
+      lines.push_back(
+          {microseconds(line.time - timeline.start), line.stamp, line.level, line.text});
     }
   };
   add(timeline.log.first());
@@ -114,6 +129,7 @@ Json timeline_json(const Timeline& timeline) {
           {"dropped_spans", timeline.spans.dropped()},
           {"longest_dropped", microseconds(timeline.spans.longest_dropped())},
           {"mrs", mrs_json(timeline)},
+          {"tracks", tracks_json(timeline)},
           {"log", log_json(timeline)}};
 }
 

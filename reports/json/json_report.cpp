@@ -152,6 +152,13 @@ Json check_json(const CheckResult& check) {
           {"seen_under", check.seen_under}};
 }
 
+Json file_json(const FileNote& file) {
+  constexpr std::array kFates{"read", "repeated", "skipped", "unread"};
+  return {{"file", file.name},
+          {"status", kFates.at(static_cast<size_t>(file.fate))},
+          {"reason", file.reason}};
+}
+
 Json object_with(const Report& report, const std::vector<Timing>& resets,
                  const std::vector<Timing>& teardowns) {
   const auto all = [&](const auto& items, auto convert) {
@@ -167,7 +174,8 @@ Json object_with(const Report& report, const std::vector<Timing>& resets,
           {"resets", all(resets, timing_json)},
           {"teardowns", all(teardowns, timing_json)},
           {"reset_loops", all(report.reset_loops, loop_json)},
-          {"latency", latency_json(report)}};
+          {"latency", latency_json(report)},
+          {"files", array_of(report.files, file_json)}};
 }
 
 void append_json(std::string& text, const Json& value, std::string_view line_start) {

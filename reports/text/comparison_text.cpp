@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyzers/findings/phase_names.h"
 #include "analyzers/findings/phrases.h"
 #include "reports/text/comparison_text.h"
 #include "reports/text/mail_text.h"
@@ -192,7 +193,7 @@ class ComparisonWriter {
         if (!is_total && (is_all || !(changed || large))) continue;
         text_.verbatim(fmt::format(
             kRow,
-            is_total ? fmt::format("{}, {}", operation, queues) : fmt::format("  {}", phase.name),
+            is_total ? fmt::format("{}, {}", operation, queues) : "  " + phase_text(phase.name),
             time_text(phase.good), time_text(phase.bad),
             kPaces.at(static_cast<size_t>(phase.change))));
       }

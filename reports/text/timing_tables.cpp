@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "analyzers/findings/phase_names.h"
 #include "analyzers/findings/phrases.h"
 
 namespace rdmatrace {
@@ -26,14 +27,20 @@ bool is_from_log(const Timing& reset) {
 void write_resets(MailText& text, const std::vector<Timing>& resets, bool from_log) {
   if (resets.empty()) return;
   constexpr size_t kRowsAtEachEnd = 10;
-  constexpr std::string_view kRow = "  {:>8} {:<7.7} {:>3} {:>7} {:>7} {:>7} {:>7} {:>7} {:>7}";
+  constexpr std::string_view kRow =
+      " {:>8} {:<7.7} {:>3} {:>7} {:>6} {:>6} {:>6} {:>6} {:>7} {:>6}";
   text.blank();
   constexpr std::string_view kLogRow = "  {:>8} {:<7.7} {:>3} {:>7} {:>9} {:>13} {:>7}";
-  text.verbatim(from_log ? "Resets, from the log:" : "Resets:");
-  text.verbatim(
-      from_log
-          ? fmt::format(kLogRow, "at", "", "qs", "total", "teardown", "Property Set", "recon.")
-          : fmt::format(kRow, "at", "", "qs", "total", "discon.", "drain", "MRs", "QPs", "recon."));
+  if (from_log) {
+    text.verbatim("Resets, from the log:");
+    text.verbatim(
+        fmt::format(kLogRow, "at", "", "qs", "total", "teardown", "Property Set", "recon."));
+  } else {
+    text.verbatim(fmt::format("{:<29} {:>6} {:>6} {:>6} {:>6} {:>7}", "Resets:", "", "drain",
+                              "free", "destr.", "Prop."));
+    text.verbatim(
+        fmt::format(kRow, "at", "", "qs", "total", "disc.", "QPs", "MRs", "QPs", "Set", "recon."));
+  }
   for (size_t i = 0; i < resets.size(); ++i) {
     if (i == kRowsAtEachEnd && resets.size() > 2 * kRowsAtEachEnd + 1) {
       text.verbatim(fmt::format("  ... {} more; --json lists all",
@@ -49,11 +56,12 @@ void write_resets(MailText& text, const std::vector<Timing>& resets, bool from_l
     const bool waited = sum_of(reset, {"property_set"}) > Duration();
     text.paragraph(
         "",
-        from_log ? fmt::format(kLogRow, start, reset.subject, reset.queues, time_text(reset.total),
-                               time({"teardown"}), waited ? time({"property_set"}) : "-", reconnect)
-                 : fmt::format(kRow, start, reset.subject, reset.queues, time_text(reset.total),
-                               time({"disconnect"}), time({"drain"}), time({"mr_pool"}),
-                               time({"qp_destroy"}), reconnect),
+        from_log
+            ? fmt::format(kLogRow, start, reset.subject, reset.queues, time_text(reset.total),
+                          time({"teardown"}), waited ? time({"property_set"}) : "-", reconnect)
+            : fmt::format(kRow, start, reset.subject, reset.queues, time_text(reset.total),
+                          time({"disconnect"}), time({"drain"}), time({"mr_pool"}),
+                          time({"qp_destroy"}), waited ? time({"property_set"}) : "-", reconnect),
         4);
   }
 }
@@ -61,11 +69,11 @@ void write_resets(MailText& text, const std::vector<Timing>& resets, bool from_l
 void write_loop(MailText& text, const ResetLoop& loop) {
   text.blank();
   text.paragraph("", fmt::format("{} of {}:", counted(loop.resets, "reset"), loop.controller), 2);
-  constexpr std::string_view kRow = "  {:<14} {:>9} {:>9} {:>9}";
+  constexpr std::string_view kRow = "  {:<34} {:>9} {:>9} {:>9}";
   text.verbatim(fmt::format(kRow, "", "minimum", "median", "maximum"));
   for (const Spread& spread : loop.spreads) {
-    text.verbatim(fmt::format(kRow, spread.name, time_text(spread.min), time_text(spread.median),
-                              time_text(spread.max)));
+    text.verbatim(fmt::format(kRow, phase_text(spread.name), time_text(spread.min),
+                              time_text(spread.median), time_text(spread.max)));
   }
   size_t tallest = 1;
   for (const auto& bucket : loop.histogram) tallest = std::max(tallest, bucket.resets);
@@ -79,21 +87,15 @@ void write_loop(MailText& text, const ResetLoop& loop) {
   constexpr size_t kOutliersShown = 10;
   for (const auto& outlier :
        std::span(loop.outliers).first(std::min(loop.outliers.size(), kOutliersShown))) {
-    text.paragraph("  Outlier: ",
-                   fmt::format("reset {} took {}; {} took {} more than usual.", outlier.number,
-                               time_text(outlier.total), outlier.phase, time_text(outlier.excess)),
-                   4);
+    text.paragraph(
+        "  Outlier: ",
+        fmt::format("reset {} took {}; {} took {} more than usual.", outlier.number,
+                    time_text(outlier.total), phase_text(outlier.phase), time_text(outlier.excess)),
+        4);
   }
   if (loop.outliers.size() > kOutliersShown)
     text.verbatim(fmt::format("  ... {} outliers in all", loop.outliers.size()));
-  for (const auto& growth : loop.growth) {
-    text.paragraph("  Growth: ",
-                   growth.what == "seconds" ? fmt::format("a reset went from {:.3f} s to {:.3f} s.",
-                                                          growth.first, growth.last)
-                                            : fmt::format("live {} went from {:.0f} to {:.0f}.",
-                                                          growth.what, growth.first, growth.last),
-                   4);
-  }
+  for (const auto& growth : loop.growth) text.paragraph("  Growth: ", growth_text(growth), 4);
 }
 
 }  // namespace

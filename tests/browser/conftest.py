@@ -34,6 +34,12 @@ def sample():
 
 
 @pytest.fixture(scope="session")
+def faults():
+    """A log with nine findings."""
+    return REPO / "logs/samples/faults.dmesg"
+
+
+@pytest.fixture(scope="session")
 def analyze(build):
     def run(*words, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}

@@ -23,6 +23,7 @@ class Page:
             path = path.with_name("edited.html")
             path.write_text(DATA.sub(lambda _: json.dumps(data), self.source))
         self.emulate(theme)
+        browser.get("about:blank")
         browser.get(path.as_uri())
         self.settle()
 
@@ -66,6 +67,26 @@ class Page:
     def click(self, selector):
         self.reveal(self.one(selector)).click()
         self.settle()
+
+    def press(self, *keys):
+        self.perform(self.act().send_keys(*keys))
+
+    def tap(self, actions):
+        """With a finger, where the actions would leave the pointer."""
+        x, y = self._end_of(actions)
+        self.run("hideTooltip()")
+        for kind, points in ("touchStart", [{"x": x, "y": y}]), ("touchEnd", []):
+            self.browser.execute_cdp_cmd("Input.dispatchTouchEvent",
+                                         {"type": kind, "touchPoints": points})
+        self.settle()
+
+    def address(self):
+        """Once it has caught up with the view."""
+        self.browser.execute_async_script("""
+            const look = () => location.hash.includes(arguments[0]) ? arguments[1]()
+                                                                    : setTimeout(look, 20);
+            look();""", "view={:.6f}-{:.6f}".format(*self.view()))
+        return self.browser.current_url
 
     def view(self):
         """From and to, in seconds, of the first timeline."""
@@ -114,13 +135,16 @@ class Page:
 
     def double_click(self, actions):
         """Where the actions leave the pointer. Selenium's own would depend on the time it takes."""
-        self.run("addEventListener('pointermove', e => window.at = [e.clientX, e.clientY])")
-        self.perform(actions)
-        x, y = self.run("return at")
+        x, y = self._end_of(actions)
         for kind in "mousePressed", "mouseReleased":
             self.browser.execute_cdp_cmd("Input.dispatchMouseEvent", {
                 "type": kind, "x": x, "y": y, "button": "left", "clickCount": 2})
         self.settle()
+
+    def _end_of(self, actions):
+        self.run("addEventListener('pointermove', e => window.at = [e.clientX, e.clientY])")
+        self.perform(actions)
+        return self.run("return at")
 
     def tooltip(self, actions):
         self.perform(actions)

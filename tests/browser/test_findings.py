@@ -111,9 +111,8 @@ def test_drawings_follow_a_change_of_theme(open_page, sample):
     assert page.columns(page.row("findings"), "error")
 
 
-def test_kernel_log_is_shown_as_no_more_than_it_is(open_page, sample, tmp_path):
-    log = sample("any").parents[2] / "logs/samples/faults.dmesg"
-    page = open_page(log)
+def test_kernel_log_is_shown_as_no_more_than_it_is(open_page, faults, tmp_path):
+    page = open_page(faults)
     assert len(page.all(".finding header .unchecked")) >= len(page.report["findings"]) > 0
     assert not page.all(".chip.clean") and "a kernel log" in page.text(".top")
     slow = next(i for i, finding in enumerate(page.report["findings"])
@@ -123,6 +122,6 @@ def test_kernel_log_is_shown_as_no_more_than_it_is(open_page, sample, tmp_path):
     assert page.columns(page.row("nvme0"), "teardown") and page.all(".log-lines .quoted")
 
     untimed = tmp_path / "untimed.txt"
-    untimed.write_text(re.sub(r"(?m)^\[[ \d.]+\] ", "", log.read_text()))
+    untimed.write_text(re.sub(r"(?m)^\[[ \d.]+\] ", "", faults.read_text()))
     page = open_page(untimed)
     assert page.all(".finding") and not page.all("#timeline, .finding button")

@@ -110,6 +110,8 @@ def test_chart_leads_to_each_reset(open_page, sample):
     resets = page.report["resets"]
     assert page.text(".resets h3").startswith(f"{len(resets)} resets of nvme0")
     assert "live MRs went from" in page.text(".remarks")
+    slowest = max(resets, key=lambda reset: reset["seconds"])
+    assert f"Slowest: reset {resets.index(slowest) + 1} took" in page.text(".remarks")
     chart = page.reveal(page.one(".resets canvas"))
     places, heights = zip(*page.bars(chart, "connect"))
     seconds = [reset["phases"]["reconnect"] for reset in resets]

@@ -2,6 +2,7 @@
 // libFuzzer's entry points. RDMATRACE_FUZZ_TARGET names the target; scripts/fuzz sets it.
 #include <cstdlib>
 
+#include "tests/fuzz/targets/reports.h"
 #include "tests/fuzz/targets/targets.h"
 
 namespace {
@@ -16,6 +17,7 @@ const rdmatrace::fuzz::Target& chosen_target() {
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t room);
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  rdmatrace::fuzz::takes_turns = true;
   chosen_target().run({reinterpret_cast<const char*>(data), size});
   return 0;
 }

@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // Runs a target without libFuzzer: the inputs that once broke it, then the same mutants each time.
 //   fuzz_seeded TARGET ROUNDS       each round has one mutant of each seed
-//   fuzz_seeded TARGET --seeds DIR  writes the seeds there
+//   fuzz_seeded TARGET --seeds DIR  writes libFuzzer's seeds there
 #include <fstream>
 #include <iostream>
 
+#include "tests/fuzz/targets/reports.h"
 #include "tests/fuzz/targets/targets.h"
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): that is a failure
   using namespace rdmatrace::fuzz;
   const Inputs words(argv + 1, argv + argc);
   const Target& target = find_target(words.at(0));
+  takes_turns = words.at(1) == "--seeds";
   const Inputs seeds = target.seeds();
-  if (words.at(1) == "--seeds") {
+  if (takes_turns) {
     for (size_t i = 0; i < seeds.size(); ++i) {
       std::ofstream(words.at(2) + "/seed-" + std::to_string(i), std::ios::binary) << seeds[i];
     }

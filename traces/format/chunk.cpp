@@ -14,7 +14,6 @@
 namespace rdmatrace {
 namespace {
 
-constexpr std::string_view kMagic = "\x89RDMATRC";
 constexpr std::string_view kSyncWord = "\xc1RTC";
 constexpr uint32_t kStartsSegment = 1;
 constexpr uint32_t kBigEndian = 2;
@@ -47,12 +46,16 @@ bool is_header(std::span<const char> bytes, std::string_view mark, size_t size) 
 }  // namespace
 
 std::string file_header() {
-  std::string header(kMagic);
+  std::string header(kTraceMagic);
   put_little(header, kFormatVersion, 2);
   header += std::endian::native == std::endian::big ? 'B' : 'L';
   header += '\0';
   put_little(header, checksum(header), 4);
   return header;
+}
+
+bool starts_with_file_header(std::string_view bytes) {
+  return is_header(bytes, kTraceMagic, kFileHeaderSize);
 }
 
 ChunkPacker::ChunkPacker() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {}
@@ -84,8 +87,8 @@ ChunkScanner::ChunkScanner(std::istream& input, const std::string& name)
   if (start.empty()) {
     throw Error(name + " is empty", "record it again, or ask the sender for the whole file");
   }
-  if (is_header(start, kMagic, kFileHeaderSize)) {
-    const uint64_t version = get_little(start, kMagic.size(), 2);
+  if (is_header(start, kTraceMagic, kFileHeaderSize)) {
+    const uint64_t version = get_little(start, kTraceMagic.size(), 2);
     if (version > kFormatVersion) {
       throw Error(fmt::format("{} has trace format {}; this rdmatrace reads up to format {}", name,
                               version, kFormatVersion),
@@ -94,11 +97,10 @@ ChunkScanner::ChunkScanner(std::istream& input, const std::string& name)
     return;
   }
   // A damaged or cut header need not cost the chunks behind it.
-  const bool magic = kMagic.starts_with(as_text(start).substr(0, kMagic.size()));
+  const bool magic = kTraceMagic.starts_with(as_text(start).substr(0, kTraceMagic.size()));
   if (!magic && !(start.size() > kFileHeaderSize &&
                   is_header(start.subspan(kFileHeaderSize), kSyncWord, kChunkHeaderSize))) {
-    throw Error(name + " is not an rdmatrace trace",
-                "give the file that `rdmatrace record` wrote; unpack it first if it is compressed");
+    throw Error(name + " is not an rdmatrace trace", "give the file that `rdmatrace record` wrote");
   }
 }
 

@@ -26,7 +26,10 @@ struct ChunkInfo {
   bool big_endian;
 };
 
+constexpr std::string_view kTraceMagic = "\x89RDMATRC";
+
 std::string file_header();
+bool starts_with_file_header(std::string_view bytes);
 
 class ChunkPacker {
  public:

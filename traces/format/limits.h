@@ -5,6 +5,7 @@
 #include <string>
 #include <unordered_set>
 
+#include "base/recycling.h"
 #include "traces/events/event.h"
 
 namespace rdmatrace {
@@ -30,7 +31,7 @@ class LimitGuard {
   std::string name_;
   ReadLimits limits_;
   bool lifted_;
-  std::unordered_set<Address> live_;
+  std::unordered_set<Address, std::hash<Address>, std::equal_to<>, Recycling<Address>> live_;
   size_t memory_before_;
   size_t bytes_unweighed_ = 0;
 };

@@ -81,6 +81,8 @@ const rt_header* TraceReader::decode_record() {
     return nullptr;
   }
   position_ += header->size / sizeof(uint64_t);
+  // Each event's place follows from the one before, so the CPU cannot look ahead by itself.
+  __builtin_prefetch(&chunk_[std::min(position_ + 128, chunk_.size() - 1)]);
   chunk_time_ += header->time;
   header->time = chunk_time_;
 
@@ -100,7 +102,7 @@ const rt_header* TraceReader::decode_record() {
 void TraceReader::learn(Event stored) {
   if (stored.bytes().size() < sizeof(event::Schema)) return;
   const EventSchema& own = *find_schema(RT_EVENT_schema);
-  const OwnedEvent own_entry = describe(own);
+  static const OwnedEvent own_entry = describe(own);
   const std::string_view own_fields =
       own_entry.view().text(own_entry.view().as<event::Schema>()->fields);
   const OwnedEvent native = Translation(own, own_fields, own.size, swap_).apply(stored);

@@ -44,14 +44,6 @@ bool is_alphanumeric(char c) {
   return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return lower;
-}
-
 Pseudonyms::Ip Pseudonyms::ip(const Ip& address) {
   std::array<uint64_t, 2> halves{};
   for (size_t i = 0; i < address.size(); ++i) halves[i / 8] = halves[i / 8] << 8 | address[i];
@@ -99,7 +91,10 @@ void Pseudonyms::learn(Kind kind, std::string_view original) {
   // An address in the place of a name has a stand-in of its own.
   if (kind == Kind::host && original.find_first_not_of("0123456789.") == std::string_view::npos)
     return;
-  if (is_common_word(lower_case(original))) return;
+  if (is_common_word(lower_case(original))) {
+    if (!original.empty() && original != "(none)") spared_.emplace(original);
+    return;
+  }
   remember(original, name(kind, original));
   if (dot == std::string_view::npos) return;
   learn(Kind::host, original.substr(0, dot));

@@ -31,6 +31,8 @@ class Pseudonyms {
 
   // From now on `find_name` knows it, unless it is a word that the kernel uses too.
   void learn(Kind kind, std::string_view original);
+  // Those that it was not to learn for that reason.
+  const std::set<std::string>& spared() const { return spared_; }
   // The longest known name at that place, if it is a whole word.
   std::optional<Match> find_name(std::string_view text, size_t at) const;
 
@@ -44,9 +46,9 @@ class Pseudonyms {
   std::map<Kind, std::map<std::string, size_t>> numbers_;
   std::map<std::string, std::string> names_;  // by the original in lower case
   std::set<size_t, std::greater<>> name_lengths_;
+  std::set<std::string> spared_;
 };
 
 bool is_alphanumeric(char c);
-std::string lower_case(std::string_view text);
 
 }  // namespace rdmatrace

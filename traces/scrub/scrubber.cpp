@@ -5,6 +5,7 @@
 
 #include "base/strings.h"
 #include "traces/events/test_marker.h"
+#include "traces/scrub/forms.h"
 
 namespace rdmatrace {
 namespace {
@@ -82,6 +83,15 @@ void Scrubber::study(Event event) {
   }
 }
 
+void Scrubber::learn(std::string_view sort, std::string_view name) {
+  using Kind = Pseudonyms::Kind;
+  // The end of its sentence.
+  if (name.ends_with('.') || name.ends_with('!')) name.remove_suffix(1);
+  if (sort == "nqn") return text_.study_nqn(name);
+  if (sort == "path" && is_public_path(name)) return;
+  names_.learn(sort == "host" ? Kind::host : sort == "path" ? Kind::path : Kind::serial, name);
+}
+
 // Checks ask whether an access lies within an MR, and by how much it misses it.
 void Scrubber::study_ranges(Event event, const EventSchema& schema) {
   const auto value = [&](std::string_view name) {
@@ -100,15 +110,20 @@ void Scrubber::study_ranges(Event event, const EventSchema& schema) {
 }
 
 void Scrubber::study_setting(const event::Setting& setting) {
-  const auto scope = split(text_of(setting, setting.scope), "/");
+  const std::string_view scope = text_of(setting, setting.scope);
   const std::string_view key = text_of(setting, setting.key);
   const std::string_view value = text_of(setting, setting.value);
-  if (scope.size() > 1 && scope[0] == "nvmet") text_.study_nqn(scope[1]);
+  const std::string_view subject = scope.substr(scope.find('/') + 1);
+  // A namespace's number may follow.
+  const size_t last = subject.rfind('/');
+  const bool numbered =
+      last != std::string_view::npos && parse_number<uint32_t>(subject.substr(last + 1));
+  if (scope.starts_with("nvmet/")) text_.study_nqn(numbered ? subject.substr(0, last) : subject);
+  if (scope.starts_with("nfs/")) learn("host", subject);
+  if (scope == "log" && key == "host") learn("host", value);
   if (key.ends_with("nqn")) text_.study_nqn(value);
   if (contains(key, "serial")) names_.learn(Pseudonyms::Kind::serial, value);
-  const bool named_by_kernel = value.starts_with("/dev/") && split(value, "/").size() == 2;
-  if (key.ends_with("path") && value.starts_with('/') && !named_by_kernel)
-    names_.learn(Pseudonyms::Kind::path, value);
+  if (key.ends_with("path") && value.starts_with('/')) learn("path", value);
 }
 
 // Arguments can be anything: peers, users, passwords.
@@ -151,6 +166,8 @@ std::string Scrubber::text(Event event, const Field& field) {
   if (const auto* setting = event.as<event::Setting>();
       setting != nullptr && field.name == "value") {
     const std::string_view key = event.text(setting->key);
+    if (key == "host" && event.text(setting->scope) == "log")
+      return names_.name(Pseudonyms::Kind::host, original);
     if (key == "fw_ver") return text_.scrub_names(original);
     // A file is often named after its machine.
     if (key == "file" && event.text(setting->scope) == "console") return "console.log";

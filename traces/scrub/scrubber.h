@@ -14,9 +14,12 @@ class Scrubber {
   Scrubber& operator=(const Scrubber&) = delete;
 
   void study(Event event);
+  // A name that a line of a known wording gives away. `sort` is nqn, host, path or serial.
+  void learn(std::string_view sort, std::string_view name);
   void settle() { addresses_.settle(); }
   // Built anew from the fields that this release knows, so nothing else can slip through.
   OwnedEvent scrub(Event event);
+  const std::set<std::string>& spared_names() const { return names_.spared(); }
 
  private:
   void study_ranges(Event event, const EventSchema& schema);

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "traces/scrub/forms.h"
 
 namespace rdmatrace {
 namespace {
@@ -171,6 +172,7 @@ TextScrubber::Found TextScrubber::find(std::string_view text, size_t at) {
   if (starts_a_word(text, at)) {
     found = names_.find_name(text, at);
     if (!found) found = nqn(rest);
+    if (!found) found = path(before, rest);
     if (!found) found = domain_name(rest);
     if (!found) found = uuid(rest);
     if (!found) found = colon_form(rest);
@@ -183,17 +185,26 @@ TextScrubber::Found TextScrubber::find(std::string_view text, size_t at) {
 
 TextScrubber::Found TextScrubber::nqn(std::string_view rest) {
   if (!has_nqn_form(rest)) return std::nullopt;
-  const std::string_view word = first_word(rest);
+  std::string_view word = first_word(rest, " \t\r\n\"',;()[]<>");
+  // The scope of a setting has a namespace's number there.
+  const size_t slash = word.rfind('/');
+  if (slash != std::string_view::npos && parse_number<uint32_t>(word.substr(slash + 1)))
+    word = word.substr(0, slash);
   if (!has_nqn_form(word)) return std::nullopt;
   return Match{word.size(),
                word == kDiscoveryNqn ? std::string(word) : names_.name(NameKind::nqn, word)};
 }
 
+TextScrubber::Found TextScrubber::path(std::string_view before, std::string_view rest) {
+  if (rest.size() < 2 || rest[0] != '/' || !is_alphanumeric(rest[1]) ||
+      (!before.empty() && !is_in(" \t\n\"'(=:,", before.back())))
+    return std::nullopt;
+  const std::string_view part = private_part_of_path(first_word(rest, " \t\r\n\"',;:()[]<>"));
+  if (part.empty()) return std::nullopt;
+  return Match{part.size(), names_.name(NameKind::path, part)};
+}
+
 TextScrubber::Found TextScrubber::domain_name(std::string_view rest) {
-  static const auto endings = split(
-      ".com .org .net .edu .gov .io .lan .local .localdomain .internal .corp .home .arpa .example "
-      ".au .br .ca .ch .cn .cz .de .eu .fr .il .in .jp .kr .nl .ru .se .tw .uk .us",
-      " ");
   constexpr size_t kLongest = 253;
   if (!is_alphanumeric(rest.front())) return std::nullopt;
   size_t length = 0;
@@ -202,11 +213,7 @@ TextScrubber::Found TextScrubber::domain_name(std::string_view rest) {
     ++length;
   }
   const std::string_view word = first_word(rest.substr(0, length));
-  const size_t dot = word.rfind('.');
-  if (dot == std::string_view::npos ||
-      std::find(endings.begin(), endings.end(), lower_case(word.substr(dot))) == endings.end()) {
-    return std::nullopt;
-  }
+  if (!is_domain_name(word) || rest.substr(word.size()).starts_with('_')) return std::nullopt;
   return Match{word.size(), names_.name(NameKind::domain, word)};
 }
 

@@ -24,6 +24,7 @@ class TextScrubber {
 
   Found find(std::string_view text, size_t at);
   Found nqn(std::string_view rest);
+  Found path(std::string_view before, std::string_view rest);
   Found domain_name(std::string_view rest);
   Found uuid(std::string_view rest);
   Found colon_form(std::string_view rest);

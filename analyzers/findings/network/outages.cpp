@@ -82,7 +82,7 @@ void Outages::read_line(const LogLine& line) {
   const Recording::Probe* probe = model_.recording.probe(Hook::device_event);
   if (line.beside_probes && probe != nullptr && probe->state == RT_PROBE_ARMED) return;
   const std::vector<DevicePtr> devices =
-      model_.objects.devices_of(driver_named(line.source), line.value("adapter"));
+      model_.objects.devices_of(driver_named(line.source()), line.value("adapter"));
   const DevicePtr device = line.has("device")    ? model_.objects.device_named(line.value("device"))
                            : devices.size() == 1 ? devices[0]
                                                  : nullptr;

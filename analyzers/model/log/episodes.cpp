@@ -125,7 +125,7 @@ class EpisodeFinder {
     if (!is_telling(line.kind) || is_of_adapter(line.kind) || line.kind >= Kind::first_of_splat ||
         line.kind == Kind::call_failed)
       return;
-    if (!line.session.empty()) return add_owned(line.session, line);
+    if (!line.session().empty()) return add_owned(line.session(), line);
     add_loose(line);
   }
 
@@ -219,24 +219,24 @@ bool is_of_teardown(const LogLine& line) {
 }
 
 std::optional<Interval> interval(const LogLine& from, const LogLine& to) {
-  if (from.stamp.clock == LogClock::none || to.stamp.clock == LogClock::none) return std::nullopt;
-  Duration error = std::max(from.stamp.resolution, to.stamp.resolution);
-  if (from.stamp.stretch != to.stamp.stretch) error += from.stamp.blur + to.stamp.blur;
+  if (from.stamp().clock == LogClock::none || to.stamp().clock == LogClock::none)
+    return std::nullopt;
+  Duration error = std::max(from.stamp().resolution, to.stamp().resolution);
+  if (from.stamp().stretch != to.stamp().stretch) error += from.stamp().blur + to.stamp().blur;
   return Interval{to.time - from.time, error};
 }
 
 void Episode::add(const LogLine& line) {
   lines.push_back(&line);
-  firsts_.try_emplace(line.kind, &line);
+  if (!has({line.kind})) firsts_.push_back(&line);
   if (first_trouble_ == nullptr && is_trouble(line)) first_trouble_ = &line;
 }
 
 const LogLine* Episode::first(Kinds kinds) const {
   const LogLine* earliest = nullptr;
-  for (const Kind kind : kinds) {
-    const auto found = firsts_.find(kind);
-    if (found != firsts_.end() && (earliest == nullptr || found->second->time < earliest->time))
-      earliest = found->second;
+  for (const LogLine* line : firsts_) {
+    if (is_any(*line, kinds) && (earliest == nullptr || line->time < earliest->time))
+      earliest = line;
   }
   return earliest;
 }
@@ -251,8 +251,9 @@ bool Episode::excuses(const LogLine& line) const {
 
 std::optional<LoggedTeardown> logged_teardown(const Episode& episode) {
   const auto own = std::find_if(episode.lines.begin(), episode.lines.end(),
-                                [](const LogLine* line) { return !line->session.empty(); });
-  const Protocol* protocol = own == episode.lines.end() ? nullptr : protocol_named((*own)->source);
+                                [](const LogLine* line) { return !line->session().empty(); });
+  const Protocol* protocol =
+      own == episode.lines.end() ? nullptr : protocol_named((*own)->source());
   return protocol != nullptr && protocol->logged_teardown != nullptr
              ? protocol->logged_teardown(episode)
              : std::nullopt;

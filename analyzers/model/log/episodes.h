@@ -50,7 +50,7 @@ struct Episode {
   bool excuses(const LogLine& line) const;
 
  private:
-  std::map<Message::Kind, const LogLine*> firsts_;
+  std::vector<const LogLine*> firsts_;  // of each kind
   const LogLine* first_trouble_ = nullptr;
 };
 

@@ -15,7 +15,7 @@ namespace rdmatrace {
 using namespace std::chrono_literals;
 
 static bool is_refused_modify(const LogLine& line) {
-  const Driver* driver = driver_named(line.source);
+  const Driver* driver = driver_named(line.source());
   return line.kind == Message::Kind::firmware_refused && driver != nullptr &&
          modifies_a_qp(command_of(*driver, line.number("opcode")));
 }
@@ -23,15 +23,13 @@ static bool is_refused_modify(const LogLine& line) {
 LogLines::LogLines(Model& model) : model_(model) {
   model.feed.on<event::Log>([this](const event::Log& log) { add(log); });
   model.feed.on<event::Setting>([this](const event::Setting& setting) { note(setting); });
-  // An iSCSI target hangs up after a logout, and may be quicker than the host's own stop.
-  model.feed.on_entry({Hook::iser_stop}, [this](Call& call) {
-    const auto* stop = call.args<event::SessionCall>();
-    if (stop == nullptr || stop->after_error != 0) return;
-    for (auto line = kept_.rbegin(); line != kept_.rend() && call.begin - line->time < 1s; ++line) {
-      line->in_teardown |= line->kind == Message::Kind::recovery && line->known_session &&
-                           line->known_session->address == stop->session;
-    }
-  });
+}
+
+void LogLines::excuse_recovery(Address session, Time since) {
+  for (auto line = kept_.rbegin(); line != kept_.rend() && line->time > since; ++line) {
+    line->in_teardown |= line->kind == Message::Kind::recovery && line->known_session() &&
+                         line->known_session()->address == session;
+  }
 }
 
 // The reader of a log or a console says what the times of the next lines are worth.
@@ -56,16 +54,16 @@ void LogLines::note(const event::Setting& setting) {
 void LogLines::add(const event::Log& log) {
   // Anybody with access can write to the log, but never as facility 0.
   if (log.facility != 0) return;
-  LogLine line{{Message::Kind::other, time_of(log), log.log_time_ns, log.level,
-                std::string(text_of(log, log.text))}};
-  line.stamp = stamp_;
+  LogLine line{{time_of(log), log.log_time_ns, std::string(text_of(log, log.text))}};
+  line.level = log.level;
+  line.own_sense().stamp = stamp_;
   known_wordings().recognize(line);
   // Some consumers log the routine events in the same words.
   if (line.has("event") && !kernel::is_qp_error(line.number("event")))
     line.kind = Message::Kind::other;
   if (line.has("status_text")) {
     const std::optional<int> status = status_named(line.value("status_text"));
-    if (status) line.values["status"] = std::to_string(*status);
+    if (status) line.own_sense().values["status"] = std::to_string(*status);
     if (!status) line.kind = Message::Kind::other;
   }
   if (line.kind == Message::Kind::dump_row) return read_dump(line);
@@ -79,7 +77,19 @@ void LogLines::add(const event::Log& log) {
   // A log's size has a limit of its own.
   if (!model_.recording.is_log()) make_room();
   if (!kept_.empty()) line.time = std::max(line.time, kept_.back().time);
+  share_sense(line);
   kept_.push_back(std::move(line));
+}
+
+void LogLines::share_sense(LogLine& line) {
+  constexpr size_t kMaxSenses = 65536;
+  size_t hash = line.row;
+  for (const auto& [name, value] : line.sense().values)
+    hash = hash * 31 + std::hash<std::string>()(value);
+  if (senses_.size() == kMaxSenses) senses_.clear();
+  std::shared_ptr<Message::Sense>& known = senses_[hash];
+  if (!known || *known != line.sense()) known = line.shared;
+  line.shared = known;
 }
 
 // Any hex dump has such a row. It counts only behind a line that announces it, and completes that.
@@ -88,25 +98,28 @@ void LogLines::read_dump(const LogLine& row) {
   if (!row.has("bytes")) return;
   const auto oldest = kept_.rbegin() + std::min(kMaxBetween, std::ssize(kept_));
   const auto head = std::find_if(kept_.rbegin(), oldest, [&](const LogLine& line) {
-    return line.source == row.source && line.has("dumps");
+    return line.source() == row.source() && line.has("dumps");
   });
-  const Driver* driver = driver_named(row.source);
+  const Driver* driver = driver_named(row.source());
   if (head == oldest || driver == nullptr || driver->read_dump == nullptr) return;
-  head->values.erase("dumps");
+  head->own_sense().values.erase("dumps");
   driver->read_dump(row, *head);
   if (head->beside_probes && is_telling(head->kind)) place(*head);
 }
 
 void LogLines::place(LogLine& line) const {
-  if (line.has("qp")) line.qp = model_.objects.qp_numbered(line.value("device"), line.number("qp"));
-  if (line.qp) line.life = line.qp->life;
-  if (!line.session.empty()) line.known_session = model_.sessions.named(line.session);
+  const auto about = std::make_shared<LogLine::Objects>();
+  line.objects = about;
+  if (line.has("qp"))
+    about->qp = model_.objects.qp_numbered(line.value("device"), line.number("qp"));
+  if (about->qp) about->life = about->qp->life;
+  if (!line.session().empty()) about->session = model_.sessions.named(line.session());
   if (is_of_other_transport(line)) {
     line.kind = Message::Kind::other;
     return;
   }
   if (line.has("peer_id"))
-    line.known_session = model_.sessions.known_to_target_as(line.number("peer_id"));
+    about->session = model_.sessions.known_to_target_as(line.number("peer_id"));
   line.in_teardown = is_in_teardown(line);
 }
 
@@ -118,10 +131,10 @@ bool LogLines::is_of_other_transport(const LogLine& line) const {
     return probe != nullptr && probe->state != RT_PROBE_UNAVAILABLE &&
            !recording.lost_since(hook, {});
   };
-  const Protocol* protocol = protocol_named(line.source);
+  const Protocol* protocol = protocol_named(line.source());
   if (line.of_rdma || protocol == nullptr || !line.has("module")) return false;
-  if (!line.session.empty() && (line.known_session || sees(protocol->session_hook)))
-    return !line.known_session;
+  if (!line.session().empty() && (line.known_session() || sees(protocol->session_hook)))
+    return !line.known_session();
   const auto& consumers = model_.activity.consumers();
   const auto use = consumers.find({0, line.value("module")});
   return sees(Hook::object_add) &&
@@ -131,16 +144,16 @@ bool LogLines::is_of_other_transport(const LogLine& line) const {
 
 bool LogLines::is_in_teardown(const LogLine& line) const {
   if (line.kind == Message::Kind::qp_event || is_of_adapter(line.kind)) return false;
-  if (line.qp) return was_taken_down(*line.qp, *line.life, line.time);
-  if (line.known_session && line.known_session->deleted) return true;
-  if (line.known_session && line.kind != Message::Kind::keep_alive_expired) {
-    const OperationPtr operation = line.known_session->operation.lock();
+  if (line.qp()) return was_taken_down(*line.qp(), *line.life(), line.time);
+  if (line.known_session() && line.known_session()->deleted) return true;
+  if (line.known_session() && line.kind != Message::Kind::keep_alive_expired) {
+    const OperationPtr operation = line.known_session()->operation.lock();
     if (operation && operation->kind == Operation::Kind::reset && !operation->reconnecting_since)
       return true;
   }
   // Such a line names no connection, so any that was just closed may be its own.
   const bool of_closing = is_of_teardown(line) ||
-                          (!line.known_session &&
+                          (!line.known_session() &&
                            is_any(line, {Message::Kind::timeout, Message::Kind::post_failed,
                                          Message::Kind::completion, Message::Kind::call_failed}) &&
                            line.has("module"));

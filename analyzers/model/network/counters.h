@@ -16,6 +16,8 @@ class Counters {
     Counted meaning;
     uint64_t amount;
     std::string_view name = {};  // of the counter; empty once rises have been joined
+
+    bool names_trouble() const { return meaning < Counted::sent && !name.empty(); }
   };
 
   Counters(Feed& feed, const Recording& recording, const Objects& objects);

@@ -9,6 +9,13 @@
 namespace rdmatrace {
 namespace {
 
+constexpr size_t kMaxGraves = 8192;
+
+std::optional<Life::Deed> birth_of(const Resource& object) {
+  if (object.existing) return std::nullopt;
+  return Life::Deed{object.born, object.creator_tid, object.creator_function};
+}
+
 std::string whose_text(const ChannelPtr& channel, const std::string& owner) {
   if (!channel) return owner;
   const std::string whole = channel->session ? channel->session->name : owner;
@@ -27,9 +34,9 @@ void describe_id(Life& life, const ConnectionPtr& connection) {
 }  // namespace
 
 Lives::Lives(Feed& feed, Objects& objects, Sessions& sessions) : feed_(feed), objects_(objects) {
-  objects.on_qp_death([this](const QpPtr& qp) { bury(grave_of(*qp), dead_); });
-  objects.on_cq_death([this](const CqPtr& cq) { bury(grave_of("CQ", *cq), dead_); });
-  objects.on_mr_death([this](const MrPtr& mr) { bury(grave_of(*mr), dead_mrs_); });
+  objects.on_qp_death([this](const QpPtr& qp) { bury(grave_of(*qp)); });
+  objects.on_cq_death([this](const CqPtr& cq) { bury(grave_of("CQ", *cq)); });
+  objects.on_mr_death([this](const MrPtr& mr) { bury(*mr); });
   feed.on<event::CmId>([this](const event::CmId& e) { note_id(e); });
   feed.on_entry({Hook::cm_event, Hook::cm_resolve_addr, Hook::cm_listen},
                 [this](const Call& call) { note_connection(call); });
@@ -44,7 +51,7 @@ Lives::Lives(Feed& feed, Objects& objects, Sessions& sessions) : feed_(feed), ob
                                    session->born == Time() ? std::nullopt : std::optional(deed())};
   });
   sessions.closed.listen([this](const SessionPtr& session) {
-    if (auto life = sessions_.extract(session->address)) bury({std::move(life.mapped())}, dead_);
+    if (auto life = sessions_.extract(session->address)) bury(Grave{std::move(life.mapped())});
   });
   feed.on_gap([this](const event::Cut&) {
     ids_.clear();
@@ -60,10 +67,7 @@ Life::Deed Lives::deed() const {
 }
 
 Lives::Grave Lives::grave_of(std::string_view noun, const Resource& object) {
-  Grave grave{{noun, object.address, 0, "", object.owner.name}, object.device};
-  if (!object.existing)
-    grave.life.birth = {object.born, object.creator_tid, object.creator_function};
-  return grave;
+  return {{noun, object.address, 0, "", object.owner.name, birth_of(object)}, object.device};
 }
 
 Lives::Grave Lives::grave_of(const Qp& qp) {
@@ -91,11 +95,24 @@ Life Lives::described(const Grave& grave) {
   return life;
 }
 
-void Lives::bury(Grave grave, std::deque<Grave>& graves) {
-  constexpr size_t kMaxGraves = 8192;
-  if (graves.size() == kMaxGraves) graves.pop_front();
+void Lives::bury(Grave grave) {
+  if (dead_.size() == kMaxGraves) dead_.pop_front();
   grave.life.death = deed();
-  graves.push_back(std::move(grave));
+  dead_.push_back(std::move(grave));
+}
+
+void Lives::bury(const Mr& mr) {
+  constexpr size_t kMaxInPlot = 128;
+  const Channel* channel = mr.pool_qp ? mr.pool_qp->channel.get() : nullptr;
+  const auto has_room = [&](const Plot& plot) {
+    return plot.mrs.size() < kMaxInPlot && plot.first.device == mr.device &&
+           plot.first.channel.get() == channel && plot.first.life.whose == mr.owner.name;
+  };
+  if (plots_.empty() || !has_room(plots_.back())) plots_.push_back({grave_of(mr)});
+  plots_.back().mrs.push_back({mr.address, mr.rkey, birth_of(mr), deed()});
+  if (++dead_mrs_ - plots_.front().mrs.size() < kMaxGraves) return;
+  dead_mrs_ -= plots_.front().mrs.size();
+  plots_.pop_front();
 }
 
 void Lives::note_id(const event::CmId& e) {
@@ -124,7 +141,7 @@ void Lives::end_id(Address address, const ConnectionPtr& connection) {
   auto known = ids_.extract(address);
   Id id = known ? std::move(known.mapped()) : Id{{"cm_id", address}};
   describe_id(id.life, connection ? connection : id.connection.lock());
-  bury({std::move(id.life)}, dead_);
+  bury(Grave{std::move(id.life)});
 }
 
 std::map<Address, Life> Lives::find(const std::function<bool(Address)>& is_wanted) const {
@@ -135,12 +152,18 @@ std::map<Address, Life> Lives::find(const std::function<bool(Address)>& is_wante
       found[is_inside(grave.life.address) ? grave.life.address : grave.life.container] =
           described(grave);
   };
-  for (const auto* graves : {&dead_mrs_, &dead_}) {
-    for (const Grave& grave : *graves) {
-      const auto other = found.find(grave.life.address);
-      if (other == found.end() || other->second.death->time <= grave.life.death->time)
-        look_at(grave);
+  for (const Plot& plot : plots_) {
+    for (const Plot::Dead& mr : plot.mrs) {
+      if (!is_inside(mr.address)) continue;
+      Grave grave = plot.first;
+      std::tie(grave.life.address, grave.number, grave.life.birth, grave.life.death) =
+          std::tie(mr.address, mr.rkey, mr.birth, mr.death);
+      look_at(grave);
     }
+  }
+  for (const Grave& grave : dead_) {
+    const auto other = found.find(grave.life.address);
+    if (other == found.end() || other->second.death->time <= grave.life.death->time) look_at(grave);
   }
   for (const auto& [address, qp] : objects_.qps()) look_at(grave_of(*qp));
   for (const auto& [address, cq] : objects_.cqs()) look_at(grave_of("CQ", *cq));

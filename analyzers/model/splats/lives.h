@@ -40,6 +40,17 @@ class Lives {
     ChannelPtr channel = {};
     uint32_t number = 0;
   };
+  // MRs that died in a row and had one owner, as those of a pool do.
+  struct Plot {
+    struct Dead {
+      Address address;
+      uint32_t rkey;
+      std::optional<Life::Deed> birth;
+      Life::Deed death;
+    };
+    Grave first;
+    std::vector<Dead> mrs = {};
+  };
   struct Id {
     Life life;
     std::weak_ptr<Connection> connection = {};
@@ -50,7 +61,8 @@ class Lives {
   static Grave grave_of(const Qp& qp);
   static Grave grave_of(const Mr& mr);
   static Life described(const Grave& grave);
-  void bury(Grave grave, std::deque<Grave>& graves);
+  void bury(Grave grave);
+  void bury(const Mr& mr);
   void note_id(const event::CmId& e);
   void note_connection(const Call& call);
   void end_id(Address address, const ConnectionPtr& connection);
@@ -61,7 +73,8 @@ class Lives {
   std::map<Address, Life> sessions_;
   // Apart, or one pool would push out all else.
   std::deque<Grave> dead_;
-  std::deque<Grave> dead_mrs_;
+  std::deque<Plot> plots_;
+  size_t dead_mrs_ = 0;
 };
 
 }  // namespace rdmatrace

@@ -97,6 +97,15 @@ function unpackSamples(text, shift) {
   return samples;
 }
 
+function unpackStretches(text, shift) {
+  const numbers = JSON.parse(`[${text}]`);
+  const stretches = [];
+  for (let i = 0; i < numbers.length; i += 3) {
+    stretches.push({begin: numbers[i] + shift, end: numbers[i + 1] + shift, rise: numbers[i + 2]});
+  }
+  return stretches;
+}
+
 // A log holds no calls, but the report has worked out its resets.
 function addLoggedResets({labels, lanes}, resets) {
   const labelOf = (layer, phase, text, outcome) => {
@@ -116,7 +125,7 @@ function addLoggedResets({labels, lanes}, resets) {
       const outcome = reset.failed ? 'failed' : 'done';
       add(begin, reset.seconds, labelOf('operation', '', 'reset', outcome));
       for (const [phase, seconds] of Object.entries(reset.phases)) {
-        if (seconds > 0) add(begin, seconds, labelOf('call', phase, phase, 'done'));
+        if (seconds > 0) add(begin, seconds, labelOf('call', phase, phaseText(phase), 'done'));
         begin += seconds;
       }
     }
@@ -129,7 +138,7 @@ function unpackLog(trace) {
   // Most forms of a pasted log have no levels; every line then has the default.
   const graded = trace.source !== 'log' || lines.some(([, , level]) => level !== 4);
   return lines.map(([time, stamp, level, text]) => ({
-    trace, time: time + trace.shift, stamp, text,
+    trace, time: time + trace.shift, text: stamp + text,
     tone: !graded || level > 4 ? 'plain' : level === 4 ? 'warning' : 'error',
   })).sort((a, b) => a.time - b.time);
 }
@@ -143,7 +152,7 @@ function unpackTrace(trace, resets) {
   }
   for (const lane of timeline.lanes) unpackLane(lane, trace);
   for (const device of timeline.mrs) device.samples = unpackSamples(device.samples, shift);
-  trace.name = trace.file.split('/').pop();
+  for (const track of timeline.tracks) track.stretches = unpackStretches(track.stretches, shift);
   trace.groups = groupLanes(timeline.lanes);
   trace.begin = shift;
   trace.end = shift + timeline.length;
@@ -156,14 +165,43 @@ function unpackTrace(trace, resets) {
   trace.timed = trace.source !== 'log' || timeline.length >= 1000;
 }
 
+// By its host where that tells it from the others, and else by its file.
+function nameTraces(traces) {
+  const differ = name => new Set(traces.map(name)).size === traces.length;
+  const short = trace => trace.file.split('/').pop();
+  const fileName = differ(short) ? short : trace => trace.file;
+  for (const trace of traces) {
+    if (/^(\(none\)|localhost\b.*)$/.test(trace.host)) trace.host = '';
+    trace.fileName = fileName(trace);
+  }
+  for (const trace of traces) {
+    const shared = traces.some(other => other !== trace && other.host === trace.host);
+    trace.name = trace.host === '' ? trace.fileName
+               : shared ? `${trace.host} (${trace.fileName})` : trace.host;
+  }
+}
+
+// What can be shown on a timeline, by the keys that the address has for them.
+function listItems(report) {
+  report.items = new Map();
+  const add = (sort, items, caption) => items.forEach((item, i) => {
+    item.key = `${sort}-${i + 1}`;
+    item.caption = caption;
+    report.items.set(item.key, item);
+  });
+  add('finding', report.everyFinding);
+  add('reset', report.resets, reset => `Reset ${reset.number} of ${reset.controller}`);
+  add('test', report.tests, test => `${test.test} ${test.variant}`);
+  add('slow', report.latency.slowest, slow => `A slow request of ${slow.queue}`);
+  add('line', report.traces.flatMap(trace => trace.log), () => 'A line of the kernel log');
+}
+
 function readReport() {
   const report = JSON.parse(document.getElementById('data').textContent);
+  for (const [phase, text] of Object.entries(report.phase_names)) PHASE_TEXTS.set(phase, text);
   report.traces.forEach(
       (trace, i) => unpackTrace(trace, report.resets.filter(reset => reset.trace === i)));
-  // Short names will do unless two are alike.
-  if (new Set(report.traces.map(trace => trace.name)).size < report.traces.length) {
-    for (const trace of report.traces) trace.name = trace.file;
-  }
+  nameTraces(report.traces);
   for (const list of ['findings', 'known', 'recovered', 'resets', 'reset_loops', 'tests']) {
     for (const item of report[list]) item.trace = report.traces[item.trace];
   }
@@ -184,5 +222,7 @@ function readReport() {
       finding.moments = moments.sort((a, b) => a.begin - b.begin);
     }
   }
+  listItems(report);
+  report.timelines = [];
   return report;
 }

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // Makes elements. A string always becomes a text node: nothing here parses markup.
 
+function listen(node, handlers) {
+  for (const [name, handler] of Object.entries(handlers)) node.addEventListener(name, handler);
+}
+
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === 'function') node.addEventListener(name, value);
@@ -43,7 +47,11 @@ function table(headings, rows) {
       el('tbody', rows.map(row => el('tr', row.map((content, i) => cell('td', i, content))))));
 }
 
+let tooltipScroll = 0;
+
+// At an event, or at any other clientX and clientY.
 function showTooltip(event, content) {
+  tooltipScroll = scrollY;
   const tooltip = put(document.getElementById('tooltip'), content);
   tooltip.hidden = !tooltip.hasChildNodes();
   const {clientWidth, clientHeight} = document.documentElement;
@@ -55,4 +63,14 @@ function showTooltip(event, content) {
 
 function hideTooltip() {
   document.getElementById('tooltip').hidden = true;
+}
+
+// A scroll is announced late, and may be the very one that brought the tooltip's row into sight.
+function dismissTooltip(event) {
+  if (event.type !== 'scroll' || scrollY !== tooltipScroll) hideTooltip();
+}
+
+// A finger leaves as soon as it has tapped.
+function hideTooltipOfMouse(event) {
+  if (event.pointerType !== 'touch') hideTooltip();
 }

@@ -60,7 +60,7 @@ function sightingText({count, trace, tests, moment}, several) {
 }
 
 function findingCard(finding, report) {
-  const show = () => finding.trace.view?.showFinding(finding);
+  const show = () => report.address.choose(finding);
   const body = [
     el('div.columns', el('div', observedBlocks(finding.details)),
         el('div.meaning', meaningBlocks(finding, shortened(finding.consequences, report)))),

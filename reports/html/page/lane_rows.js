@@ -12,7 +12,7 @@ function describeSpan({lane, begin, end, qp, inDriver, label}) {
           label.layer !== 'mark' && ` ${least}${timeText(end - begin)}`),
       label.note && el(label.outcome === 'done' ? 'div' : 'div.bad', label.note),
       label.driver_function && el('div', `${timeText(inDriver)} in ${label.driver_function}`),
-      el('div.dim', [label.layer === 'call' && label.phase, ...where, `at ${momentText(begin, 6)}`]
+      el('div.dim', [label.layer === 'call' && phaseText(label.phase), ...where, `at ${momentText(begin, 6)}`]
           .filter(Boolean).join(', ')));
 }
 
@@ -40,15 +40,34 @@ function paintLives(context, scale, lanes, middle) {
       {top: middle - 1, height: 2, colourOf: label => label.phase === 'down' ? 'down' : 'life'});
 }
 
+const COMMAND_STRIP = 13;
+
+function isCommand(label) {
+  return label.phase === 'firmware';
+}
+
+// The firmware's commands have a strip of their own, under the calls that sent them.
+function commandStrip(lanes) {
+  const used = ({spans: {call}}) => call.label.some(label => isCommand(call.labels[label]));
+  if (!lanes.some(used)) return {height: 0, draw() {}};
+  return {
+    height: COMMAND_STRIP,
+    draw: (context, scale, top) => paintSpans(context, scale, layerOf(lanes, 'call'),
+        {top, height: COMMAND_STRIP - 2, ink: 'on-paint', skips: label => !isCommand(label)}),
+  };
+}
+
 function laneRow(lane, height) {
+  const commands = commandStrip([lane]);
   return {
     title: lane.name,
-    height,
+    height: height + commands.height,
     draw(context, scale) {
       const strip = {top: 1, height: height - 2};
       paintLives(context, scale, [lane], height / 2);
       paintSpans(context, scale, [lane.spans.operation], {...strip, colourOf: () => 'operation'});
-      paintSpans(context, scale, [lane.spans.call], {...strip, ink: 'on-paint'});
+      paintSpans(context, scale, [lane.spans.call], {...strip, ink: 'on-paint', skips: isCommand});
+      commands.draw(context, scale, height);
       paintMarks(context, scale, [lane.spans.mark], height / 2);
     },
     probe: (time, slack) => probeLanes([lane], ['mark', 'call', 'operation', 'life'], time, slack),
@@ -58,15 +77,18 @@ function laneRow(lane, height) {
 // A controller's operations, above all their steps in one line.
 function controllerRow({name, own, lanes}) {
   const all = [...own, ...lanes];
+  const commands = commandStrip(all);
   return {
     title: name,
-    height: 42,
+    height: 42 + commands.height,
     draw(context, scale) {
       paintSpans(context, scale, layerOf(own, 'operation'),
           {top: 4, height: 16, colourOf: () => 'operation', ink: 'text'});
       paintLives(context, scale, own, 30);
       paintSpans(context, scale, layerOf(all, 'call'), {top: 21, height: 18, ink: 'on-paint',
-        skips: (label, lane) => lane.name !== '' && ['connect', 'cleanup'].includes(label.phase)});
+        skips: (label, lane) => isCommand(label) ||
+            (lane.name !== '' && ['connect', 'cleanup'].includes(label.phase))});
+      commands.draw(context, scale, 40);
       paintMarks(context, scale, layerOf(all, 'mark'), 30);
     },
     probe(time, slack, y) {
@@ -92,7 +114,7 @@ function summaryRow({name, own, lanes}) {
   };
 }
 
-// The lanes that a finding's facts name.
+// The lanes that the facts of a finding or a reset name.
 function lanesOfFinding({trace, facts}, {begin, end}) {
   const all = trace.timeline.lanes;
   const byQp = all.filter(lane => facts.qp_num &&

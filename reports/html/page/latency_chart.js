@@ -44,8 +44,8 @@ function drawLatency(canvas, {points, trace}) {
       context.fillRect(at - 3, median - 3, 7, 6);
     }
   });
-  return at => points.reduce(
-      (best, point) => Math.abs(x(point[0]) - at) < Math.abs(x(best[0]) - at) ? point : best);
+  return points.map(([time, stages]) =>
+    ({x: x(time), describe: () => [el('b', `Up to ${momentText(time)}`), stageTable(stages)]}));
 }
 
 function stageTable(stages) {
@@ -57,17 +57,11 @@ function stageTable(stages) {
 }
 
 function latencyChart(queue) {
-  let pointAt = () => undefined;
-  const canvas = el('canvas', {
-    'role': 'img',
-    'aria-label': `The latency of ${queue.queue} over time`,
-    'pointermove'(event) {
-      const point = pointAt(event.offsetX);
-      showTooltip(event, point && [el('b', `Up to ${momentText(point[0])}`), stageTable(point[1])]);
-    },
-    'pointerleave': hideTooltip,
-  });
-  keepDrawn(canvas, () => pointAt = drawLatency(canvas, queue));
+  let columns = [];
+  const canvas = el('canvas',
+      {'role': 'img', 'aria-label': `The latency of ${queue.queue} over time`});
+  followChart(canvas, () => columns);
+  keepDrawn(canvas, () => columns = drawLatency(canvas, queue));
   return el('div.columns',
       el('div', canvas, el('p.dim', 'A block is the median, the bar reaches the 99th percentile, ' +
           'and the line the maximum.')),
@@ -75,15 +69,14 @@ function latencyChart(queue) {
           queue.spent_text && el('p.spent', `The time is spent ${queue.spent_text}.`)));
 }
 
-function slowestTable(slowest) {
+function slowestTable(slowest, address) {
   return table(['#took', 'queue', 'spent', 'meanwhile'], slowest.map(slow => [
-    button(timeText(slow.seconds * 1e6),
-        () => slow.trace.view?.show(slow, `A slow request of ${slow.queue}`), {class: 'link'}),
+    button(timeText(slow.seconds * 1e6), () => address.choose(slow), {class: 'link'}),
     slow.queue, slow.spent_text, slow.meanwhile.map(text => el('div', text)),
   ]));
 }
 
-function latencySection({latency, traces}) {
+function latencySection({latency, traces, address}) {
   const queues = latency.queues.filter(
       ({points}) => points.some(([, stages]) => Object.values(stages).some(Boolean)));
   if (queues.length === 0) return false;
@@ -96,5 +89,5 @@ function latencySection({latency, traces}) {
   return el('section', {id: 'latency'}, el('h2', 'Latency'),
       el('div.panel.resets', el('h3', choice), shown),
       latency.slowest.length !== 0 &&
-          el('div.panel.long', el('h3', 'Slowest requests'), slowestTable(latency.slowest)));
+          el('div.panel.long', el('h3', 'Slowest requests'), slowestTable(latency.slowest, address)));
 }

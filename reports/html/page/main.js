@@ -3,10 +3,13 @@
 
 function main() {
   const report = readReport();
+  report.address = new Address(report);
   const sections = [testsSection, timelineSection, resetsSection, latencySection, checksSection,
     tracesSection].map(make => make(report)).filter(Boolean);
   put(document.getElementById('report'),
       pageHeader(report, sections), findingsSection(report), sections);
-  document.title = `${report.traces.map(trace => trace.name).join(', ')}: ${verdictText(report)}`;
+  document.title = `${report.traces.map(trace => trace.fileName).join(', ')}: ${verdictText(report)}`;
   document.getElementById('as-text').open = false;
+  for (const event of ['scroll', 'pointerdown']) addEventListener(event, dismissTooltip, true);
+  report.address.read();
 }

@@ -32,7 +32,16 @@ const PAGE_FAULTS = new Map([
   }],
 ]);
 
-function pagePicture({kind, facts}) {
+// A narrow window gets a picture of its own, since the wide one would shrink past reading.
+function pagePicture(finding) {
+  const narrow = matchMedia('(max-width: 860px)');
+  const figure = el('figure.pages');
+  const draw = () => put(figure, drawPages(finding, narrow.matches));
+  narrow.addEventListener('change', draw);
+  return draw().hasChildNodes() && figure;
+}
+
+function drawPages({kind, facts}, narrow) {
   const {mr_page_size: mrPage, system_page_size: systemPage} = facts;
   if (!PAGE_FAULTS.has(kind) || !facts.address_used) return null;
   // Only a damaged trace has such sizes.
@@ -43,7 +52,9 @@ function pagePicture({kind, facts}) {
   const pageOf = address => address - address % size;
   const pages = [...new Set([...meant, ...used].map(piece => pageOf(piece.address)))]
       .sort((a, b) => a < b ? -1 : 1);
-  const [left, gap, right, rowHeight] = [140, 44, 1090, 34];
+  const [left, gap, right, rowHeight] = narrow ? [2, 20, 398, 34] : [140, 44, 1090, 34];
+  // Labels that stand side by side in the wide one get a line each.
+  const [top, titleRoom] = narrow ? [16 * (pages.length - 1), 18] : [0, 0];
   const pageWidth = (right - left - gap * (pages.length - 1)) / pages.length;
   const xOf = address => left + pages.indexOf(pageOf(address)) * (pageWidth + gap) +
       Number(address % size) / systemPage * pageWidth;
@@ -53,11 +64,11 @@ function pagePicture({kind, facts}) {
   const text = (x, y, look, content, anchor = 'start') =>
     svg('text', {x, y, 'class': look, 'text-anchor': anchor}, content);
 
-  const drawRow = (title, pieces, y, labelY) => {
+  const drawRow = (title, pieces, y, labelY, titleY) => {
     const {address, look, text: name} = pieces[0];
-    const leftward = xOf(address) > right - 320;
+    const leftward = !narrow && xOf(address) > right - 320;
     return [
-      text(0, y + 22, `heading ${look}`, title),
+      text(0, narrow ? titleY : y + 22, `heading ${look}`, title),
       pages.map((page, i) => [
         Array.from({length: systemPage / mrPage}, (_, n) => svg('rect', {class: 'mr-page', y,
           x: xOf(page + BigInt(n * mrPage)), width: pageWidth * mrPage / systemPage,
@@ -66,19 +77,26 @@ function pagePicture({kind, facts}) {
       ]),
       pieces.map(piece => piece.bytes !== 0 && svg('rect', {class: piece.look, y,
         x: xOf(piece.address), width: widthOf(piece), height: rowHeight})),
-      text(xOf(address) + (leftward ? widthOf(pieces[0]) : 0), labelY, `code ${look}`,
+      text(narrow ? 0 : xOf(address) + (leftward ? widthOf(pieces[0]) : 0), labelY, `code ${look}`,
           `${name} at ${hex(address)}`, leftward ? 'end' : 'start'),
     ];
   };
   const [from, to] = [middleOf(meant[0]), middleOf(used[0])];
-  return el('figure.pages',
-      svg('svg', {'viewBox': '0 0 1100 206', 'role': 'img', 'aria-label': caption},
-          pages.map(page => [
-            text(xOf(page), 13, 'dim', `${sizeText(systemPage)} system page at ${hex(page)}`),
-            svg('path', {class: 'bracket', d: `M${xOf(page)} 26v-6h${pageWidth}v6`}),
-          ]),
-          drawRow(titles[0], meant, 54, 46), drawRow(titles[1], used, 140, 192),
-          svg('path', {class: 'arrow',
-            d: `M${from} 90V113H${to}V137m-5 -8l5 8l5 -8`})),
-      el('figcaption', `${caption} Each box is an MR page of ${sizeText(mrPage)}.`));
+  const y = top + titleRoom;
+  const pageLabel = (page, i) => {
+    const leftward = narrow && i !== 0;
+    return text(xOf(page) + (leftward && i === pages.length - 1 ? pageWidth : leftward ? 1.5 * pageWidth : 0),
+        13 + (narrow ? 16 * i : 0), 'dim', `${sizeText(systemPage)} system page at ${hex(page)}`,
+        leftward ? 'end' : 'start');
+  };
+  return [
+    svg('svg', {'viewBox': `0 0 ${narrow ? 400 : 1100} ${206 + y + titleRoom}`, 'role': 'img',
+      'aria-label': caption},
+    pages.map((page, i) => [pageLabel(page, i),
+      svg('path', {class: 'bracket', d: `M${xOf(page)} ${26 + top}v-6h${pageWidth}v6`})]),
+    drawRow(titles[0], meant, 54 + y, 46 + y, 28 + y),
+    drawRow(titles[1], used, 140 + y, 192 + y + titleRoom, 192 + y),
+    svg('path', {class: 'arrow', d: `M${from} ${90 + y}v23H${to}v24m-5 -8l5 8l5 -8`})),
+    el('figcaption', `${caption} Each box is an MR page of ${sizeText(mrPage)}.`),
+  ];
 }

@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The resets of each controller: a column for each, stacked by phase, and their spread.
 
+function slowestOf(resets) {
+  return resets.reduce((most, reset) => reset.seconds > most.seconds ? reset : most);
+}
+
+// Returns each column's reset, and where it is.
 function drawResets(canvas, resets, loop) {
-  const [width, height, left, top] = [canvas.clientWidth, canvas.clientHeight, 58, 16];
+  const [width, height, left, top] = [canvas.clientWidth, canvas.clientHeight, 58, 30];
   const bottom = height - 22;
   const context = freshContext(canvas, width, height);
-  const longest = resets.reduce((most, reset) => Math.max(most, reset.seconds), 1e-6);
+  const slowest = slowestOf(resets);
+  const longest = Math.max(slowest.seconds, 1e-6);
   const step = roundStep(longest / 5);
   const levels = Math.ceil(longest / step);
   const y = seconds => bottom - seconds / (levels * step) * (bottom - top);
@@ -41,6 +47,10 @@ function drawResets(canvas, resets, loop) {
     }
     context.fillStyle = colour('error');
     if (odd) context.fillText('\u25bc', (x + next) / 2, y(sum) - 7);
+    if (reset !== slowest) return;
+    context.fillStyle = colour('text');
+    if (!odd) context.fillText('\u25bc', (x + next) / 2, y(sum) - 7);
+    context.fillText('slowest', Math.min(width - 22, (x + next) / 2), y(sum) - 20);
   });
   const resetsPerPixel = resets.length / (pitch * count);
   const every = roundStep(Math.max(1, 40 * resetsPerPixel));
@@ -51,12 +61,7 @@ function drawResets(canvas, resets, loop) {
   }
   context.fillText('reset', left / 2, bottom + 12);
   drawDashedLevel(context, left, width, y(loop.phases.total.median), 'text');
-  return x => columns[Math.floor((x - left) / pitch)]?.reset;
-}
-
-function showReset(reset) {
-  reset.trace.view?.show(reset, `Reset ${reset.number} of ${reset.controller}`,
-      lanesOfFinding({trace: reset.trace, facts: reset}, reset));
+  return columns.map(({reset}, i) => ({reset, x: left + (i + 0.5) * pitch}));
 }
 
 function describeReset(reset) {
@@ -66,48 +71,41 @@ function describeReset(reset) {
         el('div', swatch(paint.name), `${timeText(seconds * 1e6)} ${paint.text}`)).reverse());
 }
 
-function resetChart(resets, loop) {
-  let resetAt = () => undefined;
-  const canvas = el('canvas', {
-    'role': 'img',
-    'aria-label': `${counted(resets.length, 'reset')}, by phase`,
-    'pointermove'(event) {
-      const reset = resetAt(event.offsetX);
-      showTooltip(event, reset && describeReset(reset));
-    },
-    'pointerleave': hideTooltip,
-    'click'(event) {
-      hideTooltip();
-      const reset = resetAt(event.offsetX);
-      if (reset) showReset(reset);
-    },
-  });
-  keepDrawn(canvas, () => resetAt = drawResets(canvas, resets, loop));
+function resetChart(resets, loop, address) {
+  let columns = [];
+  const canvas = el('canvas',
+      {'role': 'img', 'aria-label': `${counted(resets.length, 'reset')}, by phase`});
+  followChart(canvas, () => columns);
+  keepDrawn(canvas, () => columns = drawResets(canvas, resets, loop).map(({reset, x}) =>
+    ({x, describe: () => describeReset(reset), open: () => address.choose(reset)})));
   return el('div', canvas, el('ul.legend',
       legendEntries(resets.flatMap(reset => Object.keys(reset.phases))),
       el('li', swatch('median'), 'median'),
       (loop.outliers.length !== 0 || resets.some(reset => reset.failed)) &&
-          el('li', el('span.bad', '\u25bc '), 'outlier or failed')));
+          el('li', el('span.bad', '\u25bc '), 'outlier or failed')),
+  el('p.hint', 'Click a reset, or tap it twice, to see it on the timeline. Keys: \u2190, \u2192, ' +
+      'Home and End choose one, and Enter shows it.'));
 }
 
 function spreadTable(loop) {
   const time = seconds => timeText(seconds * 1e6);
-  const name = phase => phase === 'total' ? el('b', phase) : [swatch(paintOf(phase).name), phase];
+  const name = phase => phase === 'total' ? el('b', phase)
+                                          : [swatch(paintOf(phase).name), phaseText(phase)];
   return table(['phase', '#minimum', '#median', '#maximum'], Object.entries(loop.phases).map(
       ([phase, {min, median, max}]) => [name(phase), time(min), time(median), time(max)]));
 }
 
-function loopRemarks(resets, {outliers, growth}) {
-  const slowest = [...outliers].sort((a, b) => b.seconds - a.seconds).slice(0, 10);
+function loopRemarks(resets, {outliers, growth}, address) {
+  const link = reset => button(`reset ${reset.number}`, () => address.choose(reset), {class: 'link'});
+  const worst = [...outliers].sort((a, b) => b.seconds - a.seconds).slice(0, 10);
+  const slowest = slowestOf(resets);
   return el('ul.remarks',
-      slowest.map(({reset, seconds, phase, excess_seconds: excess}) => el('li', 'Outlier: ',
-          button(`reset ${reset}`, () => showReset(resets[reset - 1]), {class: 'link'}),
-          ` took ${timeText(seconds * 1e6)}; ${phase} took ${timeText(excess * 1e6)} more than ` +
-          'usual.')),
-      outliers.length > slowest.length && el('li', `${grouped(outliers.length)} outliers in all.`),
-      growth.map(({what, first, last}) => el('li', what === 'seconds' ?
-          `Growth: a reset went from ${timeText(first * 1e6)} to ${timeText(last * 1e6)}.` :
-          `Growth: live ${what.slice(0, 2).toUpperCase()}s went from ${first} to ${last}.`)));
+      el('li', 'Slowest: ', link(slowest), resetOutcome(slowest), '.'),
+      worst.map(({reset, seconds, phase, excess_seconds: excess}) => el('li', 'Outlier: ',
+          link(resets[reset - 1]), ` took ${timeText(seconds * 1e6)}; ${phaseText(phase)} took ` +
+          `${timeText(excess * 1e6)} more than usual.`)),
+      outliers.length > worst.length && el('li', `${grouped(outliers.length)} outliers in all.`),
+      growth.map(text => el('li', `Growth: ${text}`)));
 }
 
 function resetOutcome({failed, seconds, queues}) {
@@ -115,11 +113,12 @@ function resetOutcome({failed, seconds, queues}) {
       counted(queues, 'I/O queue');
 }
 
-function loneReset(reset) {
+function loneReset(reset, address) {
   return [
-    el('p', button('The reset', () => showReset(reset), {class: 'link'}), resetOutcome(reset), '.'),
-    timeBars(Object.entries(reset.phases).map(
-        ([phase, seconds]) => ({time: seconds * 1e6, text: phase, paint: paintOf(phase).name}))),
+    el('p', button('The reset', () => address.choose(reset), {class: 'link'}),
+        resetOutcome(reset), '.'),
+    timeBars(Object.entries(reset.phases).map(([phase, seconds]) =>
+      ({time: seconds * 1e6, text: phaseText(phase), paint: paintOf(phase).name}))),
   ];
 }
 
@@ -141,8 +140,9 @@ function resetsSection(report) {
     return el('div.panel.resets',
         el('h3', `${counted(resets.length, 'reset')} of ${controller} `,
             report.traces.length > 1 && el('span.dim', trace.name)),
-        !loop ? loneReset(resets[0]) : el('div.columns',
-            el('div', resetChart(resets, loop), loopRemarks(resets, loop)), spreadTable(loop)));
+        !loop ? loneReset(resets[0], report.address) : el('div.columns',
+            el('div', resetChart(resets, loop, report.address),
+                loopRemarks(resets, loop, report.address)), spreadTable(loop)));
   });
   return panels.length !== 0 && el('section', {id: 'resets'}, el('h2', 'Resets'), panels);
 }

@@ -41,7 +41,7 @@ function machineText({source, seconds, kernel, arch, page_size: pageSize, device
   })].join('; ');
 }
 
-function traceNotices({name, ended_by: end, excerpt, light, losses, notes}) {
+function traceNotices({fileName: name, ended_by: end, excerpt, light, losses, notes}) {
   return [
     'damaged-file' in losses &&
         `${name} is damaged: ${counted(losses['damaged-file'], 'chunk')} skipped.`,
@@ -53,19 +53,40 @@ function traceNotices({name, ended_by: end, excerpt, light, losses, notes}) {
   ].filter(Boolean).map(text => el('p.notice', text));
 }
 
+// Where the browser keeps its clipboard shut, the text is selected for the reader to copy.
+function copyButton() {
+  const label = 'Copy the text for a mail';
+  const copy = button(label, async () => {
+    const text = document.querySelector('#as-text pre');
+    try {
+      await navigator.clipboard.writeText(text.textContent);
+      copy.textContent = 'Copied';
+      setTimeout(() => copy.textContent = label, 4000);
+    } catch {
+      text.parentNode.open = true;
+      text.scrollIntoView();
+      getSelection().selectAllChildren(text);
+    }
+  }, {'class': 'copy', 'aria-live': 'polite'});
+  return copy;
+}
+
 function pageHeader(report, sections) {
   const unchecked = checksWith(report, 'not_checked').length;
   return el('header.top',
       el('nav', el('b', 'rdmatrace'), sections.map(section =>
-        el('a', {href: `#${section.id}`}, section.querySelector('h2').textContent))),
+        el('a', {href: `#${section.id}`}, section.querySelector('h2').textContent)), copyButton()),
       el('h1', verdictText(report), ' ', el('a', {href: '#checks'},
           `${counted(checksWith(report, 'clean').length, 'check')} clean`,
           unchecked !== 0 && [', ', el('span.unchecked', `${unchecked} not checked`)])),
       report.traces.map(trace => [
-        el('p.dim', el('b', trace.name), ', ', machineText(trace)),
+        el('p.dim', el('b', trace.host || trace.fileName), trace.host && `, ${trace.fileName}`, ', ',
+            machineText(trace)),
         trace.active && el('p.dim', activeText(trace.active)),
         traceNotices(trace),
-      ]));
+      ]),
+      report.files.filter(({status}) => status === 'unread').map(
+          ({file, reason}) => el('p.notice', `${file} was not read: ${reason}.`)));
 }
 
 function checksSection(report) {
@@ -88,8 +109,8 @@ function testsSection(report) {
       ([kind, count]) => `${kind}${count > 1 ? ` \u00d7${grouped(count)}` : ''}${suffix}`);
   const rows = report.tests.map(test => [
     el(test.status === 'fail' ? 'b.bad' : 'span', test.status || 'no verdict'),
-    [button(test.test, () => test.trace.view?.show(test, `${test.test} ${test.variant}`),
-        {class: 'link'}), several && ` in ${test.trace.name}`],
+    [button(test.test, () => report.address.choose(test), {class: 'link'}),
+      several && ` in ${test.trace.name}`],
     test.run, test.variant, timeText(test.seconds * 1e6),
     [...kinds(test.findings, ''), ...kinds(test.known, ' (known)'),
       ...kinds(test.recovered, ' (recovered)')].join(', '),

@@ -6,6 +6,7 @@ const LEAST_CONTEXT = 200e3;
 class Timeline {
   constructor(report, traces) {
     this.traces = traces;
+    this.address = report.address;
     this.begin = Math.min(...traces.map(trace => trace.begin));
     this.end = Math.max(this.begin + 1000, ...traces.map(trace => trace.end));
     [this.from, this.to] = [this.begin, this.end];
@@ -19,13 +20,17 @@ class Timeline {
     this.plot = el('div.plot', this.band, this.selection);
     this.banner = el('div.banner');
     this.range = el('output.range');
-    this.log = new LogList(traces, line => this.mark({begin: line.time, end: line.time}));
-    const findings = report.everyFinding.filter(finding => traces.includes(finding.trace));
+    this.log = new LogList(traces, line => this.address.choose(line));
+    this.allFindings = report.everyFinding.filter(finding => finding.trace.timed);
+    const findings = this.allFindings.filter(finding => traces.includes(finding.trace));
+    const chosen = report.tests.filter(test => report.selected_test && traces.includes(test.trace));
+    this.opening = chosen.length !== 0 && {begin: Math.min(...chosen.map(test => test.begin)),
+      end: Math.max(...chosen.map(test => test.end))};
     this.frame = el('div.frame', {'tabindex': 0, 'role': 'group', 'aria-label': 'Timeline'},
         el('div.head', this.toolbar(), this.addRow({...axisRow(), isAxis: true}, '.axis'),
             findings.length !== 0 &&
-                this.addRow(findingsRow(findings, (...chosen) => this.showFinding(...chosen)))),
-        traces.map(trace => this.traceRows(trace, report.tests)), this.plot, this.legend());
+                this.addRow(findingsRow(findings, (...which) => this.address.choose(...which)))),
+        traces.map(trace => this.traceRows(trace, report.tests, findings)), this.plot, this.legend());
     this.element = el('div.timeline', this.frame, this.notes(), this.log.element);
     followKeys(this);
     keepDrawn(this.plot, () => this.draw());
@@ -33,6 +38,10 @@ class Timeline {
 
   toolbar() {
     return el('div.toolbar', this.banner, this.range,
+        this.allFindings.length !== 0 && [
+          button('\u2039 finding', () => this.stepFinding(-1), {'aria-label': 'Previous finding'}),
+          button('finding \u203a', () => this.stepFinding(1), {'aria-label': 'Next finding'}),
+        ],
         button('+', () => this.zoom(0.5), {'aria-label': 'Zoom in'}),
         button('\u2212', () => this.zoom(2), {'aria-label': 'Zoom out'}),
         button('All', () => this.showAll()));
@@ -49,13 +58,16 @@ class Timeline {
     return row.element;
   }
 
-  traceRows(trace, allTests) {
+  traceRows(trace, allTests, findings) {
     const tests = allTests.filter(test => test.trace === trace);
     const add = (row, classes) => this.addRow({...row, trace}, classes);
     return el('div.trace',
         this.traces.length > 1 && el('h3', trace.name, ' ', el('span.dim', alignmentText(trace))),
         tests.length !== 0 && add(testsRow(tests)),
         trace.log.length !== 0 && add(logRow(trace.log)),
+        findings.filter(finding => finding.trace === trace && lifeOf(finding).length !== 0)
+            .map(finding => add(lifeRow(finding))),
+        trace.timeline.tracks.map(track => add(trackRow(track), '.track')),
         trace.groups.map(group => this.groupRows(group, trace)),
         trace.timeline.mrs.map(device => add(mrRow(device, trace), '.mrs')));
   }
@@ -103,7 +115,10 @@ class Timeline {
     return [
       this.traces.flatMap(trace => omissions(trace).map(text => el('p.notice', text))),
       el('p.hint', 'Drag to pan. Zoom with Ctrl and the wheel, with W and S, by dragging along ' +
-          'the axis, or by a double click on a bar.'),
+          'the axis, or by a double click on a bar. Point at a bar, or tap it, to read it.'),
+      el('p.hint', 'Keys: A and D pan, 0 shows all. \u2191 and \u2193 choose a row, \u2190 and ' +
+          '\u2192 a bar in it, Enter opens it, Esc lets go. N and P go to the next and the ' +
+          'previous finding, / to the search of the log.'),
     ];
   }
 
@@ -124,11 +139,21 @@ class Timeline {
     this.from = Math.max(this.begin, Math.min((from + to - length) / 2, this.end - length));
     this.to = this.from + length;
     this.range.value = `${momentText(this.from, 6)} to ${momentText(this.to, 6)}`;
+    if (this.marked && (this.marked.end < this.from || this.marked.begin > this.to)) this.forget();
+    hideTooltip();
+    this.select(null);
+    this.address.follow(this);
     this.redraw();
   }
 
   showAll() {
     this.setView(this.begin, this.end);
+  }
+
+  restart() {
+    this.forget();
+    if (this.opening) this.frameTime(this.opening);
+    else this.showAll();
   }
 
   // By default around the marked moment, if that is in view.
@@ -153,42 +178,68 @@ class Timeline {
     this.placeBand(this.selection, time, this.scale());
   }
 
-  mark(time) {
-    this.marked = time;
+  // The banner, the band and the marks on rows and lines come and go together.
+  forget() {
+    this.item = this.marked = null;
+    put(this.banner);
+    for (const row of this.rows) row.element.classList.remove('named');
     this.redraw();
   }
 
-  show(time, caption, lanes = []) {
-    this.finding = null;
-    put(this.banner, caption);
-    this.mark(time);
-    this.frameTime(time, LEAST_CONTEXT);
-    const named = lanes.map(lane => this.rowOfLane.get(lane));
-    for (const row of this.rows) row.element.classList.toggle('named', named.includes(row));
-    for (const row of named) row.reveal?.();
+  show(item, moment = item.moment) {
+    const isLine = 'time' in item;
+    const time = moment ?? (isLine ? {begin: item.time, end: item.time} : item);
+    if (!isLine) this.frameTime(moment ? this.timeAround(item, moment) : time, LEAST_CONTEXT);
+    else if (item.time < this.from || item.time > this.to) this.frameTime(time, 10 * LEAST_CONTEXT);
+    [this.item, this.marked] = [item, time];
+    put(this.banner, moment ? this.findingBanner(item, moment) : item.caption(item));
+    const lanes = lanesOfFinding({trace: item.trace, facts: item.facts ?? item}, time);
+    const named = [...this.rows.filter(row => row.finding === item),
+      ...lanes.map(lane => this.rowOfLane.get(lane))];
+    for (const row of named) {
+      row.element.classList.add('named');
+      row.reveal?.();
+    }
+    this.redraw();
+  }
+
+  // A line is chosen in the list below, which must stay under the pointer.
+  bringIntoSight(item) {
+    if (item && 'time' in item) return this.log.element.scrollIntoView({block: 'nearest'});
     this.frame.scrollIntoView({block: 'start'});
-    named[0]?.element.scrollIntoView({block: 'nearest'});
+    this.frame.querySelector('.named')?.scrollIntoView({block: 'nearest'});
     this.frame.focus({preventScroll: true});
   }
 
-  showFinding(finding, moment = finding.moment) {
+  // With the complaints that follow it, and the life of its object.
+  timeAround(finding, moment) {
+    if (moment !== finding.moment) return moment;
+    const quoted = linesBetween(this.log.lines, moment.end, moment.end + 1e6)
+        .filter(line => quotes(finding, line));
+    return {begin: Math.min(moment.begin, ...lifeOf(finding).map(step => step.begin)),
+      end: quoted.at(-1)?.time ?? moment.end};
+  }
+
+  findingBanner(finding, moment) {
     const {moments} = finding;
     const index = moments.indexOf(moment);
-    const step = by => this.showFinding(finding, moments.at((index + by) % moments.length));
-    this.show(moment, [
-      el('a', {href: `#finding-${finding.number}`, title: 'Back to the finding'},
+    const step = by => this.address.choose(finding, moments.at((index + by) % moments.length));
+    return [
+      el('a', {href: `#${finding.key}`, title: 'Back to the finding'},
           findingFlag(finding), finding.title),
       moments.length > 1 && [
         button('\u2039', () => step(-1), {'aria-label': 'Previous repeat'}),
         el('span.repeat', `${index + 1} of ${grouped(moments.length)}`),
         button('\u203a', () => step(1), {'aria-label': 'Next repeat'}),
       ],
-    ], lanesOfFinding(finding, moment));
-    this.finding = finding;
-    // With the complaints that follow it.
-    const quoted = linesBetween(this.log.lines, moment.end, moment.end + 1e6)
-        .filter(line => moment === finding.moment && quotes(finding, line));
-    this.frameTime({begin: moment.begin, end: quoted.at(-1)?.time ?? moment.end}, LEAST_CONTEXT);
+    ];
+  }
+
+  // In the order of their numbers, and on to other timelines.
+  stepFinding(by) {
+    const all = this.allFindings;
+    const index = all.indexOf(this.item);
+    if (all.length !== 0) this.address.choose(all.at(((index < 0 && by < 0 ? 0 : index) + by) % all.length));
   }
 
   placeBand(band, time, scale) {
@@ -220,7 +271,7 @@ class Timeline {
       row.draw(context, scale);
     }
     this.placeBand(this.band, this.marked, scale);
-    this.log.show(this.from, this.to, this.finding);
+    this.log.show(this.from, this.to, this.item);
   }
 }
 
@@ -229,7 +280,7 @@ function alignmentText({clock}) {
                  counted(clock.connections, 'shared connection') : '';
 }
 
-function omissions({name, timeline}) {
+function omissions({fileName: name, timeline}) {
   const {dropped, dropped_after: after, lines} = timeline.log;
   const lineTime = i => momentText(lines[i][0]);
   return [
@@ -249,12 +300,7 @@ function timelineSection(report) {
     if (!traces[0].timed) continue;
     const timeline = new Timeline(report, traces);
     for (const trace of traces) trace.view = timeline;
-    timeline.showAll();
-    const chosen = report.tests.filter(test => report.selected_test && traces.includes(test.trace));
-    if (chosen.length !== 0) {
-      timeline.frameTime({begin: Math.min(...chosen.map(test => test.begin)),
-        end: Math.max(...chosen.map(test => test.end))});
-    }
+    report.timelines.push(timeline);
     parts.push(traces.length < report.traces.length &&
         el('h3', traces.map(trace => trace.name).join(', '), ' ',
             el('span.dim', 'on its own clock: no connection is shared with the others')),

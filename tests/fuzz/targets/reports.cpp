@@ -13,7 +13,11 @@
 namespace rdmatrace::fuzz {
 namespace {
 
-ptrdiff_t count_tags(const std::string& page) { return std::count(page.begin(), page.end(), '<'); }
+ptrdiff_t count_tags(const std::string& page) {
+  ptrdiff_t tags = 0;
+  for (size_t at = 0; (at = page.find('<', at)) != std::string::npos; ++at) ++tags;
+  return tags;
+}
 
 }  // namespace
 
@@ -28,20 +32,33 @@ bool is_plain_ascii(std::string_view text) {
                      [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); });
 }
 
+Reports::Reports(std::string_view input) : lot_(std::hash<std::string_view>()(input) % 16) {}
+
+// The page costs the most.
+bool Reports::wants(Form form) const {
+  const Form turn = lot_ < 8    ? Form::text
+                    : lot_ < 12 ? Form::json
+                    : lot_ < 15 ? Form::top
+                                : Form::page;
+  return !takes_turns || form == turn;
+}
+
 Model& Reports::add_trace() {
   Model& model = analysis_.add_trace("input").model();
-  collectors_.emplace_back(model);
+  if (wants(Form::page)) collectors_.emplace_back(model);
   last_ = &model;
   return model;
 }
 
 int Reports::finish() {
   const Report report = analysis_.report();
-  insist(is_plain_ascii(text_report(report, false)), "the text report is not plain ASCII");
-  insist(Json::accept(json_report(report)), "the JSON report is not JSON");
-  if (last_ != nullptr)
+  if (wants(Form::text))
+    insist(is_plain_ascii(text_report(report, false)), "the text report is not plain ASCII");
+  if (wants(Form::json)) insist(Json::accept(json_report(report)), "the JSON report is not JSON");
+  if (last_ != nullptr && wants(Form::top))
     insist(is_plain_ascii(status_text(status_of(*last_, report.findings))),
            "top is not plain ASCII");
+  if (!wants(Form::page)) return static_cast<int>(report.findings.size());
 
   std::vector<Timeline> timelines;
   timelines.reserve(collectors_.size());

@@ -11,15 +11,25 @@ namespace rdmatrace::fuzz {
 // Takes events through to every form of report, and aborts if one is unsound.
 class Reports {
  public:
+  // If the forms take turns, the input picks its own.
+  explicit Reports(std::string_view input);
+
   Model& add_trace();
   // Returns the number of findings.
   int finish();
 
  private:
+  enum class Form { text, json, top, page };
+  bool wants(Form form) const;
+
+  size_t lot_;
   std::deque<TimelineCollector> collectors_;
   const Model* last_ = nullptr;
   Analysis analysis_{CheckOptions()};
 };
+
+// Set where the number of runs counts for more than the depth of each.
+inline bool takes_turns = false;
 
 void insist(bool holds, const char* what);
 bool is_plain_ascii(std::string_view text);

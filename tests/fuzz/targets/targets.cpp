@@ -14,10 +14,11 @@ namespace rdmatrace::fuzz {
 
 const Target& find_target(std::string_view name) {
   static constexpr std::array kTargets{Target{"trace", run_trace, trace_seeds, mutate_trace},
-                                       Target{"log", run_log, log_seeds, mutate_bytes}};
+                                       Target{"log", run_log, log_seeds, mutate_bytes},
+                                       Target{"files", run_files, file_seeds, mutate_bytes}};
   const auto* found = std::find_if(kTargets.begin(), kTargets.end(),
                                    [&](const Target& target) { return target.name == name; });
-  insist(found != kTargets.end(), "the targets are trace and log");
+  insist(found != kTargets.end(), "the targets are trace, log and files");
   return *found;
 }
 

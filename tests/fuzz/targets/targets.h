@@ -35,6 +35,9 @@ std::vector<std::string_view> split_events(std::string_view bytes);
 
 int run_log(std::string_view input);
 Inputs log_seeds();
+// Returns the number of traces and logs.
+int run_files(std::string_view input);
+Inputs file_seeds();
 void mutate_bytes(std::string& input, Random& random);
 
 // The contents of the files in a folder of the repository, by name.

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The trace reader, through to the reports and to dump's lines.
 #include <bit>
+#include <map>
+#include <set>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -22,12 +24,28 @@ std::string chunk_of(uint64_t sequence, std::string_view events, bool swapped) {
   return {chunk.begin(), chunk.end()};
 }
 
+rt_header header_of(std::string_view event) {
+  rt_header header{};
+  std::memcpy(&header, event.data(), std::min(event.size(), sizeof(header)));
+  return header;
+}
+
 std::string file_of(std::string_view events) {
-  static const std::string start = [] {
-    EventBuffer schemas;
-    for (const EventSchema& schema : all_schemas()) schemas.append(describe(schema).view());
-    return file_header() + chunk_of(0, {schemas.bytes().data(), schemas.bytes().size()}, false);
+  static const auto entries = [] {
+    std::map<uint16_t, OwnedEvent> all;
+    for (const EventSchema& schema : all_schemas()) all.emplace(schema.id, describe(schema));
+    return all;
   }();
+  // Only those that it needs, since the reader takes its time with each.
+  EventBuffer schemas;
+  std::set<uint16_t> types;
+  for (const std::string_view event : split_events(events)) {
+    const auto entry = entries.find(header_of(event).type);
+    if (entry != entries.end() && types.insert(entry->first).second)
+      schemas.append(entry->second.view());
+  }
+  const std::string start =
+      file_header() + chunk_of(0, {schemas.bytes().data(), schemas.bytes().size()}, false);
   // One byte too many, which no mutation of an event leaves, asks for the other byte order.
   return start + chunk_of(1, events, events.size() % 8 == 1);
 }
@@ -37,9 +55,7 @@ Inputs files_of(std::string_view input) {
   if (input.starts_with("\x89RDMA")) return {std::string(input)};
   Inputs parts(1);
   for (const std::string_view event : split_events(input)) {
-    rt_header header{};
-    std::memcpy(&header, event.data(), std::min(event.size(), sizeof(header)));
-    if (header.type == kNextTrace && parts.size() < kMaxTraces) parts.emplace_back();
+    if (header_of(event).type == kNextTrace && parts.size() < kMaxTraces) parts.emplace_back();
     parts.back() += event;
   }
   for (std::string& part : parts) part = file_of(part);
@@ -98,7 +114,7 @@ std::string gist_of(const std::string& file) {
 }  // namespace
 
 int run_trace(std::string_view input) {
-  Reports reports;
+  Reports reports(input);
   try {
     for (const std::string& file : files_of(input)) read_into(reports.add_trace(), file);
   } catch (const Error&) {
@@ -107,8 +123,36 @@ int run_trace(std::string_view input) {
   return reports.finish();
 }
 
+// For libFuzzer: the machine and its devices, and a few events before each of some urgent ones.
+static Inputs glimpses_of(const std::string& gist) {
+  constexpr size_t kBefore = 24;
+  constexpr size_t kMostGlimpses = 6;
+  const auto events = split_events(gist);
+  std::map<uint16_t, std::string_view> latest;
+  Inputs glimpses;
+  size_t covered = 0;
+  for (size_t i = 0; i < events.size() && glimpses.size() < kMostGlimpses; ++i) {
+    const rt_header header = header_of(events[i]);
+    latest[header.type] = events[i];
+    if (((header.flags & RT_URGENT) == 0 && i + 1 != events.size()) || i < covered) continue;
+    std::string& glimpse = glimpses.emplace_back();
+    for (const uint16_t type : {RT_EVENT_environment, RT_EVENT_device, RT_EVENT_cq, RT_EVENT_qp})
+      glimpse += latest[type];
+    covered = std::min(i + kBefore / 4, events.size());
+    for (size_t k = i - std::min(i, kBefore); k < covered; ++k) glimpse += events[k];
+  }
+  return glimpses;
+}
+
 Inputs trace_seeds() {
   Inputs seeds;
+  if (takes_turns) {
+    for (const std::string& sample : files_in("traces/samples", ".bin")) {
+      for (std::string& glimpse : glimpses_of(gist_of(sample))) seeds.push_back(std::move(glimpse));
+    }
+    seeds.push_back(files_of(seeds.back()).at(0));
+    return seeds;
+  }
   for (const std::string& sample : files_in("traces/samples", ".bin"))
     seeds.push_back(gist_of(sample));
   const OwnedEvent next(kNextTrace, sizeof(rt_header));

@@ -59,11 +59,6 @@ TEST(LogRefusals, Limits) {
   const auto error_on = [](const std::string& bytes) {
     return error_of([&] { read_logs(bytes, "f", known_wordings()); });
   };
-  const std::string mebibyte = gzipped(std::string(1 << 20, 'x'));
-  std::string bomb;
-  for (size_t size = 0; size <= kMaxLogBytes; size += 1 << 20) bomb += mebibyte;
-  EXPECT_TRUE(contains(error_on(bomb), "more than 256 MiB"));
-  EXPECT_TRUE(contains(error_on(mebibyte.substr(0, 99)), "cut off or damaged"));
   EXPECT_TRUE(contains(error_on(std::string(kMaxLogLines + 1, '\n')), "more than 2000000 lines"));
   std::string boots;
   for (size_t i = 0; i <= kMaxLogsInFile; ++i) boots += "host:\n[1.000000] BUG: x\n";

@@ -2,9 +2,9 @@
 #include "tests/unit/support/log_forms.h"
 
 #include <fmt/format.h>
-#include <zlib.h>
 
 #include "logs/text.h"
+#include "tests/unit/support/archives.h"
 
 namespace rdmatrace::test {
 
@@ -41,19 +41,7 @@ std::string wrapped(std::string_view text, size_t width, const std::string& line
   });
 }
 
-std::string gzipped(std::string text) {
-  z_stream stream{};
-  deflateInit2(&stream, 1, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY);
-  std::string packed(deflateBound(&stream, text.size()), '\0');
-  stream.next_in = reinterpret_cast<Bytef*>(text.data());
-  stream.avail_in = text.size();
-  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_out = packed.size();
-  deflate(&stream, Z_FINISH);
-  packed.resize(stream.total_out);
-  deflateEnd(&stream);
-  return packed;
-}
+std::string gzipped(const std::string& text) { return compressed(text, "gzip"); }
 
 std::string only_lines(std::string_view text, const std::function<bool(std::string_view)>& keeps) {
   std::string kept;

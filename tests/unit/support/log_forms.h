@@ -14,7 +14,7 @@ std::string each_line(std::string_view text, const std::function<std::string(std
 std::string in_form(std::string_view dmesg, std::string_view form);
 
 std::string wrapped(std::string_view text, size_t width, const std::string& line_end = "\n");
-std::string gzipped(std::string text);
+std::string gzipped(const std::string& text);
 std::string only_lines(std::string_view text, const std::function<bool(std::string_view)>& keeps);
 
 }  // namespace rdmatrace::test

@@ -20,8 +20,7 @@ std::string dmesg_of(const std::string& trace) {
   std::string text;
   const Events events = read_trace(source_file("traces/samples/" + trace + ".bin"));
   for (const event::Log* log : all_of_type<event::Log>(events)) {
-    text +=
-        Message{{}, {}, log->log_time_ns, 0, std::string(text_of(*log, log->text))}.quoted() + "\n";
+    text += Message{{}, log->log_time_ns, std::string(text_of(*log, log->text))}.quoted() + "\n";
   }
   return text;
 }

@@ -4,7 +4,7 @@
 namespace rdmatrace::test {
 
 Events cut_out(const std::string& path, const Selection& selection) {
-  Input input(path, true);
+  Input input = open_inputs({path}, true).at(0);
   Events part;
   read_selection(input, selection, [&](Event event) { part.emplace_back(event); });
   return read_trace(write_trace(part));

@@ -3,9 +3,9 @@
 
 #include <sstream>
 
+#include "analyzers/scrubbing/log_names.h"
 #include "traces/format/reader.h"
 #include "traces/format/writer.h"
-#include "traces/scrub/scrubber.h"
 
 namespace rdmatrace::test {
 
@@ -31,7 +31,7 @@ Events read_trace(const std::string& bytes) {
 
 Events scrubbed(const Events& events) {
   Scrubber scrubber;
-  for (const OwnedEvent& event : events) scrubber.study(event.view());
+  for (const OwnedEvent& event : events) study_with_wordings(scrubber, event.view());
   scrubber.settle();
   Events result;
   for (const OwnedEvent& event : events) result.push_back(scrubber.scrub(event.view()));

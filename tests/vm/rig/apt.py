@@ -48,12 +48,14 @@ class Archive:
     arch: str
     suites: tuple[str, ...] = BOOKWORM
 
-    def newest(self, pattern: str) -> str | None:
-        """The package with the highest numbers whose name matches."""
+    def matching(self, pattern: str) -> list[str]:
+        """The packages whose names match, those with the lowest numbers first."""
         names = self._apt("apt-cache", "pkgnames").split()
-        matching = [name for name in names if re.fullmatch(pattern, name)]
-        matching.sort(key=lambda name: [int(n) for n in re.findall(r"\d+", name)])
-        return matching[-1] if matching else None
+        return sorted((name for name in names if re.fullmatch(pattern, name)),
+                      key=lambda name: [int(n) for n in re.findall(r"\d+", name)])
+
+    def newest(self, pattern: str) -> str | None:
+        return next(reversed(self.matching(pattern)), None)
 
     @contextmanager
     def download(self, packages: Sequence[str],

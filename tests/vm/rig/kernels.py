@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 """The kernels that guests boot: Debian's, or a tree that the user built."""
 
+import lzma
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +19,13 @@ class Recipe:
     series: str | None = None
 
 
+@dataclass(frozen=True)
+class OffsetBug(Recipe):
+    """Any kernel of a flavour whose rxe loses page offsets. `releases` are known to boot."""
+
+    flavour: str = ""
+
+
 ARM64 = apt.Archive("arm64", (*apt.BOOKWORM, "bookworm-backports"))
 RECIPES = {
     "6.12": Recipe(apt.Archive("amd64"), (r"6\.12\.\d+\+deb12-amd64",),
@@ -27,13 +35,17 @@ RECIPES = {
                      (r"[\d.]+\+deb14(\.\d+)?-amd64",)),
     "5.10": Recipe(apt.Archive("amd64", ("bullseye",)),
                    (r"5\.10\.0-\d+-amd64",)),
-    "arm64-offset-bug": Recipe(ARM64, tuple(
-        rf"6\.12\.{patch}\+deb12-arm64-16k" for patch in (43, 73, 100))),
+    "arm64-offset-bug": OffsetBug(ARM64, (r"6\.12\.43\+deb12-arm64-16k",), flavour="arm64-16k"),
     "arm64-fixed": Recipe(ARM64, (r"6\.12\.\d+\+deb12-arm64-16k",)),
-    "ppc64el-offset-bug": Recipe(apt.Archive("ppc64el", ARM64.suites), tuple(
-        rf"6\.12\.{patch}\+deb12-powerpc64le-64k" for patch in (95, 100, 73, 43))),
+    "ppc64el-offset-bug": OffsetBug(apt.Archive("ppc64el", ARM64.suites),
+                                    (r"6\.12\.95\+deb12-powerpc64le-64k",),
+                                    flavour="powerpc64le-64k"),
 }
 NAMES = (*RECIPES, "debug")
+NO_OFFSET_BUG = ("Debian's archive has no kernel left whose rxe loses page offsets. `scripts/demo "
+                 "slow-reset` needs none, and traces/samples/lost-page-offset.bin is a recording "
+                 "of the bug. To boot it, build Linux 6.12.43 with 16 KiB pages for arm64, and give "
+                 "tests/vm/guest the tree's path")
 
 
 @dataclass(frozen=True)
@@ -79,7 +91,20 @@ def _release(recipe: Recipe) -> str:
         if package:
             return package.removeprefix("linux-image-")
         say(f"the archive has no linux-image-{pattern}")
-    raise RigError("the kernel has left Debian's archive: update RECIPES")
+    if not isinstance(recipe, OffsetBug):
+        raise RigError("the kernel has left Debian's archive: update RECIPES")
+    # The bug came with Linux 6.3. If the oldest since then has the fix, all have.
+    packages = recipe.archive.matching(rf"linux-image-6\.([3-9]|\d\d)\.\d+\+\w+-{recipe.flavour}")
+    if not packages:
+        raise RigError(NO_OFFSET_BUG)
+    return packages[0].removeprefix("linux-image-")
+
+
+def _has_offset_bug(tree: Path) -> bool:
+    """The fix gave rxe's MRs a member of this name, which the module's BTF has."""
+    module = next(tree.rglob("rdma_rxe.ko*"))
+    image = module.read_bytes()
+    return b"\0page_info\0" not in (lzma.decompress(image) if module.suffix == ".xz" else image)
 
 
 def _fetch(recipe: Recipe, into: Path) -> None:
@@ -96,6 +121,8 @@ def _fetch(recipe: Recipe, into: Path) -> None:
             apt.unpack(deb, whole, "--exclude=*/kernel/sound",
                        "--exclude=*/drivers/gpu", "--exclude=*/drivers/media")
     tree = whole / "lib/modules" / release
+    if isinstance(recipe, OffsetBug) and not _has_offset_bug(tree):
+        raise RigError(NO_OFFSET_BUG)
     for name in ("vmlinuz", "config"):
         # On ppc64el the image is not compressed, and is called vmlinux.
         places = (tree / name, *whole.glob(f"boot/{name[:6]}*-{release}"))

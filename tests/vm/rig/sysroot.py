@@ -11,8 +11,9 @@ from .host import RigError
 # libc and libstdc++ come with the cross compiler. fmt's CMake package
 # insists on its shared library, though only the headers are used.
 PACKAGES = """
-    libbpf-dev libbz2-dev libcli11-dev libdw-dev libelf-dev libfmt-dev libfmt9
-    liblzma-dev libncurses-dev libprotozero-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
+    libarchive-dev libbpf-dev libbz2-dev libcli11-dev libdw-dev libelf-dev libetpan-dev libfmt-dev
+    libfmt9 libgumbo-dev liblzma-dev libncurses-dev libprotozero-dev libutfcpp-dev libzstd-dev
+    nettle-dev nlohmann-json3-dev zlib1g-dev
 """.split()
 
 

@@ -52,6 +52,18 @@ def test_killed_recorder_leaves_a_trace_and_is_swept_up(guest):
         "p:other/keep vfs_statfs\n")
 
 
+@on(full=["6.12"])
+def test_rcu_is_set_back_after_a_kill_in_the_midst_of_stopping(guest):
+    guest.run("""
+        cd /sys/kernel && echo 0 >rcu_expedited
+        setsid rdmatrace record -o /tmp/t.bin -- true &
+        until read -r on <rcu_expedited && ((on)); do kill -0 $! || exit 1; done
+        kill -KILL -- -$!
+        lab until grep -qx 0 rcu_expedited""")
+    assert "rdmatrace_" in guest.run(PROBES).stdout
+    guest.run("echo 1 >/sys/kernel/rcu_expedited && rdmatrace record -o /tmp/t.bin -- true")
+
+
 def assert_refusal(guest, command, *words):
     result = guest.run(command, check=False)
     message = [line for line in result.stderr.splitlines() if "recording to" not in line]

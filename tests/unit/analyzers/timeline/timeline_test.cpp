@@ -45,7 +45,7 @@ TEST(TimelineLimits, FullSeriesKeepsItsExtremes) {
 
 TEST(TimelineLimits, FullLogKeepsBothEnds) {
   LogExcerpt log(8);
-  for (int i = 0; i < 100; ++i) log.add({i * 1s, 0, 3, ""});
+  for (int i = 0; i < 100; ++i) log.add({i * 1s, "", 3, ""});
   EXPECT_EQ(log.first().front().time, 0s);
   EXPECT_EQ(log.newest().back().time, 99s);
   EXPECT_EQ(log.first().size() + log.newest().size(), 8U);

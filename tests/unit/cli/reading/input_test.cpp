@@ -9,9 +9,10 @@ namespace rdmatrace::test {
 namespace {
 
 TEST_F(CliProgram, WhatIsNoTraceGetsOneMessage) {
+  const Folder empty;
   const std::vector<std::pair<std::string, std::string>> files{
       {folder_.path() / "missing\033[2J", "No such file"},
-      {folder_.path(), "is a folder"},
+      {empty.path(), "holds no rdmatrace trace"},
       {folder_.write("empty", ""), "is empty"},
       {"-", "stdin is empty"},
       {folder_.write("foreign", kHostile), "is not an rdmatrace trace"},

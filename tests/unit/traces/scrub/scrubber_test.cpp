@@ -28,7 +28,7 @@ TEST(Scrub, ReplacesInText) {
        "(sda1): 02000000-0000-0000-0000-000000000001"},
       {"LAB7 lab7_disk lab7.corp.acme x.corp.acme",
        "machine-1 machine-1_disk machine-1 x.domain-1"},
-      {"from bob@mail.acme.com, /home/carol/img", "from domain-2, /home/user-1/img"},
+      {"from bob@mail.acme.com, /home/carol/img", "from domain-2, /scrubbed/path-1"},
       {"nfs: server filer3 not responding", "nfs: server machine-2 not responding"},
       {"for subsystem vault for NQN iqn.1994-05.com.acme:c0.",
        "for subsystem nqn.2000-01.invalid.scrubbed:1 for NQN nqn.2000-01.invalid.scrubbed:2."},
@@ -44,12 +44,36 @@ TEST(Scrub, ReplacesInText) {
   for (const auto& [line, expected] : lines) EXPECT_EQ(scrubbed_line(line), expected);
 }
 
+TEST(Scrub, NamesThatOnlyALineHas) {
+  for (const char* line :
+       {"nvmet: connect request for invalid subsystem secret one!",
+        "nvmet: connect by host secret1 for subsystem a/secret2 not allowed",
+        "nvmet: could not find controller 1 for subsys secret1 / host secret2",
+        "nvmet: creating nvm controller 1 for subsystem a secret for NQN b secret with "
+        "DH-HMAC-CHAP.",
+        "nvme nvme0: Connect for subsystem secret1 is not allowed, hostnqn: secret2",
+        "nvme nvme0: new ctrl: NQN \"our secret\", addr 127.0.0.1:4420, hostnqn: secret/2",
+        "unknown words on nqn.2020-01.com.acme:rack/secret and iqn.2020-01.com.acme:a/secret",
+        "nvmet: failed to open file /srv/my secret.img: (-2)", "loop0: backing file /secret.img",
+        "dm: /dev/mapper/secret", "mount of 127.0.0.1:/secret failed",
+        "filp_open(/a/the secret) failed", "Unable to locate Target IQN: secret in Storage Node",
+        "NFS: state manager: check lease failed on NFSv4 server secret with error 13",
+        "peer secret.fi, secret.cloud, a.secret.museum and secret.co.za"})
+    EXPECT_EQ(scrubbed_line(line).find("secret"), std::string::npos) << scrubbed_line(line);
+  EXPECT_EQ(scrubbed_line(
+                "WARNING: CPU: 0 PID: 1 at /home/kernel/secret/drivers/a/net/b.c:116 f+0x1/0x2"),
+            "WARNING: CPU: 0 PID: 1 at /scrubbed/path-1/drivers/a/net/b.c:116 f+0x1/0x2");
+}
+
 TEST(Scrub, KeepsWhatAMaintainerNeeds) {
   for (const char* line :
        {"sd 0:0:0:0: [sda] mlx5_core 0000:3b:00.0: at 12:34:56 on 127.0.0.1, 0.0.0.0 and ::1",
         "RAX: 0000000000000027 RBX: dead000000000122 RCX: 6b6b6b6b6b6b6b6b RDX: fffffffffffffff4",
         "6.13.0-rc1-g1a2b3c4d5e6f teardown.part.0+0xa2/0xd0 rkey 0x1a2b3c4d, 1099511627776 bytes",
         "NQN \"nqn.2014-08.org.nvmexpress.discovery\"", "fa fb fb fb fc fc fc fc 00 00",
+        "\"echo 0 > /proc/sys/kernel/hung_task_timeout_secs\" /dev/nvme0n1 at drivers/a/b.c:1 I/O "
+        "3",
+        "net.core.somaxconn f.isra.0.cold nvme_core.multipath run.sh a.ko 5.14.0-1.el9.x86_64",
         "CDB: Read(10) 28 00 00 12 34 56 00 00 08 00"}) {
     EXPECT_EQ(scrubbed_line(line), line);
   }
