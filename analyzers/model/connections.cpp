@@ -25,9 +25,18 @@ Connections::Connections(Feed& feed, Objects& objects) : feed_(feed), objects_(o
     requests_.clear();
   });
   feed.on<event::CmCall>([this](const event::CmCall& e) { on_cm_call(e); });
-  feed.on_entry({Hook::cm_destroy_id}, [this](Call& call) {
+  // NFS's server makes its QP outside the CM's handler. If that fails, it drops the request.
+  const auto failed = std::make_shared<QpPtr>();
+  feed.on_return({Hook::create_qp}, [failed](Call& call) {
+    if (call.result != 0 && call.qp && !call.qp->connection) *failed = call.qp;
+  });
+  feed.on_entry({Hook::cm_destroy_id}, [this, failed](Call& call) {
     const auto found = by_id_.find(call.object());
     if (found == by_id_.end()) return;
+    if (*failed && (*failed)->creator_tid == call.header().tid) {
+      const QpPtr qp = std::exchange(*failed, nullptr);
+      if (found->second->passive && !found->second->established) qp->connection = found->second;
+    }
     call.connection = found->second;
     take_down(*found->second, 0);
     if (!found->second->passive) requests_.erase(found->second->identity());

@@ -32,7 +32,8 @@ void Leftovers::look_at(Event scrubbed) {
     if (line.kind != Message::Kind::other || line.text.ends_with("(removed)") || line.text.empty())
       return;
     ++other_line_count_;
-    if (other_lines_.size() < kExamples && !known_wordings().is_worth_quoting(line.text))
+    const bool of_registers = line.text.find_first_of(": ") <= 3;
+    if (other_lines_.size() < kExamples && !of_registers && !known_wordings().is_worth_quoting(line.text))
       other_lines_.insert(line.text);
   }
 }

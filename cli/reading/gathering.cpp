@@ -239,6 +239,10 @@ void Gathering::add_plain(std::string bytes, const Place& place) {
   if (is_other_file(bytes, place)) return;
   Mail mail = open_mail(from_utf16(std::move(bytes), place.name), place.name);
   add_text(std::move(mail.text), place);
+  if (mail.is_cut_off) {
+    notes.push_back({place.name + "/the rest", FileNote::Fate::unread,
+                     "the mail is cut off; save it again, whole"});
+  }
   for (Mail::Attachment& attachment : mail.attachments) {
     add_member(below(place), attachment.name,
                [&](const Place& member) { add_content(std::move(attachment.bytes), member); });

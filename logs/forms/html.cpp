@@ -31,6 +31,25 @@ bool keeps_line_ends(const GumboElement& element) {
           (contains(style->value, "space:pre") || contains(style->value, "space: pre")));
 }
 
+// At most, since a browser closes some that this leaves open.
+size_t depth_of(std::string_view html) {
+  static const auto unclosed = split("br col dd dt hr img input li link meta p td th tr wbr", " ");
+  std::vector<std::string> open;
+  size_t deepest = 0;
+  for (size_t at = 0; (at = html.find('<', at)) != std::string_view::npos;) {
+    const bool closes = html.substr(++at).starts_with('/');
+    const std::string_view rest = html.substr(at + (closes ? 1 : 0), 32);
+    const std::string name = lower_case(rest.substr(0, rest.find_first_of(" \t\r\n/>")));
+    if (name.empty() || name[0] < 'a' ||
+        std::find(unclosed.begin(), unclosed.end(), name) != unclosed.end())
+      continue;
+    if (!closes) open.push_back(name);
+    if (closes && !open.empty() && open.back() == name) open.pop_back();
+    deepest = std::max(deepest, open.size());
+  }
+  return deepest;
+}
+
 class PageText {
  public:
   // Without recursion, since a page may nest to any depth.
@@ -103,16 +122,16 @@ bool is_html(std::string_view text) {
 }
 
 std::string text_of_html(std::string_view html, const std::string& name) {
-  // The parser's time grows with the square of the open tags.
+  // The parser's time for each tag grows with the number of open ones.
+  constexpr size_t kMaxDepth = 500;
   constexpr ptrdiff_t kMaxTags = 100'000;
   constexpr size_t kMaxHtml = size_t{16} << 20;
   constexpr size_t kMaxTree = size_t{384} << 20;
   const auto refusal = [&] {
-    return Error(
-        fmt::format("{} has HTML of more than {} MiB or {} tags", name, kMaxHtml >> 20, kMaxTags),
-        "save it as plain text");
+    return Error(fmt::format("{} has HTML of more than {} MiB, {} tags or {} levels", name, kMaxHtml >> 20, kMaxTags, kMaxDepth),
+                 "save it as plain text");
   };
-  if (html.size() > kMaxHtml || std::count(html.begin(), html.end(), '<') > kMaxTags)
+  if (html.size() > kMaxHtml || std::count(html.begin(), html.end(), '<') > kMaxTags || depth_of(html) > kMaxDepth)
     throw refusal();
   // Freed as a whole: the parser would recurse to free its tree. It reopens each unclosed <b> in
   // every paragraph, so a small page can still make a huge one.

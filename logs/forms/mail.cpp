@@ -104,29 +104,61 @@ bool has_subtype(const mailmime& part, const char* subtype) {
          strcasecmp(part.mm_content_type->ct_subtype, subtype) == 0;
 }
 
+// The closing line of the outermost list of parts that lacks it; empty if none does.
+std::string missing_end(const mailmime* part) {
+  while (part != nullptr && part->mm_type != MAILMIME_SINGLE) {
+    if (part->mm_type == MAILMIME_MESSAGE) {
+      part = part->mm_data.mm_message.mm_msg_mime;
+      continue;
+    }
+    const std::unique_ptr<char, decltype(&free)> boundary(mailmime_extract_boundary(part->mm_content_type), free);
+    std::string end = fmt::format("--{}--", boundary ? boundary.get() : "");
+    if (boundary && !contains({part->mm_mime_start, part->mm_length}, end)) return end;
+    const clistiter* last = clist_end(part->mm_data.mm_multipart.mm_mp_list);
+    part = last == nullptr ? nullptr : static_cast<const mailmime*>(last->data);
+  }
+  return "";
+}
+
 class MailReader {
  public:
   explicit MailReader(const std::string& name) : name_(name) {}
 
   // Returns how much of it was of the mail.
   size_t read(std::string_view text) {
+    constexpr int kMaxMended = 4;
     insist_on_structure(text, name_);
-    size_t at = 0;
-    mailmime* top = nullptr;
-    if (mailmime_parse(text.data(), text.size(), &at, &top) != 0) {
-      throw Error(name_ + " is a mail that cannot be read",
-                  "save its text and its attachments as files");
+    Parsed top = parse(text);
+    // The parser drops a part that has no end.
+    std::string ends;
+    std::string mended;
+    for (int level = 0; level < kMaxMended; ++level) {
+      const std::string end = missing_end(top.get());
+      if (end.empty()) break;
+      mail.is_cut_off = true;
+      top.reset();
+      mended = std::string(text) + ends.insert(0, "\n" + end + "\n");
+      top = parse(mended);
     }
-    const std::unique_ptr<mailmime, void (*)(mailmime*)> owner(top, mailmime_free);
     add(*top);
     const mailmime* body = top->mm_data.mm_message.mm_msg_mime;
-    if (body == nullptr || body->mm_type != MAILMIME_MULTIPLE) return text.size();
+    if (body == nullptr || body->mm_type != MAILMIME_MULTIPLE || !ends.empty()) return text.size();
     return text.size() - bytes_of(body->mm_data.mm_multipart.mm_epilogue).size();
   }
 
   Mail mail;
 
  private:
+  using Parsed = std::unique_ptr<mailmime, void (*)(mailmime*)>;
+
+  Parsed parse(std::string_view text) const {
+    size_t at = 0;
+    mailmime* top = nullptr;
+    if (mailmime_parse(text.data(), text.size(), &at, &top) == 0) return {top, mailmime_free};
+    throw Error(name_ + " is a mail that cannot be read",
+                "save its text and its attachments as files");
+  }
+
   void add(const mailmime& part) {  // NOLINT(misc-no-recursion): the depth is limited
     if (part.mm_type == MAILMIME_SINGLE) return add_single(part);
     if (part.mm_type == MAILMIME_MESSAGE) {

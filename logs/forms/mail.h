@@ -15,6 +15,7 @@ struct Mail {
 
   std::string text;  // all that is shown inline, decoded
   std::vector<Attachment> attachments;
+  bool is_cut_off = false;
 };
 
 // Text that has no encoded part stays as it is. `name` is for the errors.

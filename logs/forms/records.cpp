@@ -47,7 +47,10 @@ class RecordWriter {
       text += fmt::format("[{}] ", first_of("time"));
     }
     if (time && !host.empty()) text += host + " ";
-    text += fmt::format("kernel: {}\n", first_of("MESSAGE msg"));
+    // With -S or -F, dmesg 2.38 lets each message run on through all later ones.
+    const std::string_view message = first_of("MESSAGE msg");
+    const size_t end = fields.contains("msg") ? message.find("\n<") : std::string_view::npos;
+    text += fmt::format("kernel: {}\n", message.substr(0, end));
   }
 
   std::string text;

@@ -160,7 +160,9 @@ def test_480_pixels_are_enough(open_page, sample, narrow, name):
         assert frame["left"] - 1 <= label["left"] and label["right"] <= frame["right"] + 1
         assert not any(label["left"] < other["right"] and other["left"] < label["right"]
                        and abs(label["top"] - other["top"]) < 10 for other in labels[:i])
-    assert page.one(".log-lines .text").size["width"] > 380
+    lines = page.all(".log-lines .text")
+    assert lines or name == "mr-page-overrun"
+    assert all(line.size["width"] > 380 for line in lines)
 
 
 def test_machines_go_by_their_hosts(open_page, tmp_path):

@@ -5,10 +5,10 @@
 def test_outage_of_a_port(open_page, sample):
     page = open_page(sample("link-down.carrier"))
     page.click(".finding button")
-    begin = page.marked()[0]
+    end = page.marked()[1]
     page.press("0")
     down = page.painted(page.row("port 1"), "error")
-    assert down[0] == page.about(begin)
+    assert down[-1] == page.about(end)
     assert "was down for" in page.tooltip(page.point(page.row("port 1"), down[len(down) // 2]))
     assert not open_page(sample("healthy-nvme")).all(".track")
 
@@ -26,7 +26,7 @@ def test_firmware_commands_lie_under_their_calls(open_page, sample):
     row = page.row("queue 1")
     commands, calls = (page.painted(row, paint) for paint in ("firmware", "destroy"))
     middle = commands[len(commands) // 2]
-    assert calls[0] < middle < calls[-1] and len(calls) >= len(commands) > 10
+    assert min(abs(time - middle) for time in calls) == 0 and calls[0] < middle < calls[-1] and len(commands) > 10
     told = page.tooltip(page.point(row, middle))
     assert "2RST_QP" in told and "ib_destroy_qp_user" in told
 

@@ -2,10 +2,13 @@
 // Lets the pointer, a finger and the keys reach the columns of a chart.
 
 // `columns()` gives them as {x, describe, open}, from left to right; `open` may be left out.
+// One that `standsOut` draws the pointer, since it may be a single pixel wide.
 function followChart(canvas, columns) {
   let current;
-  const nearest = ({offsetX}) => columns().reduce(
-      (best, column) => Math.abs(column.x - offsetX) < Math.abs(best.x - offsetX) ? column : best);
+  const nearest = ({offsetX}) => {
+    const distance = ({x, standsOut}) => Math.abs(x - offsetX - 0.5) - (standsOut ? 4 : 0);
+    return columns().reduce((best, column) => distance(column) < distance(best) ? column : best);
+  };
   const point = (column, event) => {
     current = column;
     const {left, top} = canvas.getBoundingClientRect();

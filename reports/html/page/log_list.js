@@ -16,11 +16,10 @@ class LogList {
         el('div.log', el('header', el('h3', 'Kernel log ', this.count), this.search), this.list);
   }
 
-  // Every word must be in the line, in any case.
   find() {
-    const words = this.search.value.toLowerCase().split(' ').filter(Boolean);
-    this.found = words.length === 0 ? null : this.lines.filter(
-        line => words.every(word => line.text.toLowerCase().includes(word)));
+    const wanted = this.search.value.trim().toLowerCase();
+    this.found = wanted === '' ? null :
+        this.lines.filter(line => line.text.toLowerCase().includes(wanted));
     this.show(...this.shown);
   }
 

@@ -52,12 +52,13 @@ function mrRow({device, samples, exact, peak, limit}, trace) {
         context.fillText(`limit ${grouped(limit)}`, 4, y(limit) - 8);
         return;
       }
+      if (peak === 0) return;
       context.globalCompositeOperation = 'destination-over';
       drawDashedLevel(context, 0, scale.width, y(top), 'line');
       context.globalCompositeOperation = 'source-over';
       context.fillStyle = colour('dim');
       const far = limit === 0 ? '' : `, far below the limit of ${grouped(limit)}`;
-      context.fillText(`${grouped(top)} MRs${far}`, 4, y(top) - 8);
+      context.fillText(`${counted(top, 'MR')}${far}`, 4, y(top) - 8);
     },
     probe(time) {
       const sample = samples[firstIndex(samples.length, i => samples[i].time > time) - 1];

@@ -61,7 +61,8 @@ function drawResets(canvas, resets, loop) {
   }
   context.fillText('reset', left / 2, bottom + 12);
   drawDashedLevel(context, left, width, y(loop.phases.total.median), 'text');
-  return columns.map(({reset}, i) => ({reset, x: left + (i + 0.5) * pitch}));
+  return columns.map(({reset, odd}, i) =>
+    ({reset, x: left + (i + 0.5) * pitch, standsOut: odd || reset === slowest}));
 }
 
 function describeReset(reset) {
@@ -76,8 +77,8 @@ function resetChart(resets, loop, address) {
   const canvas = el('canvas',
       {'role': 'img', 'aria-label': `${counted(resets.length, 'reset')}, by phase`});
   followChart(canvas, () => columns);
-  keepDrawn(canvas, () => columns = drawResets(canvas, resets, loop).map(({reset, x}) =>
-    ({x, describe: () => describeReset(reset), open: () => address.choose(reset)})));
+  keepDrawn(canvas, () => columns = drawResets(canvas, resets, loop).map(({reset, ...place}) =>
+    ({...place, describe: () => describeReset(reset), open: () => address.choose(reset)})));
   return el('div', canvas, el('ul.legend',
       legendEntries(resets.flatMap(reset => Object.keys(reset.phases))),
       el('li', swatch('median'), 'median'),

@@ -206,7 +206,7 @@ TEST(LogForms, RecordsOfTheJournalAndOfDmesg) {
                                       return fmt::format(
                                           "         \"pri\": 4,\n         \"time\": {:5}.{:06},\n  "
                                           "       \"msg\": {}\n      }},{{\n",
-                                          time / 1'000'000, time % 1'000'000, Json(text).dump());
+                                          time / 1'000'000, time % 1'000'000, Json(text + "\n<4>[ 9.000000] BUG: a later one").dump());
                                     })}};
   for (const auto& [name, text] : forms) EXPECT_EQ(text_on(text), text_on(log)) << name;
 }
@@ -244,6 +244,7 @@ TEST(LogForms, WhatCannotBeReadIsNamed) {
       {"\x89PNG\r\n", "is a picture"},
       {gzipped("7z\xbc\xaf"), "is a 7-Zip archive"},
       {"<html>" + std::string(100'001, '<'), "100000 tags"},
+      {"<html>" + replaced(std::string(600, 'x'), "x", "<div>"), "500 levels"},
       {"Content-Type: multipart/mixed " + std::string(5000, '('), "nested too deeply"}};
   for (const auto& file : files)
     EXPECT_TRUE(contains(error_of([&] { report_on(file.first); }), file.second)) << file.second;

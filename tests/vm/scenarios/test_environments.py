@@ -4,7 +4,7 @@
 import json
 import shlex
 
-from support import analyze, attach, record
+from support import analyze, attach, on, record
 
 CONNECT = "lab up && lab connect -k 60"
 HANG = "lab fault only=nvme_rdma block_destroy_qp=1"
@@ -45,6 +45,7 @@ def test_pid_namespace_is_refused(guest):
     assert refusal(guest, "unshare --pid {}")["name"] == "namespaces"
 
 
+@on(full=["6.12"])
 def test_container_with_a_time_namespace_sees_a_hang(guest):
     guest.run(CONNECT)
     guest.run(in_container("rdmatrace doctor", 86400))
@@ -78,6 +79,7 @@ def test_switched_off_kprobes_are_refused(guest):
             guest.run(switch(path, 1))
 
 
+@on(full=["6.12"])
 def test_kprobes_switched_off_for_a_moment(guest):
     guest.run(CONNECT)
     assert record(guest, "lab reset").check("slow-teardown") == "clean"
@@ -89,6 +91,7 @@ def test_kprobes_switched_off_for_a_moment(guest):
         assert report.check("slow-teardown") == report.check("stuck-call") == "not_checked"
 
 
+@on(full=["6.12"])
 def test_every_qp_is_inspected_behind_the_last_loss(guest):
     guest.run(CONNECT)
     recorder = attach(guest)
@@ -128,6 +131,7 @@ def test_stalled_stderr_stops_nothing(guest):
     assert analyze(guest.out / "duration.bin").dump()[-1]["reason"] == "duration"
 
 
+@on(full=["6.12"])
 def test_waiting_for_the_reader_of_a_trace_can_be_interrupted(guest):
     guest.run("rm -f /tmp/pipe && mkfifo /tmp/pipe")
     recorder = guest.start("exec rdmatrace record -o /tmp/pipe -- true")

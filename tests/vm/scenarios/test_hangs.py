@@ -68,7 +68,7 @@ def test_suspended_backing_device(guest, driver):
     assert max(one["phases"].get("backing_device", 0) for one in report.json["teardowns"]) > 1
 
 
-@on("6.12", full=["6.12/siw", "6.1"])
+@on(full=["6.12", "6.12/siw", "6.1"])
 def test_target_is_still_blocked_at_the_end(guest, driver):
     guest.run(f"{IMPATIENT} && lab up {driver} dm && lab connect --reconnect-delay 60")
     report = record(guest, f"""
@@ -80,7 +80,7 @@ def test_target_is_still_blocked_at_the_end(guest, driver):
     assert "backing device /dev/dm-0 (suspended)" in report.prose
 
 
-@on("6.12", full=["6.1", "newest"])
+@on(full=["6.12", "6.1", "newest"])
 @sample("command-timeout.srp")
 def test_srp_command_times_out(guest):
     guest.run("lab device-up && lab srp-up dm && lab srp-login && dmesg --clear")
@@ -101,6 +101,7 @@ def test_timeout_says_how_far_the_command_got(guest, fault, verdict):
     assert record(guest, READ).only("command-timeout")["facts"]["verdict"] == verdict
 
 
+@on(full=["6.12"])
 def test_snapshots_on_signal_hung_task_and_exit(guest):
     guest.run("lab up rxe dm && lab connect && lab suspend")
     reader = guest.start(READ)

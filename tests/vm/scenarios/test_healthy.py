@@ -50,7 +50,7 @@ def test_connect_io_reset_disconnect(guest, driver):
     assert events["qp+"] - events["qp"] == (1 if driver == "rxe" else 0)
 
 
-@on("6.12", "6.12/siw", "6.1", full=["6.1/siw", "newest"])
+@on("6.12", full=["6.12/siw", "6.1", "6.1/siw", "newest"])
 def test_nvme_connection_outlives_the_recording(guest, driver):
     guest.run("lab up && lab connect")
     recorder = attach(guest)
@@ -83,7 +83,7 @@ def test_srp(guest, driver):
     assert {"ib_srp", "ib_srpt"} <= {e["owner"] for e in report.dump() if e["event"] == "qp"}
 
 
-@on("6.12", full=["6.1", "newest"])
+@on(full=["6.12", "6.1", "newest"])
 def test_srp_login_outlives_the_recording(guest, driver):
     disk = guest.run("lab device-up && lab srp-up && lab srp-login").stdout.strip()
     recorder = attach(guest)

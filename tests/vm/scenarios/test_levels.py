@@ -62,6 +62,7 @@ def test_pinned_modules(guest, driver):
     assert hits(report)["ib_map_mr_sg"] >= READS and report.active["receives"] >= READS
 
 
+@on(full=["6.12"])
 def test_module_that_comes_later_stays_on_kprobes(guest):
     report = record(guest, "lab device-up && verbs stale-key && lab device-down && lab unload",
                     "--pin-modules")

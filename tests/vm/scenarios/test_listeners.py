@@ -31,14 +31,14 @@ def test_port_is_taken(guest, server, port):
     assert_listen_failed(record(guest, f"! {server}"), "EADDRINUSE")
 
 
-@on("6.12", full=["6.12/siw", "6.1"])
+@on(full=["6.12", "6.12/siw", "6.1"])
 def test_no_device_has_the_address(guest):
     guest.run("lab device-up && ip link add d1 up type dummy && ip address add 10.0.2.1/24 dev d1")
     report = record(guest, "! LAB_TARGET=10.0.2.1 lab target-up && ip link delete d1")
     assert_listen_failed(report, "ENODEV")
 
 
-@on("6.12", full=["6.12/siw", "6.1"])
+@on(full=["6.12", "6.12/siw", "6.1"])
 def test_servers_on_free_ports(guest):
     guest.run("lab device-up")
     report = record(guest, f"""

@@ -46,7 +46,7 @@ def test_target_pool_on_iwarp(guest):
     assert "-104" in assert_target_pool_failure(record(guest, "lab connect", status=1))
 
 
-@on("6.12", full=["6.1"])
+@on(full=["6.12", "6.1"])
 def test_target_pool_with_force_mr(guest):
     guest.run("modprobe ib_core force_mr=1 && lab up && lab fault mr_limit=230")
     consequences = assert_target_pool_failure(record(guest, "lab connect", status=1))
@@ -61,6 +61,7 @@ def assert_names_the_hog(guest, arguments):
     return facts
 
 
+@on(full=["6.12"])
 def test_a_process_took_the_mrs_earlier(guest):
     """More of them than the inventory lists one by one."""
     guest.run("lab up && lab fault mr_limit=17100")

@@ -30,8 +30,10 @@ def test_healthy_nfs(guest):
 @on("6.12", full=["6.12/siw", "6.12/mlx5", "6.1"])
 def test_nfs_gets_no_mr(guest, driver):
     """The client keeps trying, and logs nothing. Most of its failures are only counted."""
-    # One MR lets it connect. On the adapter, the PD of each end takes a key too.
-    fault = "command=CREATE_MKEY,after=3,status=8" if driver == "mlx5" else "mr_fail_after=1"
+    # One MR lets it connect. On the adapter, the PD of each end takes a key too, and on iWARP the
+    # server fills a pool first.
+    fault = {"mlx5": "command=CREATE_MKEY,after=3,status=8", "siw": "mr_fail_after=193",
+             "rxe": "mr_fail_after=1"}[driver]
     guest.run(f"lab device-up && lab nfs-up && lab fault {fault}")
     recorder = attach(guest)
     guest.start("lab nfs-mount")
@@ -48,6 +50,17 @@ def test_nfs_gets_no_mr(guest, driver):
     if driver != "mlx5":
         assert 2 * recorded < finding["count"]
         assert finding["count"] / (seconds + 1) <= facts["per_second"] < finding["count"]
+
+
+@on(full=["6.12/siw"])
+def test_nfs_server_gets_no_mr(guest):
+    guest.run("lab device-up && lab nfs-up && lab fault mr_fail_after=1")
+    recorder = attach(guest)
+    guest.start("lab nfs-mount")
+    recorder.wait_for("ERROR mr-pool-failure")
+    guest.run("sleep 2")
+    report = recorder.stop()
+    assert report.only("mr-pool-failure")["consequence_kinds"] == ["connect-failed"]
 
 
 @on("6.12", full=["6.12/siw", "6.12/mlx5", "6.1", "newest"])
@@ -107,7 +120,7 @@ def test_iser_login_is_refused(guest):
     assert (finding["facts"]["stage"], finding["facts"]["owner"]) == ("above-rdma", "ib_iser")
 
 
-@on("6.12", full=["6.1"])
+@on(full=["6.12", "6.1"])
 @sample("mr-pool-failure.iser")
 def test_iser_gets_too_few_mrs(guest):
     guest.run("lab device-up && lab iser-up && lab fault mr_fail_after=5")

@@ -3,7 +3,7 @@
 
 from support import on, record, sample
 
-everywhere = on("6.12", "6.12/siw", full=["6.1", "6.1/siw"])
+everywhere = on("6.12", full=["6.12/siw", "6.1", "6.1/siw"])
 # The QPs are either taken down in the recording, or are still there when it stops.
 ENDINGS = ("clear=1", "")
 

@@ -100,6 +100,7 @@ def test_one_mistake_alone(guest, case):
     CASES[case](finding, verbs_facts(report.stdout))
 
 
+@on(full=["6.12"])
 @sample("stale-rkey")
 def test_dump_tells_the_life_of_a_key_and_a_qp(guest):
     guest.run("lab device-up")
@@ -117,12 +118,14 @@ def test_dump_tells_the_life_of_a_key_and_a_qp(guest):
     assert "state=RTR" in report.dump_text("--qp", own["responder_qp"])
 
 
+@on(full=["6.12"])
 def test_rereg_returns_a_new_key(guest):
     guest.run("lab device-up && lab fault rereg_new_mr=1")
     report = record(guest, "verbs rereg-key --healthy && verbs rereg-key")
     refused("stale-rkey", "replaced")(report.only("stale-rkey"), verbs_facts(report.stdout))
 
 
+@on(full=["6.12"])
 def test_two_mistakes_are_two_findings(guest):
     guest.run("lab device-up")
     report = record(guest, "verbs leftover-after-error")

@@ -36,6 +36,16 @@ TEST(CliGathering, EachPackingGivesWhatThePlainFilesGive) {
   EXPECT_EQ(text_on(std::string(2048, 0) + kLongReset), text_on(kLongReset));
 }
 
+TEST(CliGathering, AMailThatIsCutOffGivesWhatItHasAndSaysSo) {
+  const std::string inner = mail_with("", {{"log", kLongReset + std::string(500, '\n')}});
+  const std::string mail =
+      "Content-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: message/rfc822\n\n" + inner;
+  Gathering gathering;
+  gathering.add_bytes("m", mail.substr(0, mail.size() - 200));
+  EXPECT_EQ(gathering.files.back().logs.at(0).lines.size(), 5U);
+  EXPECT_EQ(gathering.notes.at(0).fate, FileNote::Fate::unread);
+}
+
 TEST(CliGathering, PastALimitItIsRefused) {
   const auto error_on = [](const std::string& bytes, UnpackLimits limits) {
     return error_of([&] { Gathering(limits).add_bytes("f", bytes); });
