@@ -136,8 +136,8 @@ static Inputs glimpses_of(const std::string& gist) {
     latest[header.type] = events[i];
     if (((header.flags & RT_URGENT) == 0 && i + 1 != events.size()) || i < covered) continue;
     std::string& glimpse = glimpses.emplace_back();
-    for (const uint16_t type : {RT_EVENT_environment, RT_EVENT_device, RT_EVENT_cq, RT_EVENT_qp})
-      glimpse += latest[type];
+    glimpse.append(latest[RT_EVENT_environment]).append(latest[RT_EVENT_device]);
+    glimpse.append(latest[RT_EVENT_cq]).append(latest[RT_EVENT_qp]);
     covered = std::min(i + kBefore / 4, events.size());
     for (size_t k = i - std::min(i, kBefore); k < covered; ++k) glimpse += events[k];
   }

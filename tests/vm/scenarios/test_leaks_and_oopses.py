@@ -14,6 +14,7 @@ def test_leak_grows_from_loop_to_loop(guest):
     # What the last two loops left is not judged yet.
     assert (facts["qps"], facts["cqs"], facts["mrs"]) == (4, 4, 16)
     assert "qps" in {growth["what"] for growth in report.json["reset_loops"][0]["growth"]}
+    assert "of rdma_fault, QP " in report.prose.partition("New since the first reset: QP ")[2]
 
 
 @on("6.12", full=["6.12/siw", "6.1"])

@@ -45,7 +45,7 @@ TEST(AnalyzersResetLoops, GrowthIsNotNoise) {
   const auto growth = [](const std::vector<Timing>& timings) {
     std::string text;
     const ResetLoop loop = find_reset_loops(timings).at(0);
-    for (const auto& [what, first, last] : loop.growth) {
+    for (const auto& [what, first, last, newcomers] : loop.growth) {
       text += fmt::format("{} {:g} {:g}", what, first, last);
     }
     return text;
