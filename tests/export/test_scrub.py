@@ -57,7 +57,9 @@ def masked(report):
 
 def scrub(tmp_path, path):
     out = tmp_path / "public.bin"
-    assert run("export", path, "--scrub", "-o", out).stderr == b""
+    heading, *kept = run("export", path, "--scrub", "-o", out).stderr.splitlines()
+    assert heading.startswith(b"rdmatrace: these stay") and kept
+    assert all(line.startswith(b"  ") for line in kept), "there is a warning"
     return out
 
 

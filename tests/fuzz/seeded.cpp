@@ -27,7 +27,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): that is
   for (int round = 0; round < std::stoi(words[1]); ++round) {
     for (std::string input : seeds) {
       Random random(++mutants);
-      for (uint64_t changes = 2U << random() % 6; changes > 0; --changes)
+      const uint64_t most = 1 + input.size() / 64;  // or nothing is left of a short seed
+      for (auto changes = std::min<uint64_t>(2U << random() % 6, most); changes > 0; --changes)
         target.mutate(input, random);
       if (target.run(input) > 0) ++with_findings;
     }

@@ -41,11 +41,12 @@ TEST(LogOverlap, TheSameLinesCountOnce) {
 
 TEST(LogOverlap, AnotherRunOfTheSameTestCountsAgain) {
   const std::string journal = as_journal(kLongReset);
-  const std::vector<Strings> sets{{kLongReset, replaced(kLongReset, "0000] ", "0001] ")},
-                                  {kLongReset, replaced(kLongReset, "[  17", "[  16")},
-                                  {journal, replaced(journal, " 16:0", " 16:1")},
-                                  {journal, replaced(journal, " lab ", " other ")},
-                                  {journal, replaced(kLongReset, "[  17", "[  19")}};
+  const std::vector<Strings> sets{
+      {kLongReset, replaced(kLongReset, "0000] ", "0001] ")},
+      {kLongReset, replaced(replaced(kLongReset, "[  17", "[  16"), "[  10", "[  11")},
+      {journal, replaced(journal, " 16:0", " 16:1")},
+      {journal, replaced(journal, " lab ", " other ")},
+      {journal, replaced(kLongReset, "[  17", "[  19")}};
   for (size_t i = 0; i < sets.size(); ++i) EXPECT_EQ(report_of(sets[i]).resets.size(), 2U) << i;
 }
 
