@@ -33,7 +33,8 @@ void Leftovers::look_at(Event scrubbed) {
       return;
     ++other_line_count_;
     const bool of_registers = line.text.find_first_of(": ") <= 3;
-    if (other_lines_.size() < kExamples && !of_registers && !known_wordings().is_worth_quoting(line.text))
+    if (other_lines_.size() < kExamples && !of_registers &&
+        !known_wordings().is_worth_quoting(line.text))
       other_lines_.insert(line.text);
   }
 }

@@ -128,10 +128,12 @@ std::string text_of_html(std::string_view html, const std::string& name) {
   constexpr size_t kMaxHtml = size_t{16} << 20;
   constexpr size_t kMaxTree = size_t{384} << 20;
   const auto refusal = [&] {
-    return Error(fmt::format("{} has HTML of more than {} MiB, {} tags or {} levels", name, kMaxHtml >> 20, kMaxTags, kMaxDepth),
+    return Error(fmt::format("{} has HTML of more than {} MiB, {} tags or {} levels", name,
+                             kMaxHtml >> 20, kMaxTags, kMaxDepth),
                  "save it as plain text");
   };
-  if (html.size() > kMaxHtml || std::count(html.begin(), html.end(), '<') > kMaxTags || depth_of(html) > kMaxDepth)
+  if (html.size() > kMaxHtml || std::count(html.begin(), html.end(), '<') > kMaxTags ||
+      depth_of(html) > kMaxDepth)
     throw refusal();
   // Freed as a whole: the parser would recurse to free its tree. It reopens each unclosed <b> in
   // every paragraph, so a small page can still make a huge one.

@@ -111,7 +111,8 @@ std::string missing_end(const mailmime* part) {
       part = part->mm_data.mm_message.mm_msg_mime;
       continue;
     }
-    const std::unique_ptr<char, decltype(&free)> boundary(mailmime_extract_boundary(part->mm_content_type), free);
+    const std::unique_ptr<char, decltype(&free)> boundary(
+        mailmime_extract_boundary(part->mm_content_type), free);
     std::string end = fmt::format("--{}--", boundary ? boundary.get() : "");
     if (boundary && !contains({part->mm_mime_start, part->mm_length}, end)) return end;
     const clistiter* last = clist_end(part->mm_data.mm_multipart.mm_mp_list);

@@ -31,7 +31,8 @@ def test_every_drawing_is_there(fox, open_in_fox, sample, name):
     assert fox.value("document.querySelectorAll('.finding').length") == len(
         report["findings"] + report["recovered"])
     drawn = fox.value("""[...document.querySelectorAll('canvas')].filter(one => one.offsetParent)
-        .map(one => one.getContext('2d').getImageData(0, 0, one.width, one.height).data.some(Boolean))
+        .map(one => one.getContext('2d').getImageData(0, 0, one.width, one.height))
+        .map(image => image.data.some(Boolean))
         """)
     assert len(drawn) > 3 and all(drawn)
 
@@ -52,7 +53,8 @@ def test_address_keys_search_and_copy(fox, open_in_fox, faults):
     view = fox.text(".range")
     fox.press("n")
     assert titles[2] in fox.text(".banner")
-    fox.value("new Promise(done => { addEventListener('popstate', () => done()); history.back(); })")
+    fox.value("new Promise(done => { addEventListener('popstate', () => done()); "
+              "history.back(); })")
     assert titles[1] in fox.text(".banner") and fox.text(".range") == view
     fox.command("browsingContext.reload", wait="complete")
     assert titles[1] in fox.text(".banner") and fox.text(".range") == view

@@ -26,7 +26,8 @@ def test_firmware_commands_lie_under_their_calls(open_page, sample):
     row = page.row("queue 1")
     commands, calls = (page.painted(row, paint) for paint in ("firmware", "destroy"))
     middle = commands[len(commands) // 2]
-    assert min(abs(time - middle) for time in calls) == 0 and calls[0] < middle < calls[-1] and len(commands) > 10
+    assert min(abs(time - middle) for time in calls) == 0 and calls[0] < middle < calls[-1]
+    assert len(commands) > 10
     told = page.tooltip(page.point(row, middle))
     assert "2RST_QP" in told and "ib_destroy_qp_user" in told
 

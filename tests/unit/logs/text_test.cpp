@@ -206,7 +206,8 @@ TEST(LogForms, RecordsOfTheJournalAndOfDmesg) {
                                       return fmt::format(
                                           "         \"pri\": 4,\n         \"time\": {:5}.{:06},\n  "
                                           "       \"msg\": {}\n      }},{{\n",
-                                          time / 1'000'000, time % 1'000'000, Json(text + "\n<4>[ 9.000000] BUG: a later one").dump());
+                                          time / 1'000'000, time % 1'000'000,
+                                          Json(text + "\n<4>[ 9.000000] BUG: a later one").dump());
                                     })}};
   for (const auto& [name, text] : forms) EXPECT_EQ(text_on(text), text_on(log)) << name;
 }

@@ -44,8 +44,8 @@ RECIPES = {
 NAMES = (*RECIPES, "debug")
 NO_OFFSET_BUG = ("Debian's archive has no kernel left whose rxe loses page offsets. `scripts/demo "
                  "slow-reset` needs none, and traces/samples/lost-page-offset.bin is a recording "
-                 "of the bug. To boot it, build Linux 6.12.43 with 16 KiB pages for arm64, and give "
-                 "tests/vm/guest the tree's path")
+                 "of the bug. To boot it, build Linux 6.12.43 with 16 KiB pages for arm64, and "
+                 "give tests/vm/guest the tree's path")
 
 
 @dataclass(frozen=True)
