@@ -5,6 +5,7 @@
 #include <archive_entry.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <array>
 
@@ -14,24 +15,33 @@ namespace rdmatrace {
 
 constexpr size_t kArchiveBlock = 65536;
 
+Archive::Archive(const Fd& file, std::string name)
+    : name_(std::move(name)), open_([&file](archive* reader) {
+        lseek(file.get(), 0, SEEK_SET);
+        return archive_read_open_fd(reader, file.get(), kArchiveBlock);
+      }) {
+  start(true);
+}
+
+Archive::Archive(std::string_view bytes, std::string name)
+    : name_(std::move(name)), open_([bytes](archive* reader) {
+        return archive_read_open_memory(reader, bytes.data(), bytes.size());
+      }) {
+  start(true);
+}
+
 // By name, since some of the others start programs or need an XML parser.
-Archive::Archive(std::string name)
-    : name_(std::move(name)), reader_(archive_read_new(), archive_read_free) {
+void Archive::start(bool with_tar) {
+  reader_.reset(archive_read_new(), archive_read_free);
   for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_xz,
                              archive_read_support_filter_zstd, archive_read_support_filter_bzip2,
-                             archive_read_support_format_tar, archive_read_support_format_zip,
-                             archive_read_support_format_empty, archive_read_support_format_raw}) {
+                             archive_read_support_format_zip, archive_read_support_format_empty,
+                             archive_read_support_format_raw}) {
     if (support(reader_.get()) != ARCHIVE_OK)
       throw Error("libarchive lacks gzip, xz, zstd or bzip2", "build it with all four");
   }
-}
-
-Archive::Archive(const Fd& file, std::string name) : Archive(std::move(name)) {
-  insist(archive_read_open_fd(reader_.get(), file.get(), kArchiveBlock) == ARCHIVE_OK);
-}
-
-Archive::Archive(std::string_view bytes, std::string name) : Archive(std::move(name)) {
-  insist(archive_read_open_memory(reader_.get(), bytes.data(), bytes.size()) == ARCHIVE_OK);
+  if (with_tar) archive_read_support_format_tar(reader_.get());
+  insist(open_(reader_.get()) == ARCHIVE_OK);
 }
 
 void Archive::insist(bool went_well) const {
@@ -44,7 +54,12 @@ void Archive::insist(bool went_well) const {
 
 std::optional<Archive::Member> Archive::next() {
   archive_entry* entry = nullptr;
-  const int status = archive_read_next_header(reader_.get(), &entry);
+  int status = archive_read_next_header(reader_.get(), &entry);
+  // A log that was rotated under its writer begins with zeroes, which read as an empty tar.
+  if (status == ARCHIVE_EOF && archive_file_count(reader_.get()) == 0) {
+    start(false);
+    status = archive_read_next_header(reader_.get(), &entry);
+  }
   if (status == ARCHIVE_EOF) return std::nullopt;
   // It warns of a name that is not ASCII.
   insist(status == ARCHIVE_OK || status == ARCHIVE_WARN);

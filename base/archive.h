@@ -2,6 +2,7 @@
 // Unpacks gzip, xz, zstd, bzip2, zip and tar, in memory.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -24,8 +25,8 @@ class Archive {
   };
 
   // `name` is for the errors. Everything throws if the file is cut off or damaged.
+  // The file or the bytes must last.
   Archive(const Fd& file, std::string name);
-  // The bytes must last.
   Archive(std::string_view bytes, std::string name);
 
   std::optional<Member> next();
@@ -35,10 +36,11 @@ class Archive {
   size_t compressions() const;
 
  private:
-  explicit Archive(std::string name);
+  void start(bool with_tar);
   void insist(bool went_well) const;
 
   std::string name_;
+  std::function<int(archive*)> open_;
   std::shared_ptr<archive> reader_;
 };
 

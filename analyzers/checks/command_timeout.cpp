@@ -4,6 +4,7 @@
 #include "analyzers/checks/registry.h"
 #include "analyzers/findings/incidents.h"
 #include "analyzers/findings/phrases.h"
+#include "analyzers/model/network/stalled_queues.h"
 #include "analyzers/model/plugins.h"
 
 namespace rdmatrace {
@@ -16,6 +17,7 @@ struct TimedOut : Timeout {
   QpLife at_timeout = {};           // error recovery empties the queues at once
   bool after_removal = false;       // of a port or a device, in its QP's life
   std::optional<Time> closed = {};  // when its connection was
+  Duration stalled = {};
 };
 
 struct Progress {
@@ -88,7 +90,8 @@ TimedOut logged_timeout(const Scene& scene) {
 
 class CommandTimeout : public Check {
  public:
-  explicit CommandTimeout(Model& model) : timeouts_(model, explain) {
+  explicit CommandTimeout(Model& model)
+      : stalls_(model.feed, model.objects), timeouts_(model, explain) {
     model.sessions.timed_out.listen([this, &model](const Timeout& timeout) {
       const QpPtr& qp = timeout.qp;
       timeouts_.add({timeout,
@@ -101,7 +104,10 @@ class CommandTimeout : public Check {
       if (TimedOut* timeout = waiting_for(e)) timeout->at_timeout.counts = e;
     });
     model.feed.on<QueueContents>([this](const QueueContents& e) {
-      if (TimedOut* timeout = waiting_for(e)) timeout->at_timeout.queues = e;
+      TimedOut* timeout = waiting_for(e);
+      if (timeout == nullptr) return;
+      timeout->at_timeout.queues = e;
+      timeout->stalled = stalls_.time_for(e);
     });
   }
 
@@ -182,7 +188,12 @@ class CommandTimeout : public Check {
               ? "One of the command's completions is missing, and this driver does not show which."
               : "This driver does not show whether the command has left, or a reply lies "
                 "unpolled.");
-    finding.blame(std::string(progress.cause), certain);
+    if (timeout.stalled != Duration{} &&
+        (&progress == &kUnacknowledged || &progress == &kNeverSent)) {
+      blame_stall(finding, timeout.stalled);
+    } else {
+      finding.blame(std::string(progress.cause), certain);
+    }
 
     finding.recovered = false;
     if (&progress == &kNotReaped || &progress == &kNothing)
@@ -204,6 +215,15 @@ class CommandTimeout : public Check {
         show_stack(finding, conclusion.model(),
                    fmt::format("The CQ worker {} is busy:", stack->task), *stack);
     }
+  }
+
+  static void blame_stall(Finding& finding, Duration stalled) {
+    finding.facts["stalled_seconds"] = seconds(stalled);
+    finding.say(
+        fmt::format("The send queue has not moved for {}, and nothing was resent meanwhile.",
+                    time_text(stalled)));
+    finding.blame("the driver stopped sending after it had resent a lost packet.", false);
+    finding.advice = "look at the driver's retry path, and at what it logged at the last resend.";
   }
 
   static void look_at_target(const Conclusion& conclusion, Finding& finding,
@@ -245,6 +265,7 @@ class CommandTimeout : public Check {
                          : "analyze the host's log together with this one.";
   }
 
+  StalledQueues stalls_;
   Incidents<TimedOut> timeouts_;
 };
 

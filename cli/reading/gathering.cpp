@@ -186,7 +186,7 @@ void Gathering::add_content(std::string bytes, const Place& place) {
   if (!packed) add_plain(std::move(bytes), place);
 }
 
-// False if it is not. Text that begins with enough zeroes reads as an empty tar.
+// False if it is not.
 bool Gathering::add_packed(Archive& archive, const Place& place) {
   std::optional<Archive::Member> member = archive.next();
   const bool has_members = member && !member->name.empty();

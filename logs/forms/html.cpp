@@ -5,6 +5,7 @@
 #include <gumbo.h>
 
 #include <algorithm>
+#include <cmath>
 #include <memory_resource>
 #include <vector>
 
@@ -48,6 +49,39 @@ size_t depth_of(std::string_view html) {
     deepest = std::max(deepest, open.size());
   }
   return deepest;
+}
+
+// Takes the rest of a tag from `html`.
+size_t count_attributes(std::string_view& html) {
+  size_t words = 0;
+  for (size_t at = 0; (at = html.find_first_of(" \t\r\n\f/=>", at)) != std::string_view::npos;) {
+    const char mark = html[at++];
+    if (mark == '>') {
+      html.remove_prefix(at);
+      return words;
+    }
+    ++words;
+    if (mark != '=') continue;
+    at = html.find_first_not_of(" \t\r\n\f", at);
+    if (at < html.size() && (html[at] == '"' || html[at] == '\'')) at = html.find(html[at], at + 1);
+  }
+  html = {};
+  return words;
+}
+
+// The parser compares each attribute with all others of its tag, and pools those of all <html>
+// and <body> tags. This many in one tag would cost as much as the whole page's.
+double weight_of_attributes(std::string_view html) {
+  double squares = 0;
+  double pooled = 0;
+  for (size_t at = 0; (at = html.find('<')) != std::string_view::npos;) {
+    html.remove_prefix(at + 1);
+    if (html.empty() || (html[0] < 'A' && html[0] != '/')) continue;
+    const bool pools = starts_in_any_case(html, "html") || starts_in_any_case(html, "body");
+    const auto count = static_cast<double>(count_attributes(html));
+    (pools ? pooled : squares) += pools ? count : count * count;
+  }
+  return std::sqrt(squares + pooled * pooled);
 }
 
 class PageText {
@@ -124,16 +158,18 @@ bool is_html(std::string_view text) {
 std::string text_of_html(std::string_view html, const std::string& name) {
   // The parser's time for each tag grows with the number of open ones.
   constexpr size_t kMaxDepth = 500;
+  constexpr int kMaxAttributes = 20'000;
   constexpr ptrdiff_t kMaxTags = 100'000;
   constexpr size_t kMaxHtml = size_t{16} << 20;
   constexpr size_t kMaxTree = size_t{384} << 20;
   const auto refusal = [&] {
-    return Error(fmt::format("{} has HTML of more than {} MiB, {} tags or {} levels", name,
-                             kMaxHtml >> 20, kMaxTags, kMaxDepth),
-                 "save it as plain text");
+    return Error(
+        fmt::format("{} has HTML of more than {} MiB, {} tags, {} levels or {} attributes in a tag",
+                    name, kMaxHtml >> 20, kMaxTags, kMaxDepth, kMaxAttributes),
+        "save it as plain text");
   };
   if (html.size() > kMaxHtml || std::count(html.begin(), html.end(), '<') > kMaxTags ||
-      depth_of(html) > kMaxDepth)
+      depth_of(html) > kMaxDepth || weight_of_attributes(html) > kMaxAttributes)
     throw refusal();
   // Freed as a whole: the parser would recurse to free its tree. It reopens each unclosed <b> in
   // every paragraph, so a small page can still make a huge one.

@@ -35,14 +35,16 @@ Inputs file_seeds() {
   writer.write(Builder<event::Log>().set(&event::Log::text, line).view());
   writer.flush();
   const Files files{{"a", log}, {"b", "Dec 25 16:00:05 h kernel: " + line + "\n"}};
+  const std::string forwarded =
+      "From a b\nContent-Type: multipart/alternative; boundary=b\n\n"
+      "--b\nContent-Type: message/rfc822\n\n"
+      "Content-Transfer-Encoding: quoted-printable\n\n[ 5.000000] BUG: =3D=\nx\n--b--\n";
   Inputs seeds{
       trace + trace,
       archive_of(files, "gnutar"),
       archive_of(files, "zip"),
       mail_with(log, {files[1], {"c.gz", compressed(log, "gzip")}}),
-      "From a b\nContent-Type: multipart/alternative; boundary=b\n\n--b\nContent-Type: "
-      "message/rfc822\n\n"
-      "Content-Transfer-Encoding: quoted-printable\n\n[ 5.000000] BUG: =3D=\nx\n--b--\n",
+      forwarded,
       "<html><blockquote><p>" + line + "<br><b>&lt;</p><table><td><pre>" + log,
       R"({"_TRANSPORT":"kernel","_BOOT_ID":"1","__MONOTONIC_TIMESTAMP":"5","MESSAGE":")" + line +
           "\"}\n",

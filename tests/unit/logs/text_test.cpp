@@ -246,6 +246,8 @@ TEST(LogForms, WhatCannotBeReadIsNamed) {
       {gzipped("7z\xbc\xaf"), "is a 7-Zip archive"},
       {"<html>" + std::string(100'001, '<'), "100000 tags"},
       {"<html>" + replaced(std::string(600, 'x'), "x", "<div>"), "500 levels"},
+      {"<html><p a='>'" + replaced(std::string(20'001, 'x'), "x", " a"), "20000 attributes"},
+      {"<html>" + replaced(std::string(20'001, 'x'), "x", "<body a></body>"), "20000 attributes"},
       {"Content-Type: multipart/mixed " + std::string(5000, '('), "nested too deeply"}};
   for (const auto& file : files)
     EXPECT_TRUE(contains(error_of([&] { report_on(file.first); }), file.second)) << file.second;

@@ -39,7 +39,10 @@ def test_loss(guest):
     report = record(guest, "lab net loss=10; lab fio --time_based --runtime=10; lab net loss off",
                     status=None)
     finding = report.finding("network-loss")
-    assert set(report.kinds) == {"network-loss"}
+    for other in report.findings:
+        # Linux 6.1's rxe can repeat a key's registration when it resends, and then stops for good.
+        assert other is finding or (other["kind"] == "command-timeout"
+                                    and other["facts"]["stalled_seconds"] >= 10), report.text
     facts = finding["facts"]
     assert (facts["sort"], facts["from"], facts["to"]) == ("loss", HOST, TARGET)
     assert facts["seen_by"] == "probes" and facts["stalled_seconds"] >= 1

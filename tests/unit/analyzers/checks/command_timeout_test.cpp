@@ -21,6 +21,33 @@ TEST(CommandTimeouts, TheControllerQueueAndQpAreNamed) {
             R"("nvme1" 2 202 "sent-no-reply")");
 }
 
+Finding timeout_after_resend(uint32_t unsent_before, bool resends_again) {
+  Story story = on_rxe();
+  const NvmeHost host = story.nvme_host(0, 1);
+  const auto queues = [&](uint32_t unsent, uint32_t occasion) {
+    Builder<QueueContents> contents;
+    contents->qp = host.qps[1];
+    contents->state = kernel::kRts;
+    contents->sq_used = 13;
+    contents->sq_unsent = unsent;
+    contents->occasion = occasion;
+    return contents;
+  };
+  story.resend(host.qps[1], 1, 64);
+  story.add(queues(unsent_before, RT_AT_SAMPLE));
+  story.wait(30s);
+  if (resends_again) story.resend(host.qps[1], 2, 64);
+  story.nvme_timeout(host, 1, 2);
+  story.add_from(Hook::nvme_timeout, queues(6, RT_AT_TIMEOUT));
+  return only_finding(story, "command-timeout");
+}
+
+TEST(CommandTimeouts, ASendQueueThatStandsStillAfterAResend) {
+  EXPECT_NEAR(timeout_after_resend(6, false).facts.value("stalled_seconds", 0.0), 30, 0.1);
+  EXPECT_FALSE(timeout_after_resend(5, false).facts.contains("stalled_seconds"));
+  EXPECT_FALSE(timeout_after_resend(6, true).facts.contains("stalled_seconds"));
+}
+
 TEST(CommandTimeoutInALog, WordingsThatNoSampleHas) {
   expect_in_log(
       "nvme nvme0: I/O 7 QID 3 timeout\nnvme0n1: Read(0x2) @ LBA 8, 8 blocks, I/O Error (sct 0x3 "

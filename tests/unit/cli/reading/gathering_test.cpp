@@ -33,7 +33,9 @@ TEST(CliGathering, EachPackingGivesWhatThePlainFilesGive) {
   for (size_t i = 0; i < packings.size(); ++i)
     EXPECT_EQ(gist_of(report_on(packings[i])), expected) << i;
   // Not an empty tar.
-  EXPECT_EQ(text_on(std::string(2048, 0) + kLongReset), text_on(kLongReset));
+  const std::string rotated = std::string(2048, 0) + kLongReset;
+  EXPECT_EQ(text_on(rotated), text_on(kLongReset));
+  EXPECT_EQ(text_on(gzipped(rotated)), text_on(kLongReset));
 }
 
 TEST(CliGathering, AMailThatIsCutOffGivesWhatItHasAndSaysSo) {

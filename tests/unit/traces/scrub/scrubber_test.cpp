@@ -48,8 +48,7 @@ TEST(Scrub, NamesThatOnlyALineHas) {
        {"nvmet: connect request for invalid subsystem secret one!",
         "nvmet: connect by host secret1 for subsystem a/secret2 not allowed",
         "nvmet: could not find controller 1 for subsys secret1 / host secret2",
-        "nvmet: creating nvm controller 1 for subsystem a secret for NQN b secret with "
-        "DH-HMAC-CHAP.",
+        "nvmet: creating nvm controller 1 for subsystem a secret for NQN secret with DH-HMAC-CHAP.",
         "nvme nvme0: Connect for subsystem secret1 is not allowed, hostnqn: secret2",
         "nvme nvme0: new ctrl: NQN \"our secret\", addr 127.0.0.1:4420, hostnqn: secret/2",
         "unknown words on nqn.2020-01.com.acme:rack/secret and iqn.2020-01.com.acme:a/secret",
@@ -70,8 +69,8 @@ TEST(Scrub, KeepsWhatAMaintainerNeeds) {
         "RAX: 0000000000000027 RBX: dead000000000122 RCX: 6b6b6b6b6b6b6b6b RDX: fffffffffffffff4",
         "6.13.0-rc1-g1a2b3c4d5e6f teardown.part.0+0xa2/0xd0 rkey 0x1a2b3c4d, 1099511627776 bytes",
         "NQN \"nqn.2014-08.org.nvmexpress.discovery\"", "fa fb fb fb fc fc fc fc 00 00",
-        "\"echo 0 > /proc/sys/kernel/hung_task_timeout_secs\" /dev/nvme0n1 at drivers/a/b.c:1 I/O "
-        "3",
+        "\"echo 0 > /proc/sys/kernel/hung_task_timeout_secs\"",
+        "/dev/nvme0n1 at drivers/a/b.c:1 I/O 3",
         "net.core.somaxconn f.isra.0.cold nvme_core.multipath run.sh a.ko 5.14.0-1.el9.x86_64",
         "CDB: Read(10) 28 00 00 12 34 56 00 00 08 00"}) {
     EXPECT_EQ(scrubbed_line(line), line);
