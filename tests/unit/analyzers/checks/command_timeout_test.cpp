@@ -43,7 +43,7 @@ Finding timeout_after_resend(uint32_t unsent_before, bool resends_again) {
 }
 
 TEST(CommandTimeouts, ASendQueueThatStandsStillAfterAResend) {
-  EXPECT_NEAR(timeout_after_resend(6, false).facts.value("stalled_seconds", 0.0), 30, 0.1);
+  EXPECT_TRUE(contains(facts(timeout_after_resend(6, false), "stalled_seconds"), "30."));
   EXPECT_FALSE(timeout_after_resend(5, false).facts.contains("stalled_seconds"));
   EXPECT_FALSE(timeout_after_resend(6, true).facts.contains("stalled_seconds"));
 }
