@@ -41,6 +41,7 @@ class RemoteAccessDenied : public Check {
   }
 
   static void explain_access_error(Conclusion& conclusion, const AccessError& error) {
+    if (error.has_refusal()) return;
     const std::optional<KeyRefusal> refusal = judge_access_error(conclusion, error);
     if (refusal && refusal->why < Why::forgotten) return explain(conclusion, *refusal);
     conclusion.cannot_tell(error.qp->device->name + " refused an access, and no trace shows why");

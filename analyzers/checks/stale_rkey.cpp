@@ -103,6 +103,7 @@ class StaleRkey : public Check {
   }
 
   static void explain_access_error(Conclusion& conclusion, const AccessError& error) {
+    if (error.has_refusal()) return;
     const std::optional<KeyRefusal> refusal = judge_access_error(conclusion, error);
     if (refusal && refusal->is_stale()) return explain_refusal(conclusion, *refusal);
     if (refusal && refusal->why < Why::forgotten) return;

@@ -17,6 +17,9 @@ struct AccessError {
   QpPtr qp;
   QpLifePtr life;
   std::vector<Keys::Change> changes;  // of a process's keys, shortly before
+
+  // A software driver may raise the event beside its own refusal, which tells more.
+  bool has_refusal() const { return life->nak && life->nak->syndrome == kernel::kNakAccess; }
 };
 
 // The requester's.

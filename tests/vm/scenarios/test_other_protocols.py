@@ -45,7 +45,8 @@ def test_nfs_gets_no_mr(guest, driver):
     assert facts["owner"] == "rpcrdma"
     assert facts["cause"] == ("limit" if driver == "mlx5" else "memory")
     seconds = report.json["traces"][0]["seconds"]
-    recorded = sum(event["event"] == "ib_alloc_mr" for event in report.dump()) // 2
+    recorded = sum(event["event"] == "ib_alloc_mr" and event.get("result", 0) != 0
+                   for event in report.dump())
     assert recorded <= 2 * 17 * (seconds + 1)  # for two CPUs
     if driver != "mlx5":
         assert 2 * recorded < finding["count"]
@@ -98,7 +99,8 @@ def test_nfs_server_waits_for_its_send_queue(guest):
 
 @on(full=["6.12"])
 def test_nfs_reconnects_again_and_again(guest):
-    guest.run("lab device-up && lab nfs-up && lab nfs-mount && lab fault bad_reg_index=7")
+    """A connection can use up two of the faults before it ends, and a storm is five reconnects."""
+    guest.run("lab device-up && lab nfs-up && lab nfs-mount && lab fault bad_reg_index=15")
     report = record(guest, "dd if=/dev/zero of=/run/nfs-mount/file bs=64k count=1 oflag=direct")
     finding = report.only("completion-error")
     assert any(" reconnected " in line for line in finding["consequences"])

@@ -28,10 +28,12 @@ lab_nfs_up() {
     exportfs -o rw,fsid=0,insecure,no_root_squash,no_subtree_check "*:$NFS_EXPORT"
     start_daemon rpc.mountd --foreground --no-nfs-version 2 --no-nfs-version 3
     echo -3 >"$NFSD/versions"
+    echo 10 >"$NFSD/nfsv4gracetime"
     echo rdma 20049 >"$NFSD/portlist"
     echo 2 >"$NFSD/threads"
-    # Until then no file can be opened, in case an earlier client wants it back.
-    echo Y >"$NFSD/v4_end_grace"
+    # Until then no file can be opened, in case an earlier client wants it back. A kernel
+    # that keeps no list of clients refuses to cut that time short.
+    echo Y 2>/dev/null >"$NFSD/v4_end_grace" || await grep -q Y "$NFSD/v4_end_grace"
 }
 
 lab_nfs_down() {
