@@ -104,7 +104,7 @@ static __always_inline bool open_probe(struct probe* p, __u64 hook, __u64 frame)
     typeof(object) read_from = (object);   \
     BPF_CORE_READ(read_from, __VA_ARGS__); \
   })
-#define FIELD(object, field) ((void*)(object) + bpf_core_field_offset((object)->field))
+#define FIELD(object, field) ((void*)(object) + bpf_core_field_offset(((typeof(object))0)->field))
 #define CONTAINER(pointer, type, field) \
   ((type*)((__u64)(pointer)-bpf_core_field_offset(((type*)0)->field)))
 

@@ -119,7 +119,8 @@ class AsyncError : public Check {
     // Many devices raise one for each error completion, and iWARP's for each TERMINATE.
     if (scene.life->first_error || scene.qp->device->is_iwarp()) finding.depth = Depth::echo;
     if (scene.qp->device->is_iwarp()) {
-      finding.unplaced = true;
+      // Two processes that fail at one moment have nothing to do with each other.
+      finding.unplaced = scene.qp->owner.pid == 0;
       finding.end += 1s;
     }
     const RefusedRequest* found =

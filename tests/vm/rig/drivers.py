@@ -16,7 +16,7 @@ def module_tree(kernel: Kernel) -> Path:
     """The guest's /lib/modules: the kernel's own, and those built here."""
     extra = []
     if kernel.series:
-        extra.append(_siw(kernel))
+        extra.append(siw(kernel))
     if kernel.headers:
         extra.append(fault_module(kernel))
 
@@ -44,7 +44,7 @@ def _build(kernel: Kernel, folder: Path, *settings: str) -> None:
         run("strip", "--strip-debug", module)
 
 
-def _siw(kernel: Kernel) -> Path:
+def siw(kernel: Kernel) -> Path:
     def make(into: Path) -> None:
         apt.unpack_kernel_source(str(kernel.series), into, "drivers/infiniband/sw/siw")
         _build(kernel, into, "CONFIG_RDMA_SIW=m")

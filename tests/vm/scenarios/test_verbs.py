@@ -2,8 +2,11 @@
 """A program's mistakes with keys and queues. Each gives one finding, and its twin none."""
 
 import json
+import re
+import subprocess
 
 import pytest
+from rig import drivers, kernels
 from support import attach, on, record, sample, start_verbs, verbs_facts
 
 
@@ -159,9 +162,21 @@ SIW_CASES = {
 
 
 @on("6.12/siw", full=["6.1/siw"])
-def test_mistakes_on_siw(guest):
+def test_mistakes_on_siw(guest, kernel):
     guest.run("lab device-up")
-    report = record(guest, " && ".join(f"verbs {case}" for case in SIW_CASES))
+    mistakes = " && ".join(f"verbs {case}" for case in SIW_CASES)
+    types = []
+    if kernel == "6.1":  # Its headers give a module no BTF.
+        blind = record(guest, mistakes)
+        assert "siw has no BTF" in blind.reason("remote-access-denied")
+        for finding in blind.findings:
+            named = re.findall(r"\(pid (\d+)\)", " ".join(finding["consequences"]))
+            assert set(named) <= {str(finding["facts"]["pid"])}
+        (guest.out / "types").mkdir()
+        subprocess.run(["pahole", f"--btf_encode_detached={guest.out}/types/siw",
+                        f"{drivers.siw(kernels.get(kernel))}.debug"], check=True)
+        types = ["--btf", "types"]
+    report = record(guest, mistakes, *types)
     printed = [json.loads(line) for line in report.stdout.splitlines()]
     for (case, check), own in zip(SIW_CASES.items(), printed, strict=True):
         mine = [one for one in report.findings if one["facts"]["pid"] == own["pid"]]
@@ -169,7 +184,7 @@ def test_mistakes_on_siw(guest):
         check(mine[0], own)
     assert len(report.findings) == len(SIW_CASES)
 
-    twins = record(guest, " && ".join(f"verbs {case} --healthy" for case in SIW_CASES))
+    twins = record(guest, " && ".join(f"verbs {case} --healthy" for case in SIW_CASES), *types)
     assert twins.findings == []
     assert twins.not_clean == {"lost-page-offset", "mr-page-overrun", "completion-error",
                                "leftover-completions"}
