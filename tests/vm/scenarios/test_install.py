@@ -39,6 +39,7 @@ def assert_works(guest, prefix, zsh="site-functions"):
     guest.run(f"cd {prefix}/share && ls man/man1/rdmatrace.1* "
               "doc/rdmatrace/docs/reference/findings.md "
               f"bash-completion/completions/rdmatrace zsh/{zsh}/_rdmatrace")
+    guest.run(f"ls {prefix}/lib/systemd/system/rdmatrace.service")
     program = f"{prefix}/bin/rdmatrace"
     assert re.fullmatch(r"rdmatrace \d+\.\d+\.\d+\n", guest.run(f"{program} --version").stdout)
     guest.run(f"lab up && unshare -m sh -c 'umount /src && {program} record -o /tmp/t.bin "
@@ -59,7 +60,7 @@ def test_deb(packages, guest):
 def test_rpm(packages, guest):
     # The guest has no rpm, so the host's installs it into a folder that the guest sees.
     host("rpm", "--install", "--root", guest.out / "root", packages[".rpm"])
-    guest.run("cp -r root/usr/bin root/usr/share /usr")
+    guest.run("cp -r root/usr/bin root/usr/lib root/usr/share /usr")
     assert_works(guest, "/usr")
     guest.run("cd root && find usr -type f -printf '/%p\\n' | xargs rm")
 
