@@ -57,7 +57,7 @@ enum QpAttribute : uint32_t {
   kAttrDestQpn = 1U << 20,
   kAttrRateLimit = 1U << 25,
 };
-enum Access : uint32_t { kRemoteWrite = 2, kRemoteRead = 4, kRemoteAtomic = 8 };
+enum Access : uint32_t { kLocalWrite = 1, kRemoteWrite = 2, kRemoteRead = 4, kRemoteAtomic = 8 };
 enum Rereg : uint32_t { kReregTranslation = 1, kReregPd = 2, kReregAccess = 4 };
 enum MrType : uint32_t { kMemReg = 0, kUserMr = 3 };
 enum WrOpcode : uint32_t { kWrite = 0, kWriteWithImm = 1, kRead = 4, kLocalInv = 7, kRegMr = 32 };

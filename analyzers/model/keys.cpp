@@ -5,6 +5,12 @@
 #include <tuple>
 
 namespace rdmatrace {
+namespace {
+
+// Older kernels leave the rkey of an MR without remote rights at 0.
+uint32_t key_of(const Mr& mr) { return mr.rkey != 0 ? mr.rkey : mr.lkey; }
+
+}  // namespace
 
 Keys::Keys(Feed& feed, Objects& objects) : objects_(objects) {
   objects.on_mr_death([this](const MrPtr& mr) { retire(mr); });
@@ -71,12 +77,12 @@ void Keys::apply_rereg(const Call& call) {
 void Keys::retire(const MrPtr& mr) {
   if (mr->owner.pid == 0) return;
   if (ranges_) ranges_->remove(mr);
-  retired_[{mr->device.get(), mr->rkey}] = mr;
+  retired_[{mr->device.get(), key_of(*mr)}] = mr;
   retired_order_.push_back(mr);
   note_change({mr, *mr->died, true});
   if (retired_order_.size() <= kMaxRetired) return;
   const MrPtr& oldest = retired_order_.front();
-  const auto entry = retired_.find({oldest->device.get(), oldest->rkey});
+  const auto entry = retired_.find({oldest->device.get(), key_of(*oldest)});
   if (entry != retired_.end() && entry->second == oldest) retired_.erase(entry);
   retired_order_.pop_front();
   forgot_some_ = true;
@@ -108,8 +114,8 @@ std::vector<Keys::Change> Keys::changes_since(const Device& device, Address pd, 
   return found;
 }
 
-MrPtr Keys::retired(const Device& device, uint32_t rkey) const {
-  const auto found = retired_.find({&device, rkey});
+MrPtr Keys::retired(const Device& device, uint32_t key) const {
+  const auto found = retired_.find({&device, key});
   return found == retired_.end() ? nullptr : found->second;
 }
 

@@ -17,7 +17,7 @@ class Keys {
   Keys(Feed& feed, Objects& objects);
 
   // The last dead user MR that had this key.
-  MrPtr retired(const Device& device, uint32_t rkey) const;
+  MrPtr retired(const Device& device, uint32_t key) const;
   bool forgot_some() const { return forgot_some_; }
   // The newest live user MR of that PD, or else of any, that holds the whole range.
   MrPtr covering(const Device& device, Address pd, uint64_t iova, uint64_t length) const;

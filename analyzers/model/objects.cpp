@@ -309,6 +309,7 @@ void Objects::add_mr(const event::Mr& event) {
   made->pd = event.pd;
   made->iova = event.iova;
   made->length = event.length;
+  made->lkey = event.lkey;
   made->rkey = event.rkey;
   ++made->device->mrs;
   ++made->device->mrs_by_owner[made->owner];

@@ -211,6 +211,7 @@ struct Mr : Resource {
   Address pd = 0;
   uint64_t iova = 0;
   uint64_t length = 0;
+  uint32_t lkey = 0;
   uint32_t rkey = 0;
   std::optional<uint32_t> access;
   QpPtr pool_qp;
