@@ -99,6 +99,13 @@ std::string_view bytes_of(const mailmime_data* data) {
   return {data->dt_data.dt_text.dt_data, data->dt_data.dt_text.dt_length};
 }
 
+// In a list of parts that has no dividing line, the library gives the preamble a negative length.
+std::string_view preamble_of(const mailmime& list) {
+  const mailmime_data* preamble = list.mm_data.mm_multipart.mm_preamble;
+  const bool is_all = preamble != nullptr && preamble->dt_data.dt_text.dt_length > list.mm_length;
+  return bytes_of(is_all ? list.mm_body : preamble);
+}
+
 bool has_subtype(const mailmime& part, const char* subtype) {
   return part.mm_content_type != nullptr &&
          strcasecmp(part.mm_content_type->ct_subtype, subtype) == 0;
@@ -166,7 +173,7 @@ class MailReader {
       if (const mailmime* inner = part.mm_data.mm_message.mm_msg_mime) add(*inner);
       return;
     }
-    mail.text.append(bytes_of(part.mm_data.mm_multipart.mm_preamble)).push_back('\n');
+    mail.text.append(preamble_of(part)).push_back('\n');
     bool has_plain = false;
     for (clistiter* it = clist_begin(part.mm_data.mm_multipart.mm_mp_list); it != nullptr;
          it = it->next) {

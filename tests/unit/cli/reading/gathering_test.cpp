@@ -48,6 +48,18 @@ TEST(CliGathering, AMailThatIsCutOffGivesWhatItHasAndSaysSo) {
   EXPECT_EQ(gathering.notes.at(0).fate, FileNote::Fate::unread);
 }
 
+TEST(CliGathering, APartThatPromisesPartsAndHasNoneIsText) {
+  const auto mail = [](const std::string& body) {
+    return "Content-Type: multipart/mixed; boundary=a\n\n"
+           "--a\nContent-Type: multipart/alternative; boundary=b\n\n" +
+           body + "\n--a\n\nThanks\n--a--\n";
+  };
+  const std::string expected = gist_of(report_on(kLongReset));
+  EXPECT_EQ(gist_of(report_on(mail(kLongReset))), expected);
+  for (const char* body : {"", "x", "\n", "x\n"})
+    EXPECT_EQ(gist_of(report_on(mail(body) + kLongReset)), expected) << body;
+}
+
 TEST(CliGathering, PastALimitItIsRefused) {
   const auto error_on = [](const std::string& bytes, UnpackLimits limits) {
     return error_of([&] { Gathering(limits).add_bytes("f", bytes); });
