@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "base/error.h"
 #include "base/strings.h"
@@ -36,12 +37,30 @@ bool begins_a_mail(std::string_view line, std::string_view behind) {
   return line.starts_with("From ") && field.find(':') < field.find_first_of(" \n");
 }
 
+bool closes_parts(const std::string& header, std::string_view line) {
+  line = trim(line);
+  if (line.size() <= 4 || !line.starts_with("--") || !line.ends_with("--")) return false;
+  const std::string boundary = lower_case(line.substr(2, line.size() - 4));
+  return std::ranges::any_of(std::string_view("\";\r\n "), [&](char end) {
+    return contains(header, (end == '"' ? '"' : '=') + boundary + end);
+  });
+}
+
 // The length of the body, which a part that was cut out of its mail does not tell. Nothing if the
 // body is plain text.
 std::optional<size_t> encoded_length(const std::string& header, std::string_view body) {
   constexpr std::string_view kBase64 =
       "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
-  if (contains(header, "multipart/")) return lines_before(body, begins_a_mail).size();
+  if (contains(header, "multipart/")) {
+    // The parser would drop what follows the closing line.
+    bool closed = false;
+    return lines_before(body,
+                        [&](std::string_view line, std::string_view behind) {
+                          return std::exchange(closed, closes_parts(header, line)) ||
+                                 begins_a_mail(line, behind);
+                        })
+        .size();
+  }
   if (contains(header, "base64")) {
     return lines_before(body,
                         [&](std::string_view line, std::string_view) {
@@ -99,11 +118,11 @@ std::string_view bytes_of(const mailmime_data* data) {
   return {data->dt_data.dt_text.dt_data, data->dt_data.dt_text.dt_length};
 }
 
-// In a list of parts that has no dividing line, the library gives the preamble a negative length.
+// Without a dividing line the library makes one part of it all, behind a negative length.
 std::string_view preamble_of(const mailmime& list) {
   const mailmime_data* preamble = list.mm_data.mm_multipart.mm_preamble;
-  const bool is_all = preamble != nullptr && preamble->dt_data.dt_text.dt_length > list.mm_length;
-  return bytes_of(is_all ? list.mm_body : preamble);
+  if (preamble != nullptr && preamble->dt_data.dt_text.dt_length > list.mm_length) return "";
+  return bytes_of(preamble);
 }
 
 bool has_subtype(const mailmime& part, const char* subtype) {
@@ -132,8 +151,7 @@ class MailReader {
  public:
   explicit MailReader(const std::string& name) : name_(name) {}
 
-  // Returns how much of it was of the mail.
-  size_t read(std::string_view text) {
+  void read(std::string_view text) {
     constexpr int kMaxMended = 4;
     insist_on_structure(text, name_);
     Parsed top = parse(text);
@@ -149,9 +167,6 @@ class MailReader {
       top = parse(mended);
     }
     add(*top);
-    const mailmime* body = top->mm_data.mm_message.mm_msg_mime;
-    if (body == nullptr || body->mm_type != MAILMIME_MULTIPLE || !ends.empty()) return text.size();
-    return text.size() - bytes_of(body->mm_data.mm_multipart.mm_epilogue).size();
   }
 
   Mail mail;
@@ -222,7 +237,8 @@ Mail open_mail(std::string text, const std::string& name) {
       continue;
     }
     reader.mail.text.append(text, copied, at - copied);
-    copied = at += std::max(reader.read(all.substr(at, header.size() + *body)), header.size());
+    reader.read(all.substr(at, header.size() + *body));
+    copied = at += header.size() + *body;
   }
   if (copied == 0) return {std::move(text), {}};
   reader.mail.text.append(text, copied);

@@ -60,6 +60,22 @@ TEST(CliGathering, APartThatPromisesPartsAndHasNoneIsText) {
     EXPECT_EQ(gist_of(report_on(mail(body) + kLongReset)), expected) << body;
 }
 
+TEST(CliGathering, WhatFollowsAMailIsRead) {
+  const std::string expected = gist_of(report_on(kLongReset));
+  const std::string first = mail_with("Hi,\n", {{"notes", "none\n"}});
+  EXPECT_EQ(gist_of(report_on(first + kLongReset)), expected);
+  EXPECT_EQ(gist_of(report_on(first + mail_with("", {{"log.gz", gzipped(kLongReset)}}))), expected);
+  // The end of an inner list is not that of the mail, however alike their names.
+  Gathering gathering;
+  gathering.add_bytes("m",
+                      "Content-Type: multipart/mixed; boundary=b10\n\n"
+                      "--b10\nContent-Type: multipart/mixed; boundary=b1\n\n--b1\n\nHi\n--b1--\n"
+                      "--b10\n\n" +
+                          kLongReset + "--b10--\n");
+  EXPECT_EQ(gathering.files.back().logs.at(0).lines.size(), 5U);
+  for (const FileNote& note : gathering.notes) EXPECT_NE(note.fate, FileNote::Fate::unread);
+}
+
 TEST(CliGathering, PastALimitItIsRefused) {
   const auto error_on = [](const std::string& bytes, UnpackLimits limits) {
     return error_of([&] { Gathering(limits).add_bytes("f", bytes); });
