@@ -37,13 +37,21 @@ bool begins_a_mail(std::string_view line, std::string_view behind) {
   return line.starts_with("From ") && field.find(':') < field.find_first_of(" \n");
 }
 
-bool closes_parts(const std::string& header, std::string_view line) {
-  line = trim(line);
-  if (line.size() <= 4 || !line.starts_with("--") || !line.ends_with("--")) return false;
-  const std::string boundary = lower_case(line.substr(2, line.size() - 4));
-  return std::ranges::any_of(std::string_view("\";\r\n "), [&](char end) {
-    return contains(header, (end == '"' ? '"' : '=') + boundary + end);
-  });
+// The parser would drop what follows the closing line of the parts.
+size_t length_of_parts(std::string_view header, std::string_view body) {
+  constexpr std::string_view kKey = "boundary=";
+  const size_t key = header.find(kKey);
+  std::string_view boundary = key == std::string_view::npos ? "" : header.substr(key + kKey.size());
+  const bool quoted = boundary.starts_with('"');
+  boundary.remove_prefix(quoted ? 1 : 0);
+  const std::string end =
+      fmt::format("--{}--", boundary.substr(0, boundary.find_first_of(quoted ? "\"" : "; \r\n")));
+  bool closed = false;
+  const auto ends = [&](std::string_view line, std::string_view behind) {
+    return std::exchange(closed, !boundary.empty() && starts_in_any_case(line, end)) ||
+           begins_a_mail(line, behind);
+  };
+  return lines_before(body, ends).size();
 }
 
 // The length of the body, which a part that was cut out of its mail does not tell. Nothing if the
@@ -51,16 +59,7 @@ bool closes_parts(const std::string& header, std::string_view line) {
 std::optional<size_t> encoded_length(const std::string& header, std::string_view body) {
   constexpr std::string_view kBase64 =
       "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
-  if (contains(header, "multipart/")) {
-    // The parser would drop what follows the closing line.
-    bool closed = false;
-    return lines_before(body,
-                        [&](std::string_view line, std::string_view behind) {
-                          return std::exchange(closed, closes_parts(header, line)) ||
-                                 begins_a_mail(line, behind);
-                        })
-        .size();
-  }
+  if (contains(header, "multipart/")) return length_of_parts(header, body);
   if (contains(header, "base64")) {
     return lines_before(body,
                         [&](std::string_view line, std::string_view) {
