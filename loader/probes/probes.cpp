@@ -17,6 +17,7 @@
 #include "base/strings.h"
 #include "bpf/images.h"
 #include "loader/kernel/adapters.h"
+#include "loader/kernel/expedited_rcu.h"
 
 namespace rdmatrace {
 namespace {

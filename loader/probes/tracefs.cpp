@@ -5,16 +5,14 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <linux/perf_event.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <thread>
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "loader/kernel/expedited_rcu.h"
 #include "loader/kernel/private_mount.h"
 
 namespace rdmatrace {
@@ -31,37 +29,7 @@ std::string process_tag(std::string_view pid) {
   return fmt::format("{}_{}", pid, fields[kStartTime]);
 }
 
-const char* const kRcuSwitch = "/sys/kernel/rcu_expedited";
-
-// Between fork and _exit. Our other descriptors would keep the probes busy.
-[[noreturn]] void keep_rcu_switch(int lifeline, int rcu_switch) {
-  setsid();
-  prctl(PR_SET_NAME, "rcu-switch-back");
-  const int spare = fcntl(rcu_switch, F_DUPFD, 3);
-  dup2(lifeline, STDIN_FILENO);
-  dup2(spare, STDOUT_FILENO);
-  closefrom(STDERR_FILENO);
-  for (char byte = 0; read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR;) continue;
-  _exit(pwrite(STDOUT_FILENO, "0", 1, 0) == 1 ? 0 : 1);
-}
-
 }  // namespace
-
-ExpeditedRcu::ExpeditedRcu() {
-  const Fd rcu_switch = open_file(kRcuSwitch, O_WRONLY);
-  std::array<int, 2> ends{};
-  if (!rcu_switch || read_value(kRcuSwitch) != "0" || pipe2(ends.data(), O_CLOEXEC) != 0) return;
-  const Fd watched(ends[0]);
-  lifeline_ = Fd(ends[1]);
-  keeper_ = fork();
-  if (keeper_ == 0) keep_rcu_switch(watched.get(), rcu_switch.get());
-  if (keeper_ > 0) write_all(rcu_switch.get(), std::string_view("1"));
-}
-
-ExpeditedRcu::~ExpeditedRcu() {
-  lifeline_ = Fd();
-  if (keeper_ > 0) waitpid(keeper_, nullptr, 0);
-}
 
 Tracefs::Tracefs()
     : root_("/sys/kernel/tracing"),

@@ -41,21 +41,6 @@ class Tracefs {
   unsigned defined_ = 0;
 };
 
-// Removing a probe waits for several RCU grace periods, one probe at a time: 15 s for ours.
-// While this lives, the kernel hurries its grace periods. A process of its own sets the switch
-// back, so that this happens after kill -9 too.
-class ExpeditedRcu {
- public:
-  ExpeditedRcu();
-  ExpeditedRcu(const ExpeditedRcu&) = delete;
-  ExpeditedRcu& operator=(const ExpeditedRcu&) = delete;
-  ~ExpeditedRcu();
-
- private:
-  Fd lifeline_;
-  int keeper_ = -1;
-};
-
 // One program on one function's entry or return.
 class Kprobe {
  public:
