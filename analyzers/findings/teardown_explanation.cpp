@@ -248,6 +248,15 @@ class TeardownStory {
     return true;
   }
 
+  void point_to_target() {
+    finding_.by_network = Finding::ByNetwork::any;
+    const bool seen = conclusion_.sees_peer(nullptr) ||
+                      (operation_.session && model_.backing.serves(operation_.session->service));
+    finding_.advice =
+        seen ? "look at the network, and at the target's workers, which `rdmatrace dump` lists."
+             : "record the target too, and analyze both traces together.";
+  }
+
   void explain_culprit() {
     if (culprit_ == nullptr) {
       blame_reconnect(finding_);
@@ -262,12 +271,13 @@ class TeardownStory {
       finding_.links.push_back(service_link(service));
     } else if (step_of(culprit_->hook).is(Step::says_farewell) && operation_.farewell) {
       blame_farewell(finding_, operation_.farewell->name, timed_out());
-      finding_.by_network = Finding::ByNetwork::any;
-      const bool seen = conclusion_.sees_peer(nullptr) ||
-                        (operation_.session && model_.backing.serves(operation_.session->service));
-      finding_.advice =
-          seen ? "look at the network, and at the target's workers, which `rdmatrace dump` lists."
-               : "record the target too, and analyze both traces together.";
+      point_to_target();
+    } else if (step_of(culprit_->hook).is(Step::polls_peer)) {
+      finding_.blame(fmt::format("{} waited {} for the target to say that it has stopped.",
+                                 name(culprit_->function), time_text(culprit_->total)));
+      // The timeout's finding says how far the question got.
+      if (operation_.command_timed_out) finding_.depth = Depth::aftermath;
+      point_to_target();
     } else if (in_driver()) {
       if (culprit_->hook == Hook::destroy_qp && shows_network_as_own_fault(operation_.device))
         finding_.by_network = Finding::ByNetwork::outage;

@@ -48,6 +48,7 @@ struct Step {
     fills_mr_pool = 1 << 8,
     removes_service = 1 << 9,  // connections will break, since somebody wants it
     awaits_reply = 1 << 10,    // some kernels wait here for a command that is under way
+    polls_peer = 1 << 11,      // asks the target again and again whether it has stopped
   };
 
   Hook hook = Hook::none;

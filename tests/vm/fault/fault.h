@@ -7,42 +7,43 @@
 #include <rdma/ib_verbs.h>
 
 // X(name, default); docs/contributing/faults.md says what each does.
-#define FAULT_PARAMETERS(X)  \
-  X(mr_limit, 0)             \
-  X(mr_fail_after, -1)       \
-  X(mr_errno, ENOMEM)        \
-  X(max_num_sg, 0)           \
-  X(advertise, 1)            \
-  X(rereg_new_mr, 0)         \
-  X(destroy_qp_ms, 0)        \
-  X(modify_qp_ms, 0)         \
-  X(dereg_mr_ms, 0)          \
-  X(destroy_qp_slept_us, 0)  \
-  X(modify_qp_slept_us, 0)   \
-  X(dereg_mr_slept_us, 0)    \
-  X(block_destroy_qp, 0)     \
-  X(block_drain, 0)          \
-  X(block_cq_worker, 0)      \
-  X(warn_in_destroy_qp, 0)   \
-  X(target_qp_in_reset, 0)   \
-  X(swallow_commands, 0)     \
-  X(refuse_commands, 0)      \
-  X(withhold_completions, 0) \
-  X(withhold_nfsd_sends, 0)  \
-  X(empty_mr_pool, 0)        \
-  X(bad_lkey, 0)             \
-  X(bad_reg_key, 0)          \
-  X(bad_reg_index, 0)        \
-  X(stale_rkey, 0)           \
-  X(long_write, 0)           \
-  X(refuse_srq_posts, 0)     \
-  X(bad_local_inv, 0)        \
-  X(bad_remote_inv, 0)       \
-  X(other_remote_inv, 0)     \
-  X(fail_completions, 0)     \
-  X(leak, 0)                 \
-  X(leak_per_connect, 0)     \
-  X(leak_for_good, 0)        \
+#define FAULT_PARAMETERS(X)   \
+  X(mr_limit, 0)              \
+  X(mr_fail_after, -1)        \
+  X(mr_errno, ENOMEM)         \
+  X(max_num_sg, 0)            \
+  X(advertise, 1)             \
+  X(rereg_new_mr, 0)          \
+  X(destroy_qp_ms, 0)         \
+  X(modify_qp_ms, 0)          \
+  X(dereg_mr_ms, 0)           \
+  X(destroy_qp_slept_us, 0)   \
+  X(modify_qp_slept_us, 0)    \
+  X(dereg_mr_slept_us, 0)     \
+  X(block_destroy_qp, 0)      \
+  X(block_drain, 0)           \
+  X(block_cq_worker, 0)       \
+  X(warn_in_destroy_qp, 0)    \
+  X(target_qp_in_reset, 0)    \
+  X(swallow_commands, 0)      \
+  X(swallow_property_gets, 0) \
+  X(refuse_commands, 0)       \
+  X(withhold_completions, 0)  \
+  X(withhold_nfsd_sends, 0)   \
+  X(empty_mr_pool, 0)         \
+  X(bad_lkey, 0)              \
+  X(bad_reg_key, 0)           \
+  X(bad_reg_index, 0)         \
+  X(stale_rkey, 0)            \
+  X(long_write, 0)            \
+  X(refuse_srq_posts, 0)      \
+  X(bad_local_inv, 0)         \
+  X(bad_remote_inv, 0)        \
+  X(other_remote_inv, 0)      \
+  X(fail_completions, 0)      \
+  X(leak, 0)                  \
+  X(leak_per_connect, 0)      \
+  X(leak_for_good, 0)         \
   X(leak_mrs, 4)
 
 struct fault_parameters {

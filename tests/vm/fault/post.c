@@ -26,6 +26,11 @@ static bool is_admin_connect(const struct nvme_command* command) {
          command->connect.fctype == nvme_fabrics_type_connect && command->connect.qid == 0;
 }
 
+static bool is_property_get(const struct nvme_command* command) {
+  return command && command->common.opcode == nvme_fabrics_command &&
+         command->prop_get.fctype == nvme_fabrics_type_property_get;
+}
+
 static bool is_drain(const struct ib_send_wr* wr) {
   return wr->opcode == IB_WR_RDMA_WRITE && wr->num_sge == 0;
 }
@@ -86,6 +91,7 @@ noinline int fault_post_send(struct ib_qp* qp, const struct ib_send_wr* wr,
     if (FAULT_STRIKES(bad_lkey)) last->sg_list[0].lkey = WRONG_INDEX(last->sg_list[0].lkey);
     fault_command_posted(qp);
   }
+  if (is_property_get(command) && FAULT_STRIKES(swallow_property_gets)) return 0;
   if (is_admin_connect(command) && FAULT(leak_per_connect)) fault_leak_soon();
   if (!command) fault_reply_posted(qp);
   if (is_drain(wr)) fault_drain_posted(qp);

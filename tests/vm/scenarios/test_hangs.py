@@ -31,7 +31,8 @@ def test_blocked_driver_call_and_ctrl_c(guest, driver):
 
 @sample("stuck-call.drain")
 def test_drain_waits_for_the_cq_worker(guest):
-    guest.run("lab up && lab connect && lab fault block_cq_worker=1")
+    """A second I/O queue would share its CQ with the admin queue, which would stall too."""
+    guest.run("lab up && lab connect -i 1 && lab fault block_cq_worker=1")
     facts = record(guest, "lab disconnect").only("stuck-call")["facts"]
     assert (facts["function"], facts["owner"]) == ("ib_drain_qp", "nvmet_rdma")
     assert facts["outstanding"]["unpolled"] > 0
@@ -99,6 +100,16 @@ def test_srp_command_times_out(guest):
 def test_timeout_says_how_far_the_command_got(guest, fault, verdict):
     guest.run(f"{IMPATIENT} && lab up && lab connect --reconnect-delay 1 && lab fault {fault}")
     assert record(guest, READ).only("command-timeout")["facts"]["verdict"] == verdict
+
+
+@on("6.12", full=["6.1", "newest"])
+def test_teardown_waits_for_a_property_get(guest):
+    guest.run("modprobe nvme_core admin_timeout=6 && lab up && lab connect -k 60 && "
+              "lab fault swallow_property_gets=1")
+    report = record(guest, "lab disconnect")
+    facts = report.only("command-timeout")["facts"]
+    assert (facts["command"], facts["verdict"]) == ("Property Get", "never-sent")
+    assert report.seen_under("slow-teardown") == ["command-timeout"]
 
 
 @on(full=["6.12"])
