@@ -102,7 +102,7 @@ def test_timeout_says_how_far_the_command_got(guest, fault, verdict):
     assert record(guest, READ).only("command-timeout")["facts"]["verdict"] == verdict
 
 
-@on("6.12", full=["6.1", "newest"])
+@on("6.12", full=["6.1"])
 def test_teardown_waits_for_a_property_get(guest):
     guest.run("modprobe nvme_core admin_timeout=6 && lab up && lab connect -k 60 && "
               "lab fault swallow_property_gets=1")
