@@ -39,8 +39,9 @@ void Wordings::add(std::string_view source, const WordingTable& table) {
 const Wordings::Row* Wordings::find(std::string_view text, bool* unfinished) const {
   for (const Row& row : rows_) {
     const std::string_view pattern = row.wording->pattern;
+    const bool only_whole = unfinished == nullptr || *unfinished;
     if (pattern[0] != '{' ? !text.empty() && pattern[0] != text[0]
-                          : unfinished == nullptr && !contains(text, row.word))
+                          : only_whole && !contains(text, row.word))
       continue;
     const Match match = match_pattern(pattern, text);
     if (match == Match::yes) return &row;

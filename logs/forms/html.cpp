@@ -84,6 +84,22 @@ double weight_of_attributes(std::string_view html) {
   return std::sqrt(squares + pooled * pooled);
 }
 
+// Freed as a whole: the parser would recurse to free its tree. It reopens each unclosed <b> in
+// every paragraph, so a small page can still make a huge one.
+class TreeMemory {
+ public:
+  void* take(size_t size) {
+    const size_t padded = size + alignof(void*);
+    if (padded > left_) throw std::bad_alloc();
+    left_ -= padded;
+    return pool_.allocate(size, alignof(void*));
+  }
+
+ private:
+  std::pmr::monotonic_buffer_resource pool_;
+  size_t left_ = size_t{384} << 20;
+};
+
 class PageText {
  public:
   // Without recursion, since a page may nest to any depth.
@@ -161,7 +177,6 @@ std::string text_of_html(std::string_view html, const std::string& name) {
   constexpr int kMaxAttributes = 20'000;
   constexpr ptrdiff_t kMaxTags = 100'000;
   constexpr size_t kMaxHtml = size_t{16} << 20;
-  constexpr size_t kMaxTree = size_t{384} << 20;
   const auto refusal = [&] {
     return Error(
         fmt::format("{} has HTML of more than {} MiB, {} tags, {} levels or {} attributes in a tag",
@@ -171,15 +186,11 @@ std::string text_of_html(std::string_view html, const std::string& name) {
   if (html.size() > kMaxHtml || std::count(html.begin(), html.end(), '<') > kMaxTags ||
       depth_of(html) > kMaxDepth || weight_of_attributes(html) > kMaxAttributes)
     throw refusal();
-  // Freed as a whole: the parser would recurse to free its tree. It reopens each unclosed <b> in
-  // every paragraph, so a small page can still make a huge one.
-  const std::unique_ptr<void, decltype(&free)> memory(malloc(kMaxTree), free);
-  std::pmr::monotonic_buffer_resource tree(memory.get(), memory ? kMaxTree : 0,
-                                           std::pmr::null_memory_resource());
+  TreeMemory tree;
   GumboOptions options = kGumboDefaultOptions;
   options.userdata = &tree;
   options.allocator = [](void* from, size_t size) {
-    return static_cast<std::pmr::monotonic_buffer_resource*>(from)->allocate(size, alignof(void*));
+    return static_cast<TreeMemory*>(from)->take(size);
   };
   options.deallocator = [](void*, void*) {};
   options.max_errors = 0;

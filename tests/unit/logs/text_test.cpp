@@ -238,6 +238,8 @@ TEST(LogForms, HtmlMail) {
 }
 
 TEST(LogForms, WhatCannotBeReadIsNamed) {
+  std::string reopened = "<p>";
+  for (int tag = 0; tag < 400; ++tag) reopened += fmt::format("<b id={}>", tag);
   const std::map<std::string, std::string> files{
       {utf16(kLongReset, true), "UTF-16 without a byte order mark"},
       {"\xff\xfe\x01\xd8" + utf16(kLongReset, true), "is UTF-16, but damaged"},
@@ -248,6 +250,7 @@ TEST(LogForms, WhatCannotBeReadIsNamed) {
       {"<html>" + replaced(std::string(600, 'x'), "x", "<div>"), "500 levels"},
       {"<html><p a='>'" + replaced(std::string(20'001, 'x'), "x", " a"), "20000 attributes"},
       {"<html>" + replaced(std::string(20'001, 'x'), "x", "<body a></body>"), "20000 attributes"},
+      {"<html>" + reopened + replaced(std::string(20'000, 'x'), "x", "<p>x"), "has HTML of more"},
       {"Content-Type: multipart/mixed " + std::string(5000, '('), "nested too deeply"}};
   for (const auto& file : files)
     EXPECT_TRUE(contains(error_of([&] { report_on(file.first); }), file.second)) << file.second;
