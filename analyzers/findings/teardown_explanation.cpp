@@ -288,14 +288,13 @@ class TeardownStory {
                                     model_.recording.symbol(culprit_->driver_function).module,
                                     operation_.queues > 1 ? "; until then, use fewer queues" : "");
     } else {
-      if (step_of(culprit_->hook).is(Step::awaits_reply))
-        finding_.by_network = Finding::ByNetwork::any;
       finding_.blame(fmt::format("{} takes {} a call.", name(culprit_->function),
                                  time_text(culprit_->total / culprit_->calls)));
       finding_.advice =
           is_rdma_step(culprit_->hook)
               ? "look at what it waits for: a drain waits for the driver's flush completions."
               : "look outside RDMA: this step belongs to the block layer or the consumer.";
+      if (step_of(culprit_->hook).is(Step::awaits_reply)) point_to_target();
     }
   }
 

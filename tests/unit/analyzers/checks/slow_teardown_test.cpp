@@ -41,5 +41,22 @@ TEST(LogResets, SlowIsRelativeToTheQueues) {
   EXPECT_EQ(findings(11, 64), 1U);
 }
 
+TEST(SlowSteps, AWaitForAKeepAliveIsNotOutsideRdma) {
+  const auto advice = [](Hook step) {
+    Story story;
+    story.device("rxe0", true);
+    const NvmeHost host = story.nvme_host(0, 1);
+    story.nvme_state(host, nvme::kLive, nvme::kResetting);
+    story.enter(Hook::nvme_reset, host.ctrl);
+    story.enter(step, host.ctrl);
+    story.wait(10s);
+    story.leave();
+    story.leave();
+    return only_finding(story, "slow-teardown").advice;
+  };
+  EXPECT_TRUE(contains(advice(Hook::nvme_stop_keep_alive), "record the target too"));
+  EXPECT_TRUE(contains(advice(Hook::nvme_remove_io_tags), "look outside RDMA"));
+}
+
 }  // namespace
 }  // namespace rdmatrace::test
