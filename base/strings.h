@@ -17,7 +17,9 @@ namespace rdmatrace {
 inline std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> pieces;
   for (size_t at = text.find_first_not_of(separators); at != std::string_view::npos;) {
-    const size_t end = text.find_first_of(separators, at);
+    // find_first_of makes a call for each letter.
+    const size_t end =
+        separators.size() == 1 ? text.find(separators[0], at) : text.find_first_of(separators, at);
     pieces.push_back(text.substr(at, end - at));
     at = text.find_first_not_of(separators, end);
   }

@@ -5,6 +5,16 @@
 #include <utility>
 
 namespace rdmatrace {
+namespace {
+
+// Growing the lists of all hooks step by step would be much of the cost of a short log.
+void subscribe(std::vector<Feed::CallHandler>& handlers, const Feed::CallHandler& handler) {
+  constexpr size_t kUsual = 4;
+  handlers.reserve(kUsual);
+  handlers.push_back(handler);
+}
+
+}  // namespace
 
 Call::Call(OwnedEvent event, Time now, Call* caller)
     : entry(std::move(event)), hook(entry.view().hook()), begin(now), parent(caller) {
@@ -35,11 +45,11 @@ Feed::Feed() : handlers_(all_schemas().size() + 1) {
 }
 
 void Feed::on_entry(const std::vector<Hook>& hooks, const CallHandler& handler) {
-  for (const Hook hook : hooks) entries_[index_of(hook)].push_back(handler);
+  for (const Hook hook : hooks) subscribe(entries_[index_of(hook)], handler);
 }
 
 void Feed::on_return(const std::vector<Hook>& hooks, const CallHandler& handler) {
-  for (const Hook hook : hooks) returns_[index_of(hook)].push_back(handler);
+  for (const Hook hook : hooks) subscribe(returns_[index_of(hook)], handler);
 }
 
 Feed::Calls* Feed::own_calls() {

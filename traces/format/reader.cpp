@@ -103,9 +103,11 @@ void TraceReader::learn(Event stored) {
   if (stored.bytes().size() < sizeof(event::Schema)) return;
   const EventSchema& own = *find_schema(RT_EVENT_schema);
   static const OwnedEvent own_entry = describe(own);
-  const std::string_view own_fields =
+  static const std::string_view own_fields =
       own_entry.view().text(own_entry.view().as<event::Schema>()->fields);
-  const OwnedEvent native = Translation(own, own_fields, own.size, swap_).apply(stored);
+  static const Translation same_order(own, own_fields, own.size, false);
+  static const Translation other_order(own, own_fields, own.size, true);
+  const OwnedEvent native = (swap_ ? other_order : same_order).apply(stored);
   const event::Schema& entry = *native.view().as<event::Schema>();
   if (const EventSchema* schema = find_schema(entry.event)) {
     translations_[entry.event].emplace(*schema, text_of(entry, entry.fields), entry.bytes, swap_);

@@ -13,6 +13,13 @@ void reverse_each(T&... values) {
   (std::reverse(reinterpret_cast<char*>(&values), reinterpret_cast<char*>(&values + 1)), ...);
 }
 
+// Of NAME:TYPE:OFFSET.
+std::string_view take_part(std::string_view& entry) {
+  const std::string_view part = entry.substr(0, entry.find(':'));
+  entry.remove_prefix(std::min(part.size() + 1, entry.size()));
+  return part;
+}
+
 }  // namespace
 
 void swap_bytes(rt_header& h) {
@@ -22,11 +29,11 @@ void swap_bytes(rt_header& h) {
 Translation::Translation(const EventSchema& schema, std::string_view fields, size_t size, bool swap)
     : schema_(&schema), stored_size_(size), swap_(swap) {
   const auto stored = split(fields, " ");
+  moves_.reserve(schema.fields.size());
   for (const Field& field : schema.fields) {
-    for (const std::string_view entry : stored) {
-      const auto parts = split(entry, ":");
-      if (parts.size() < 3 || parts[0] != field.name || parts[1] != field.type) continue;
-      const auto offset = parse_number<uint16_t>(parts[2]);
+    for (std::string_view entry : stored) {
+      if (take_part(entry) != field.name || take_part(entry) != field.type) continue;
+      const auto offset = parse_number<uint16_t>(take_part(entry));
       if (offset && size_t{*offset} + field.size <= size) moves_.push_back({&field, *offset});
       break;
     }
