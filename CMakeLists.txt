@@ -36,7 +36,11 @@ endif()
 if(RDMATRACE_FUZZ)
   # Tracing comparisons takes a third of the time, and the mutators know the values anyway.
   add_compile_options(-fsanitize=fuzzer-no-link
-                      -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
+                      -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth
+                      -fsanitize-coverage-ignorelist=${PROJECT_SOURCE_DIR}/tests/fuzz/library.ignorelist)
+  # These checks of each pointer keep small functions from being inlined, and ASan sees most of it.
+  add_compile_options(-fno-sanitize=null,alignment,object-size,vptr,pointer-overflow,function
+                      -fno-omit-frame-pointer)
   add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 

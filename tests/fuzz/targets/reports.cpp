@@ -34,11 +34,12 @@ bool is_plain_ascii(std::string_view text) {
 
 Reports::Reports(std::string_view input) : lot_(std::hash<std::string_view>()(input) % 16) {}
 
-// The page costs the most.
+// The page and the dump cost the most.
 bool Reports::wants(Form form) const {
   const Form turn = lot_ < 8    ? Form::text
                     : lot_ < 12 ? Form::json
-                    : lot_ < 15 ? Form::top
+                    : lot_ < 14 ? Form::top
+                    : lot_ < 15 ? Form::dump
                                 : Form::page;
   return !takes_turns || form == turn;
 }

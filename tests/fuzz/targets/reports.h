@@ -11,17 +11,17 @@ namespace rdmatrace::fuzz {
 // Takes events through to every form of report, and aborts if one is unsound.
 class Reports {
  public:
+  enum class Form { text, json, top, page, dump };
+
   // If the forms take turns, the input picks its own.
   explicit Reports(std::string_view input);
 
+  bool wants(Form form) const;
   Model& add_trace();
   // Returns the number of findings.
   int finish();
 
  private:
-  enum class Form { text, json, top, page };
-  bool wants(Form form) const;
-
   size_t lot_;
   std::deque<TimelineCollector> collectors_;
   const Model* last_ = nullptr;

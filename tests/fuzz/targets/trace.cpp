@@ -65,13 +65,19 @@ Inputs files_of(std::string_view input) {
 void read_into(Model& model, const std::string& file) {
   std::istringstream stream(file);
   TraceReader reader(stream, "input");
+  while (const std::optional<Event> event = reader.next()) model.push(*event);
+}
+
+void dump(const std::string& file) {
+  std::istringstream stream(file);
+  TraceReader reader(stream, "input");
   std::array printers{EventPrinter(false, "", {}), EventPrinter(true, "", {})};
   // Printing costs more than all the rest, and a hash picks other events as they change.
+  const size_t one_in = takes_turns ? 1 : 16;
   while (const std::optional<Event> event = reader.next()) {
-    model.push(*event);
     for (EventPrinter& printer : printers) printer.observe(*event);
-    if (std::hash<std::string_view>()({event->bytes().data(), event->bytes().size()}) % 16 != 0)
-      continue;
+    const std::string_view bytes(event->bytes().data(), event->bytes().size());
+    if (std::hash<std::string_view>()(bytes) % one_in != 0) continue;
     fmt::memory_buffer text;
     fmt::memory_buffer json;
     printers[0].print(*event, text);
@@ -116,7 +122,10 @@ std::string gist_of(const std::string& file) {
 int run_trace(std::string_view input) {
   Reports reports(input);
   try {
-    for (const std::string& file : files_of(input)) read_into(reports.add_trace(), file);
+    for (const std::string& file : files_of(input)) {
+      read_into(reports.add_trace(), file);
+      if (reports.wants(Reports::Form::dump)) dump(file);
+    }
   } catch (const Error&) {
     return -1;
   }
