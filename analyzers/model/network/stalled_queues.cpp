@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "analyzers/model/network/stalled_queues.h"
 
+#include "analyzers/model/qp_health.h"
+
 namespace rdmatrace {
 
 constexpr Duration kLongerThanRetries = std::chrono::seconds(10);
