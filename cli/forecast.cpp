@@ -29,7 +29,7 @@ std::vector<CheckResult> rehearse(const Survey& survey, bool with_rxe, bool doub
   // A device's link in sysfs leads to the module of its PCI function, whose name starts alike.
   for (const Survey::Device& present : survey.devices) {
     for (const Driver* driver : all_drivers()) {
-      if (driver->firmware == nullptr || !present.driver.starts_with(driver->name.substr(0, 4)))
+      if (driver == &rxe::driver() || !present.driver.starts_with(driver->name.substr(0, 4)))
         continue;
       Builder<event::Device> device;
       device->device = device->driver_id = driver->id;

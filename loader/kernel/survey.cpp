@@ -58,7 +58,7 @@ std::string why_no_pinning(const KernelSymbols& symbols, bool has_types) {
   };
   if (!has("register_ftrace_direct")) return "this kernel cannot attach fentry to a module";
   if (!has("get_func_arg")) return "this kernel's fentry cannot read arguments by their number";
-  return has_types ? "" : "its modules have no BTF";
+  return has_types ? "" : "ib_core has no BTF";
 }
 
 void survey_modules(const RecordingProfiles& profiles, const Path& root, Survey& survey) {
@@ -87,7 +87,9 @@ void survey_modules(const RecordingProfiles& profiles, const Path& root, Survey&
       if (profile.module == name && profile.survey) profile.survey(root, found.build, survey);
     }
   }
-  survey.why_no_pinning = why_no_pinning(modules.symbols(), without_types.empty());
+  // Any other module without types merely stays on kprobes.
+  survey.why_no_pinning = why_no_pinning(
+      modules.symbols(), std::count(without_types.begin(), without_types.end(), "ib_core") == 0);
   survey.requirements.push_back(module_requirement(has_core, without_types));
   if (const auto ofed = examine_ofed(root, survey.release, without_types.empty())) {
     // No other kernel would help.
