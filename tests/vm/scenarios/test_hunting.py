@@ -40,9 +40,10 @@ def test_other_findings_neither_stop_nor_fail(guest):
 @on(full=["6.12"])
 def test_required_check_that_cannot_run_skips_the_commit(guest):
     guest.run("lab device-up siw")
-    result = guest.run("rdmatrace record -o /tmp/t.bin --fail-on stale-rkey --require stale-rkey "
-                       "-- verbs stale-key", check=False)
-    assert result.status == 125 and "required check stale-rkey could not run" in result.stderr
+    result = guest.run("rdmatrace record -o /tmp/t.bin --fail-on stale-rkey "
+                       "--require leftover-completions -- verbs stale-key", check=False)
+    assert result.status == 125
+    assert "required check leftover-completions could not run" in result.stderr
 
 
 @on(full=["6.12"])

@@ -39,10 +39,12 @@ def test_no_device_has_the_address(guest):
 
 
 @on(full=["6.12", "6.12/siw", "6.1"])
-def test_servers_on_free_ports(guest):
+def test_servers_on_free_ports(guest, driver):
+    # On iWARP, iSER's listener collides with the TCP portal that it belongs to.
+    iser = "" if driver == "siw" else "lab iser-up"
     guest.run("lab device-up")
     report = record(guest, f"""
-        set -e; lab target-up; lab iser-up
+        set -e; lab target-up; {iser}
         {rping_server(7174)} &
         {await_listener(7174)}; kill $!""")
     assert report.findings == report.recovered == []
