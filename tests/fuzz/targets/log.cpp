@@ -30,7 +30,7 @@ int run_log(std::string_view input) {
     Model& model = reports.add_trace();
     log_events(log, [&](Event event) { model.push(event); });
   }
-  if (takes_turns && input.size() % 8 != 0) return reports.finish();
+  if (takes_turns && input.size() % 16 != 0) return reports.finish();
   // And as a console's log beside a trace, for which the first log stands in.
   const EventSource trace = [&](const EventSink& sink) { log_events(logs.front(), sink); };
   const TraceLog held(trace);

@@ -34,9 +34,9 @@ bool is_plain_ascii(std::string_view text) {
 
 Reports::Reports(std::string_view input) : lot_(std::hash<std::string_view>()(input) % 16) {}
 
-// The page and the dump cost the most.
+// The dearer a form is, the rarer its turn.
 bool Reports::wants(Form form) const {
-  const Form turn = lot_ < 8    ? Form::text
+  const Form turn = lot_ < 10   ? Form::text
                     : lot_ < 12 ? Form::json
                     : lot_ < 14 ? Form::top
                     : lot_ < 15 ? Form::dump
