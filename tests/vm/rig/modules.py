@@ -14,7 +14,7 @@ BOOT = ("virtio_pci virtio_blk virtio_console crc32c_generic ext4 "
 
 # Names that a kernel lacks, or has built in, are passed over.
 WANTED = BOOT + """
-    configfs virtio_net dummy veth sch_netem sch_tbf crc32_generic libcrc32c
+    configfs virtio_net dummy veth sch_netem sch_tbf sch_prio cls_u32 crc32_generic libcrc32c
     rdma_rxe siw rdma_ucm ib_uverbs ib_umad ib_ipoib ib_iser ib_isert rpcrdma
     nvme nvme_rdma nvmet_rdma nvme_loop null_blk loop brd xfs
     dm_mod dm_delay dm_multipath dm_queue_length dm_service_time

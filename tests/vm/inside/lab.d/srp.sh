@@ -23,6 +23,18 @@ srp_port() {
 readonly SRP_IPV6=fd00:0000:0000:0000:0000:0000:0000:0001
 srp_needs_ipv6() { grep -q RNIC /sys/class/infiniband/*/node_type; }
 
+# The target writes zero bytes as soon as it has accepted. If siw has not read the MPA reply by then,
+# it takes that write for excess private data and fails the connect. So this holds the write back:
+# with its TCP header it has 52 bytes.
+delay_first_srp_write() {
+    modprobe -a sch_prio sch_netem cls_u32
+    tc -batch - <<END
+qdisc add dev lo root handle 1: prio bands 4
+qdisc add dev lo parent 1:4 netem delay 500ms
+filter add dev lo protocol ipv6 u32 match ip6 sport 5555 0xffff match u16 52 0xffff at 4 flowid 1:4
+END
+}
+
 lab_srp_up() {
     local group acl
     modprobe -a target_core_iblock ib_srpt
@@ -33,6 +45,7 @@ lab_srp_up() {
     if srp_needs_ipv6; then
         ip address replace "$SRP_IPV6/64" dev d0 nodad
         acl=$group/acls/$SRP_IPV6
+        delay_first_srp_write
     fi
     lio_export "$group" srp "${1:-null}"
     mkdir -p "$acl/lun_0"
@@ -51,6 +64,7 @@ lab_srp_down() {
     done
     echo 0 >"$LIO/srpt/discovery_auth/rdma_cm_port"
     rmdir "$LIO/srpt"
+    if tc qdisc show dev lo | grep -q prio; then tc qdisc delete dev lo root; fi
 }
 
 lab_srp_login() {
