@@ -31,8 +31,8 @@ void advise(Finding& finding, Duration length, Duration keep_alive, uint64_t que
 
 }  // namespace
 
-// The host sends no keep-alive while it tears down. The target looks for traffic once a period, so
-// it gives up after one to two periods of silence.
+// While it tears down, the host sends at most the keep-alive that was already scheduled. The target
+// looks for traffic once a period, so it gives up after one to two periods of silence.
 bool explain_silence(Finding& finding, const Silence& silence) {
   constexpr std::chrono::seconds kDefault = 5s;
   const std::chrono::seconds period = silence.keep_alive.value_or(kDefault);
@@ -44,8 +44,9 @@ bool explain_silence(Finding& finding, const Silence& silence) {
   finding.blame(
       fmt::format("the teardown outlasted the keep-alive. {}; with {} keep-alive of {} s it gives "
                   "up after {} to {} s{}. Property Set then {}.",
-                  silence.length ? "The target heard nothing for " + time_text(*silence.length)
-                                 : "The target hears nothing meanwhile",
+                  silence.length
+                      ? "The target heard nothing for up to " + time_text(*silence.length)
+                      : "The target hears nothing meanwhile",
                   silence.keep_alive ? "a" : "the default", period.count(), period.count(),
                   2 * period.count(), outcome_text(silence),
                   silence.timed_out ? "waited out the admin timeout" : "failed"),
