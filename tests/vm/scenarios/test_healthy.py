@@ -11,10 +11,10 @@ RXE_ONLY = {"lost-page-offset", "mr-page-overrun", "stale-rkey", "remote-access-
             "leftover-completions"}
 
 
-def assert_all_clean(report, driver, consumers):
+def assert_all_clean(report, driver, consumers, but=frozenset()):
     """Interrupts make the kernel skip some probes under I/O, which must not matter."""
     assert report.findings == report.recovered == []
-    assert report.not_clean <= (set() if driver == "rxe" else RXE_ONLY)
+    assert report.not_clean - but <= (set() if driver == "rxe" else RXE_ONLY)
     assert report.active["devices"] == [f"{driver}0"]
     assert report.consumers >= consumers
     assert report.active["sends"] > 0 and report.active["receives"] > 0
@@ -30,12 +30,15 @@ def test_idle_machine_says_that_nothing_was_active(guest):
 
 @on("6.12", "6.12/siw", "6.1", "newest", "arm64-fixed", full=["6.1/siw"])
 @sample("healthy-nvme")
-def test_connect_io_reset_disconnect(guest, driver):
+def test_connect_io_reset_disconnect(guest, kernel, driver):
     report = record(guest, WORK)
     assert_all_clean(report, driver, {"nvme_rdma", "nvmet_rdma"})
     assert "nvme0" in report.active["sessions"]
     assert report.check("lost-page-offset") == ("clean" if driver == "rxe" else "not_checked")
-    assert not [check for check in report.json["checks"] if "BTF" in check["reason"]]
+    # 6.1's headers give a module no BTF.
+    has_types = (kernel, driver) != ("6.1", "siw")
+    untyped = set() if has_types else {"stale-rkey", "remote-access-denied"}
+    assert {check["kind"] for check in report.json["checks"] if "BTF" in check["reason"]} == untyped
     assert [(reset["controller"], reset["queues"]) for reset in report.resets] == [("nvme0", 2)] * 2
     assert report.live.count("rdmatrace: reset of nvme0 took") == 2
     disconnects = [one for one in report.json["teardowns"] if one["operation"] == "disconnect"]
@@ -88,7 +91,11 @@ def test_srp_login_outlives_the_recording(guest, driver):
     disk = guest.run("lab device-up && lab srp-up && lab srp-login").stdout.strip()
     recorder = attach(guest)
     guest.run(f"export LAB_DISK={disk} && lab fio --size=1M && lab srp-reset && lab fio --size=1M")
-    assert_all_clean(recorder.stop(), driver, {"ib_srp", "ib_srpt"})
+    report = recorder.stop()
+    # rxe has rounded the target's queues up to more than their CQ, and what was asked for is gone.
+    # So nothing clears a skipped probe.
+    skipped = "events were lost" in report.reason("cq-overflow")
+    assert_all_clean(report, driver, {"ib_srp", "ib_srpt"}, {"cq-overflow"} if skipped else set())
 
 
 @on("6.12", full=["6.1", "newest"])

@@ -23,11 +23,13 @@ def test_error_completion(guest):
 
 
 @on("6.12/siw", "6.12", full=["6.1"])
-def test_failed_registration_shows_the_history(guest):
+def test_failed_registration_shows_the_history(guest, kernel):
     facts = provoke(guest, "bad_reg_index=1").only("completion-error")["facts"]
     assert (facts["opcode"], facts["meaning"]) == ("REG_MR", "registration-failed")
     # The driver's own probe tells, which no skipped poll can hide: only it sees the damaged key.
-    assert int(facts["key"], 16) >> 8 != int(facts["history"][-1]["key"], 16) >> 8
+    # 6.1's rxe hides no error, so there the completion tells, with the key as it was posted.
+    damaged = int(facts["key"], 16) >> 8 != int(facts["history"][-1]["key"], 16) >> 8
+    assert damaged == (kernel != "6.1")
     assert [step["action"] for step in facts["history"]].count("registered") >= 2
 
 

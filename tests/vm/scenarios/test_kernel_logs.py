@@ -49,7 +49,10 @@ def test_faults_in_every_form_of_dmesg(guest, kernel, keep):
     guest.run("verbs reset-to-rts && verbs short-receive && verbs cq-overflow")
     guest.run("lab connect --reconnect-delay 1 && lab fault swallow_commands=1 && "
               f"{READ} && {LIVE}")
-    guest.run("lab fault only=nvme_rdma destroy_qp_ms=6000 && nvme reset /dev/nvme0 && "
+    # `dmesg -H` cannot time a reset across the start of a minute.
+    guest.run("until (( $(date +%-S) >= 2 && $(date +%-S) < 25 )); do sleep 1; done", timeout=120)
+    # The target gives up 10 s after a last keep-alive, which may leave 2.5 s into the teardown.
+    guest.run("lab fault only=nvme_rdma destroy_qp_ms=7000 && nvme reset /dev/nvme0 && "
               "lab fault destroy_qp_ms=0")
     guest.run("lab fault warn_in_destroy_qp=1 && lab disconnect")
     paths = {form: saved(guest, "faults", form) for form in FORMS}
@@ -66,7 +69,7 @@ def test_faults_in_every_form_of_dmesg(guest, kernel, keep):
         assert all(finding["facts"]["log_only"] for finding in report.findings)
         assert "clean" not in {check["status"] for check in report.json["checks"]}
         assert report.findings[0]["facts"]["demand"]["mrs"] == 256
-    assert analyze(paths["dmesg"]).finding("slow-teardown")["facts"]["seconds"] >= 3 * 6 + 4
+    assert analyze(paths["dmesg"]).finding("slow-teardown")["facts"]["seconds"] >= 3 * 7 + 4
 
 
 @on(full=["6.12", "5.10", "6.1", "newest", "6.12/siw"])

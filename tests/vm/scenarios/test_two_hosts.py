@@ -42,7 +42,8 @@ def test_target_pool_failure_and_keep_alive(two_guests):
 
     # The host alone can only suspect that the target dropped it; both together know.
     target.run("lab fault clear=1")
-    host.run(f"{CONNECT} -k 2 && lab fault destroy_qp_ms=2500")
+    # It gives up 4 s after a last keep-alive, which may leave 1 s into the teardown.
+    host.run(f"{CONNECT} -k 2 && lab fault destroy_qp_ms=3000")
     recorder = attach(target, name="target-2")
     slow_host = record(host, "lab reset", name="host-2")
     slow_target = recorder.stop()
