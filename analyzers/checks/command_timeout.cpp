@@ -108,6 +108,7 @@ class CommandTimeout : public Check {
       if (timeout == nullptr) return;
       timeout->at_timeout.queues = e;
       timeout->stalled = stalls_.time_for(e);
+      if (e.state == kernel::kErr) follow_earlier(*timeout);
     });
   }
 
@@ -134,6 +135,20 @@ class CommandTimeout : public Check {
              timeout.hook == Event(e.header).hook();
     });
     return found == kept.rend() ? nullptr : &*found;
+  }
+
+  // Commands time out in a batch, and the recovery that the first one starts may flush the queues
+  // before the last one's turn. Those then tell nothing, so it counts as a repeat.
+  void follow_earlier(TimedOut& timeout) {
+    const auto& kept = timeouts_.kept();
+    for (auto other = kept.rbegin(); other != kept.rend() && other->time + 1s > timeout.time;
+         ++other) {
+      if (&*other == &timeout || other->channel.session != timeout.channel.session) continue;
+      timeout.awaits = other->awaits;
+      timeout.at_timeout = other->at_timeout;
+      timeout.stalled = other->stalled;
+      return;
+    }
   }
 
   static void explain(Conclusion& conclusion, const TimedOut& timeout) {

@@ -36,8 +36,9 @@ def test_healthy_route(guest):
 @sample("network-loss")
 def test_loss(guest):
     routed(guest)
-    report = record(guest, "lab net loss=10; lab fio --time_based --runtime=10; lab net loss off",
-                    status=None)
+    # The loss ends by the clock, since fio cannot end while each reconnect stalls anew.
+    report = record(guest, "lab net loss=10; lab fio --time_based --runtime=10 & sleep 12; "
+                    "lab net loss off; wait $!", status=None)
     finding = report.finding("network-loss")
     for other in report.findings:
         # Linux 6.1's rxe can repeat a key's registration when it resends, and then stops for good.

@@ -48,6 +48,27 @@ TEST(CommandTimeouts, ASendQueueThatStandsStillAfterAResend) {
   EXPECT_FALSE(timeout_after_resend(6, true).facts.contains("stalled_seconds"));
 }
 
+TEST(CommandTimeouts, QueuesThatRecoveryHasFlushedBlameNobody) {
+  Story story = on_rxe();
+  const NvmeHost host = story.nvme_host(0, 2);
+  const auto time_out = [&](uint32_t qid, kernel::QpState state, uint32_t sends) {
+    Builder<QueueContents> contents;
+    contents->qp = host.qps[qid];
+    contents->state = state;
+    contents->sq_used = sends;
+    contents->occasion = RT_AT_TIMEOUT;
+    story.nvme_timeout(host, qid, 2);
+    story.add_from(Hook::nvme_timeout, contents);
+    story.wait(5ms);
+  };
+  time_out(1, kernel::kRts, 3);
+  time_out(1, kernel::kErr, 0);
+  time_out(2, kernel::kErr, 0);
+  const Finding finding = only_finding(story, "command-timeout");
+  EXPECT_EQ(facts(finding, "verdict"), R"("sent-no-reply")");
+  EXPECT_EQ(finding.count, 3U);
+}
+
 TEST(CommandTimeoutInALog, WordingsThatNoSampleHas) {
   expect_in_log(
       "nvme nvme0: I/O 7 QID 3 timeout\nnvme0n1: Read(0x2) @ LBA 8, 8 blocks, I/O Error (sct 0x3 "
