@@ -65,8 +65,10 @@ def boot_groups(items):
     groups = {}
     for name, members in by_boot.items():
         members.sort(key=lambda item: setup_of(item).fresh)
-        for n, start in enumerate(range(0, len(members), GROUP_SIZE), 1):
-            groups[f"{name}_{n}"] = members[start:start + GROUP_SIZE]
+        # Under KASAN and lockdep each scenario takes minutes.
+        size = 2 if setup_of(members[0]).machine.kernel == "debug" else GROUP_SIZE
+        for n, start in enumerate(range(0, len(members), size), 1):
+            groups[f"{name}_{n}"] = members[start:start + size]
     return groups
 
 
