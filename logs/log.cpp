@@ -171,7 +171,8 @@ std::string TextLog::release() const {
     if (line.kind != Message::Kind::release) continue;
     Message message;
     message.text = line.text;
-    Wordings().recognize(message);
+    static const Wordings core;
+    core.recognize(message);
     const std::string words = message.value("release");
     if (words.empty()) continue;
     return words.substr(words.rfind(' ') + 1);

@@ -32,17 +32,23 @@ void Wordings::add(std::string_view source, const WordingTable& table) {
       std::find_if(rows_.begin(), rows_.end(), [](const Row& row) { return row.source.empty(); });
   for (const Wording& wording : table.rows)
     place = rows_.insert(place, {&wording, &table, source, longest_word(wording.pattern)}) + 1;
+  by_first_byte_ = {};
+  for (size_t i = 0; i < rows_.size(); ++i) {
+    const unsigned char first = rows_[i].wording->pattern[0];
+    for (size_t byte = 0; byte < by_first_byte_.size(); ++byte) {
+      if (first == '{' || byte == first || byte == kNoByte) by_first_byte_[byte].push_back(i);
+    }
+  }
   tables_.push_back(&table);
   for (const std::string_view word : split(table.words, "|")) words_.push_back(word);
 }
 
 const Wordings::Row* Wordings::find(std::string_view text, bool* unfinished) const {
-  for (const Row& row : rows_) {
+  for (const size_t i : by_first_byte_[text.empty() ? kNoByte : static_cast<uint8_t>(text[0])]) {
+    const Row& row = rows_[i];
     const std::string_view pattern = row.wording->pattern;
     const bool only_whole = unfinished == nullptr || *unfinished;
-    if (pattern[0] != '{' ? !text.empty() && pattern[0] != text[0]
-                          : only_whole && !contains(text, row.word))
-      continue;
+    if (pattern[0] == '{' && only_whole && !contains(text, row.word)) continue;
     const Match match = match_pattern(pattern, text);
     if (match == Match::yes) return &row;
     if (unfinished != nullptr) *unfinished |= match == Match::unfinished;

@@ -2,6 +2,7 @@
 // The lines of the kernel log that we know.
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -73,7 +74,11 @@ class Wordings {
   // Null if there is none.
   const Row* find(std::string_view text, bool* unfinished) const;
 
+  static constexpr size_t kNoByte = 256;
+
   std::vector<Row> rows_;
+  // The rows that a text which starts so may match, in their order.
+  std::array<std::vector<uint16_t>, kNoByte + 1> by_first_byte_;
   std::vector<const WordingTable*> tables_;
   std::vector<std::string_view> words_;
 };
