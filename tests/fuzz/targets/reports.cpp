@@ -36,10 +36,11 @@ Reports::Reports(std::string_view input) : lot_(std::hash<std::string_view>()(in
 
 // The dearer a form is, the rarer its turn.
 bool Reports::wants(Form form) const {
-  const Form turn = lot_ < 10   ? Form::text
-                    : lot_ < 12 ? Form::json
-                    : lot_ < 14 ? Form::top
-                    : lot_ < 15 ? Form::dump
+  // Only traces have a dump, so it comes on top of another form.
+  if (form == Form::dump) return !takes_turns || lot_ == 0;
+  const Form turn = lot_ < 11   ? Form::text
+                    : lot_ < 13 ? Form::json
+                    : lot_ < 15 ? Form::top
                                 : Form::page;
   return !takes_turns || form == turn;
 }

@@ -62,28 +62,29 @@ Inputs files_of(std::string_view input) {
   return parts;
 }
 
-void read_into(Model& model, const std::string& file) {
-  std::istringstream stream(file);
-  TraceReader reader(stream, "input");
-  while (const std::optional<Event> event = reader.next()) model.push(*event);
-}
+using Printers = std::array<EventPrinter, 2>;  // of text, and of JSON
 
-void dump(const std::string& file) {
-  std::istringstream stream(file);
-  TraceReader reader(stream, "input");
-  std::array printers{EventPrinter(false, "", {}), EventPrinter(true, "", {})};
+void dump(Printers& printers, Event event) {
+  for (EventPrinter& printer : printers) printer.observe(event);
   // Printing costs more than all the rest, and a hash picks other events as they change.
   const size_t one_in = takes_turns ? 1 : 16;
+  const std::string_view bytes(event.bytes().data(), event.bytes().size());
+  if (std::hash<std::string_view>()(bytes) % one_in != 0) return;
+  fmt::memory_buffer text;
+  fmt::memory_buffer json;
+  printers[0].print(event, text);
+  printers[1].print(event, json);
+  insist(is_plain_ascii({text.data(), text.size()}), "a line of dump is not plain ASCII");
+  insist(Json::accept(json.begin(), json.end()), "a line of dump --json is not JSON");
+}
+
+void read_into(Model& model, const std::string& file, bool with_dump) {
+  std::istringstream stream(file);
+  TraceReader reader(stream, "input");
+  Printers printers{EventPrinter(false, "", {}), EventPrinter(true, "", {})};
   while (const std::optional<Event> event = reader.next()) {
-    for (EventPrinter& printer : printers) printer.observe(*event);
-    const std::string_view bytes(event->bytes().data(), event->bytes().size());
-    if (std::hash<std::string_view>()(bytes) % one_in != 0) continue;
-    fmt::memory_buffer text;
-    fmt::memory_buffer json;
-    printers[0].print(*event, text);
-    printers[1].print(*event, json);
-    insist(is_plain_ascii({text.data(), text.size()}), "a line of dump is not plain ASCII");
-    insist(Json::accept(json.begin(), json.end()), "a line of dump --json is not JSON");
+    model.push(*event);
+    if (with_dump) dump(printers, *event);
   }
 }
 
@@ -122,10 +123,8 @@ std::string gist_of(const std::string& file) {
 int run_trace(std::string_view input) {
   Reports reports(input);
   try {
-    for (const std::string& file : files_of(input)) {
-      read_into(reports.add_trace(), file);
-      if (reports.wants(Reports::Form::dump)) dump(file);
-    }
+    for (const std::string& file : files_of(input))
+      read_into(reports.add_trace(), file, reports.wants(Reports::Form::dump));
   } catch (const Error&) {
     return -1;
   }
