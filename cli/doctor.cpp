@@ -81,10 +81,11 @@ void write_surveyed_devices(MailText& text, const Survey& survey) {
 
 void write_forecasts(MailText& text, const std::vector<CheckForecast>& forecasts) {
   using Status = CheckForecast::Status;
-  for (const auto& [status, heading] : {std::pair{Status::runs, "Would run: "},
-                                        std::pair{Status::rxe_only, "Would run on rxe only: "},
-                                        std::pair{Status::unsure, "May not run: "},
-                                        std::pair{Status::cannot_run, "Would not run: "}}) {
+  for (const auto& [status, heading] :
+       {std::pair{Status::runs, "Would run: "},
+        std::pair{Status::rxe_only, "Would run with an rxe device: "},
+        std::pair{Status::unsure, "May not run: "},
+        std::pair{Status::cannot_run, "Would not run: "}}) {
     std::map<std::string, std::vector<std::string>> by_reason;
     for (const CheckForecast& check : forecasts) {
       if (check.status == status) by_reason[check.reason].push_back(check.kind);
