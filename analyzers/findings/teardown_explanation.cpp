@@ -278,6 +278,11 @@ class TeardownStory {
       // The timeout's finding says how far the question got.
       if (operation_.command_timed_out) finding_.depth = Depth::aftermath;
       point_to_target();
+    } else if (step_of(culprit_->hook).is(Step::awaits_reply)) {
+      finding_.blame(fmt::format("{} waited {} for a command that was under way.",
+                                 name(culprit_->function), time_text(culprit_->total)),
+                     false);
+      point_to_target();
     } else if (in_driver()) {
       if (culprit_->hook == Hook::destroy_qp && shows_network_as_own_fault(operation_.device))
         finding_.by_network = Finding::ByNetwork::outage;
@@ -294,7 +299,6 @@ class TeardownStory {
           is_rdma_step(culprit_->hook)
               ? "look at what it waits for: a drain waits for the driver's flush completions."
               : "look outside RDMA: this step belongs to the block layer or the consumer.";
-      if (step_of(culprit_->hook).is(Step::awaits_reply)) point_to_target();
     }
   }
 

@@ -43,8 +43,7 @@ TEST(LogResets, SlowIsRelativeToTheQueues) {
 
 TEST(SlowSteps, AWaitForAKeepAliveIsNotOutsideRdma) {
   const auto advice = [](Hook step) {
-    Story story;
-    story.device("rxe0", true);
+    Story story = on_rxe();
     const NvmeHost host = story.nvme_host(0, 1);
     story.nvme_state(host, nvme::kLive, nvme::kResetting);
     story.enter(Hook::nvme_reset, host.ctrl);
