@@ -53,6 +53,11 @@ constexpr Progress kSendOpen{
 constexpr Progress kClosed{
     "connection-closed", "its connection was closed",
     "the connection had been closed, and the command was left to wait for its timeout.", ""};
+constexpr Progress kQpFailed{
+    "qp-failed", "its QP had failed",
+    "the QP was in ERR, and error recovery had not ended the command. Flushed queues do not tell "
+    "whether it was sent.",
+    "look at why the QP failed, and at what error recovery was waiting for."};
 
 const Progress& progress_of(const TimedOut& timeout) {
   const auto& queues = timeout.at_timeout.queues;
@@ -64,6 +69,7 @@ const Progress& progress_of(const TimedOut& timeout) {
                  (queues->in_send_cq != 0 && !timeout.channel.protocol->polls_sends_late)))
     return kNotReaped;
   if (timeout.awaits == Timeout::Awaits::reply) return kNoReply;
+  if (queues && queues->state == kernel::kErr) return kQpFailed;
   if (timeout.awaits == Timeout::Awaits::reply_and_maybe_send && (!queues || queues->sq_used == 0))
     return kNoReply;
   if (!queues) return kSendOpen;

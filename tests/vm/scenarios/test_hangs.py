@@ -102,6 +102,19 @@ def test_timeout_says_how_far_the_command_got(guest, fault, verdict):
     assert record(guest, READ).only("command-timeout")["facts"]["verdict"] == verdict
 
 
+@on(full=["6.12"])
+def test_timeout_on_a_flushed_qp_does_not_blame_the_driver(guest):
+    """The reset has put the QP in ERR, and cannot end the command until its drain returns."""
+    guest.run("modprobe nvme_core io_timeout=6 && lab up && lab connect -i 1 -k 60 && "
+              "lab fault swallow_commands=1 block_drain=1")
+    report = record(guest, f"""
+        dmesg --clear; {READ} &
+        until grep -q '[1-9]' /sys/block/nvme0*n1/inflight; do sleep 0.1; done
+        lab reset &
+        lab logged 'QID 1 timeout'; lab fault block_drain=0; wait""")
+    assert report.only("command-timeout")["facts"]["verdict"] == "qp-failed"
+
+
 @on("6.12", full=["6.1"])
 def test_teardown_waits_for_a_property_get(guest):
     guest.run("modprobe nvme_core admin_timeout=6 && lab up && lab connect -k 60 && "

@@ -21,24 +21,26 @@ TEST(CommandTimeouts, TheControllerQueueAndQpAreNamed) {
             R"("nvme1" 2 202 "sent-no-reply")");
 }
 
+Builder<QueueContents> queues_of(uint64_t qp, kernel::QpState state, uint32_t sends,
+                                 uint32_t unsent = 0, uint32_t occasion = RT_AT_TIMEOUT) {
+  Builder<QueueContents> contents;
+  contents->qp = qp;
+  contents->state = state;
+  contents->sq_used = sends;
+  contents->sq_unsent = unsent;
+  contents->occasion = occasion;
+  return contents;
+}
+
 Finding timeout_after_resend(uint32_t unsent_before, bool resends_again) {
   Story story = on_rxe();
   const NvmeHost host = story.nvme_host(0, 1);
-  const auto queues = [&](uint32_t unsent, uint32_t occasion) {
-    Builder<QueueContents> contents;
-    contents->qp = host.qps[1];
-    contents->state = kernel::kRts;
-    contents->sq_used = 13;
-    contents->sq_unsent = unsent;
-    contents->occasion = occasion;
-    return contents;
-  };
   story.resend(host.qps[1], 1, 64);
-  story.add(queues(unsent_before, RT_AT_SAMPLE));
+  story.add(queues_of(host.qps[1], kernel::kRts, 13, unsent_before, RT_AT_SAMPLE));
   story.wait(30s);
   if (resends_again) story.resend(host.qps[1], 2, 64);
   story.nvme_timeout(host, 1, 2);
-  story.add_from(Hook::nvme_timeout, queues(6, RT_AT_TIMEOUT));
+  story.add_from(Hook::nvme_timeout, queues_of(host.qps[1], kernel::kRts, 13, 6));
   return only_finding(story, "command-timeout");
 }
 
@@ -52,13 +54,8 @@ TEST(CommandTimeouts, QueuesThatRecoveryHasFlushedBlameNobody) {
   Story story = on_rxe();
   const NvmeHost host = story.nvme_host(0, 2);
   const auto time_out = [&](uint32_t qid, kernel::QpState state, uint32_t sends) {
-    Builder<QueueContents> contents;
-    contents->qp = host.qps[qid];
-    contents->state = state;
-    contents->sq_used = sends;
-    contents->occasion = RT_AT_TIMEOUT;
     story.nvme_timeout(host, qid, 2);
-    story.add_from(Hook::nvme_timeout, contents);
+    story.add_from(Hook::nvme_timeout, queues_of(host.qps[qid], state, sends));
     story.wait(5ms);
   };
   time_out(1, kernel::kRts, 3);
@@ -67,6 +64,18 @@ TEST(CommandTimeouts, QueuesThatRecoveryHasFlushedBlameNobody) {
   const Finding finding = only_finding(story, "command-timeout");
   EXPECT_EQ(facts(finding, "verdict"), R"("sent-no-reply")");
   EXPECT_EQ(finding.count, 3U);
+}
+
+TEST(CommandTimeouts, AnEmptySendQueueCountsOnlyWhileTheQpWorks) {
+  const auto verdict = [](kernel::QpState state) {
+    Story story = on_rxe();
+    const NvmeHost host = story.nvme_host(0, 1);
+    story.nvme_timeout(host, 1, 2);
+    story.add_from(Hook::nvme_timeout, queues_of(host.qps[1], state, 0));
+    return facts(only_finding(story, "command-timeout"), "verdict");
+  };
+  EXPECT_EQ(verdict(kernel::kRts), R"("never-sent")");
+  EXPECT_EQ(verdict(kernel::kErr), R"("qp-failed")");
 }
 
 TEST(CommandTimeoutInALog, WordingsThatNoSampleHas) {
