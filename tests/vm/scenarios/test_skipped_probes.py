@@ -17,10 +17,13 @@ def record_unseen(guest, case):
 
 @everywhere
 @sample("healthy-skipped-poll")
-def test_good_completion_in_a_skip(guest):
+def test_good_completion_in_a_skip(guest, kernel, driver):
+    """Only a probe of its own clears a QP of siw, and that needs the BTF which 6.1's siw lacks."""
+    blind = (kernel, driver) == ("6.1", "siw")
     for report in record_unseen(guest, "good-send"):
         assert report.findings == []
-        assert "completion-error" not in report.not_clean
+        assert report.check("completion-error") == ("not_checked" if blind else "clean")
+        assert report.seen_under("completion-error") == []
 
 
 @everywhere
