@@ -81,10 +81,12 @@ void dump(Printers& printers, Event event) {
 void read_into(Model& model, const std::string& file, bool with_dump) {
   std::istringstream stream(file);
   TraceReader reader(stream, "input");
-  Printers printers{EventPrinter(false, "", {}), EventPrinter(true, "", {})};
+  std::optional<Printers> printers;
+  if (with_dump)
+    printers.emplace(Printers{EventPrinter(false, "", {}), EventPrinter(true, "", {})});
   while (const std::optional<Event> event = reader.next()) {
     model.push(*event);
-    if (with_dump) dump(printers, *event);
+    if (printers) dump(*printers, *event);
   }
 }
 
