@@ -104,15 +104,15 @@ def test_timeout_says_how_far_the_command_got(guest, fault, verdict):
 
 @on(full=["6.12"])
 def test_timeout_on_a_flushed_qp_does_not_blame_the_driver(guest):
-    """The reset has put the QP in ERR, and cannot end the command until its drain returns."""
-    guest.run("modprobe nvme_core io_timeout=6 && lab up && lab connect -i 1 -k 60 && "
-              "lab fault swallow_commands=1 block_drain=1")
-    report = record(guest, f"""
-        dmesg --clear; {READ} &
-        until grep -q '[1-9]' /sys/block/nvme0*n1/inflight; do sleep 0.1; done
-        lab reset &
-        lab logged 'QID 1 timeout'; lab fault block_drain=0; wait""")
-    assert report.only("command-timeout")["facts"]["verdict"] == "qp-failed"
+    """A stale key fails the admin QP, and recovery hangs before it gets to that QP's commands."""
+    guest.run("modprobe nvme_core admin_timeout=6 && lab up && lab connect -i 1 -k 60 && "
+              "lab fault swallow_property_gets=1 block_drain=1")
+    report = record(guest, """
+        dmesg --clear; nvme get-property /dev/nvme0 -o 0x1c &>/dev/null &
+        lab until grep -qx 0 /sys/module/rdma_fault/parameters/swallow_property_gets
+        lab fault stale_rkey=1; nvme id-ctrl /dev/nvme0 &>/dev/null &
+        lab logged 'QID 0 timeout'; lab fault block_drain=0; wait""")
+    assert "Property Get timed out on nvme0 admin queue: its QP had failed" in report.prose
 
 
 @on("6.12", full=["6.1"])
