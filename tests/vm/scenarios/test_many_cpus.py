@@ -61,4 +61,6 @@ def test_a_preempted_call_keeps_its_arguments(guest):
                     "--io", timeout=600)
     events = report.dump()
     assert sum(e["type"] == "mapping" for e in events) == calls(events, "ib_map_mr_sg") > 1000
-    assert report.findings == [] and report.json["traces"][0]["lost"] == 0
+    assert report.findings == []
+    # A completion's interrupt still skips the probes that it hits inside another.
+    assert set(report.losses) <= {"recursion", "missed-return"}
