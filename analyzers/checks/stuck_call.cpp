@@ -174,6 +174,7 @@ class StuckCall : public Check {
         fmt::format("{} has not returned after {}", name(call), time_text(age)), call.begin,
         model.feed.now(), call.qp ? std::optional(origin_of(*call.qp)) : std::nullopt);
     finding.signature = name(call);
+    finding.is_wait = true;
     if (call.operation) finding.born = std::min(finding.born, call.operation->objects_born);
     // The host's reset comes before the target's queues.
     finding.weight = call.operation && call.operation->session ? 1 : 0;

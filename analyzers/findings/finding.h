@@ -122,6 +122,7 @@ struct Finding {
   std::vector<Link> links;
   Duration reach = std::chrono::seconds(10);  // how long after `end` it can still have effects
   Time caused_by = Time::max();  // at the latest; what begins after it has not brought it about
+  bool is_wait = false;          // it acts only by lasting, so not on what came as it began
   std::string signature;         // the same in repeats, and in other traces
   int64_t weight = 0;            // the heaviest repeat, or else the first, is shown
   std::string as_consequence;    // if the title will not do there

@@ -60,6 +60,7 @@ class TeardownStory {
     finding_.signature =
         culprit_ != nullptr ? std::string(hook_info(culprit_->hook).name) : "reconnect";
     finding_.reach = 1s;
+    finding_.is_wait = true;
     if (operation_.session) link_to(finding_, *operation_.session);
     if (operation_.session && operation_.farewell && operation_.farewell->result != 0)
       finding_.links.push_back(peer_id_link(operation_.peer_id));

@@ -96,6 +96,7 @@ class Folder {
     Time latest_until;  // of this and all earlier ones
   };
 
+  static constexpr Duration kAtOnce = std::chrono::milliseconds(100);
   static constexpr Duration kMoment = std::chrono::seconds(2);
   // No episode begins at that time.
   static Key moment_of(const Finding& finding) {
@@ -151,7 +152,7 @@ class Folder {
                                      const Finding& effect) const {
     const Finding& example = findings_[offers.front().finding];
     // Two ends notice one error in either order.
-    Duration slack = std::chrono::milliseconds(100);
+    Duration slack = kAtOnce;
     if (example.trace != effect.trace)
       slack += clocks_[example.trace].uncertainty + clocks_[effect.trace].uncertainty;
     Time latest =
@@ -163,10 +164,12 @@ class Folder {
       return begin_of(findings_[one.finding]) <= latest;
     });
     while (offer != offers.begin() && (--offer)->latest_until >= earliest) {
-      const RunId run = findings_[offer->finding].run;
+      const Finding& cause = findings_[offer->finding];
       const bool same_test =
-          run == effect.run || run == kOutsideTests || effect.run == kOutsideTests;
-      if (offer->until >= earliest && same_test) return offer->finding;
+          cause.run == effect.run || cause.run == kOutsideTests || effect.run == kOutsideTests;
+      // An error does not follow from the slow recovery that it has set off.
+      const bool too_soon = cause.is_wait && end_of(effect) < begin_of(cause) + kAtOnce;
+      if (offer->until >= earliest && same_test && !too_soon) return offer->finding;
     }
     return std::nullopt;
   }

@@ -113,6 +113,19 @@ def test_timeout_on_a_flushed_qp_does_not_blame_the_driver(guest):
         lab fault stale_rkey=1; nvme id-ctrl /dev/nvme0 &>/dev/null &
         lab logged 'QID 0 timeout'; lab fault block_drain=0; wait""")
     assert "Property Get timed out on nvme0 admin queue: its QP had failed" in report.prose
+    assert report.seen_under("completion-error") == ["remote-access-denied"]
+
+
+@pytest.mark.parametrize("fault, kind", [
+    ("swallow_commands=1", "command-timeout"),
+    ("fail_completions=1", "completion-error"),
+])
+@on("6.12")
+def test_slow_recovery_is_not_the_cause_of_what_set_it_off(guest, fault, kind):
+    guest.run(f"{IMPATIENT} && lab up && lab connect -k 60 --reconnect-delay 1 && "
+              f"lab fault only=nvme_rdma destroy_qp_ms=2000 {fault}")
+    report = record(guest, f"dmesg --clear; {READ}; lab logged 'Successfully reconnected'")
+    assert report.kinds == [kind, "slow-teardown"]
 
 
 @on("6.12", full=["6.1"])

@@ -47,6 +47,18 @@ TEST(AnalyzersFolding, ChainsEndAtTheirRootAndRepeatsAreCounted) {
   EXPECT_EQ(folded({cause, made_up("a", Depth::cause, 500s, kQp2)}), "ax2() ");
 }
 
+TEST(AnalyzersFolding, AWaitDoesNotExplainWhatCameAsItBegan) {
+  Finding wait = made_up("slow", Depth::cause, 100s, kQp1);
+  wait.end = 110s;
+  wait.is_wait = true;
+  const auto error_at = [](Time time) { return made_up("b", Depth::first_error, time, kQp1); };
+  EXPECT_EQ(folded({wait, error_at(100s - 5ms)}), "bx1() slowx1() ");
+  EXPECT_EQ(folded({wait, error_at(100s + 5ms)}), "slowx1() bx1() ");
+  EXPECT_EQ(folded({wait, error_at(105s)}), "slowx1(b) ");
+  EXPECT_EQ(folded({made_up("key", Depth::cause, 100s - 9ms, kQp1), wait, error_at(100s - 5ms)}),
+            "keyx1(b) slowx1() ");
+}
+
 TEST(AnalyzersFolding, ARecoveredErrorHidesNoRealOne) {
   Finding cause = made_up("a", Depth::cause, 100s, kQp1);
   cause.recovered = true;
