@@ -81,7 +81,8 @@ def test_stalled_disk_costs_events_and_never_the_workload(guest):
     recorder.signal("INT")
     result = recorder.wait()
     assert result.status == 125 and "no check could run" in result.stderr
-    assert "Clean:" not in result.stderr and "events were lost: output-stalled" in result.stderr
+    prose = " ".join(result.stderr.split())
+    assert "Clean:" not in prose and "events were lost: output-stalled" in prose
 
     events = guest.run("rdmatrace dump --json /tmp/disk/stalled.bin >/tmp/events; "
                        "grep -c 'flood 0' /tmp/events; grep '\"event\":\"loss\"' /tmp/events",
