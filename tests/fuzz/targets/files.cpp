@@ -11,9 +11,10 @@
 namespace rdmatrace::fuzz {
 
 int run_files(std::string_view input) {
-  constexpr uint64_t kRoom = 32768;
+  // Long texts are the log fuzzer's job.
+  const uint64_t room = takes_turns ? 4096 : 32768;
   try {
-    Gathering gathering({.file = kRoom, .unpacked = 2 * kRoom, .members = 16});
+    Gathering gathering({.file = room, .unpacked = 2 * room, .members = 16});
     gathering.add_bytes("input", std::string(input));
     SortedFiles sorted = sort_files(std::move(gathering), false);
     insist(is_plain_ascii(file_notes_text(sorted.notes)), "the notes are not plain ASCII");
