@@ -75,5 +75,9 @@ def test_tarball(packages, guest):
 @on(full=["6.12"])
 def test_fresh_clone(built_from_clone, guest):
     shutil.copytree(built_from_clone, guest.out / "prefix")
-    guest.run("cp -r prefix /opt")
+    # This build is not static. Who makes it has its libraries, and the guest lacks some.
+    (guest.out / "libraries").mkdir()
+    for library in re.findall(r"=> (/\S+)", host("ldd", built_from_clone / "bin/rdmatrace")):
+        shutil.copy(library, guest.out / "libraries")
+    guest.run("cp -r prefix /opt && cp -n libraries/* /usr/lib/x86_64-linux-gnu")
     assert_works(guest, "/opt/prefix")
