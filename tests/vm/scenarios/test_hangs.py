@@ -128,6 +128,20 @@ def test_slow_recovery_is_not_the_cause_of_what_set_it_off(guest, fault, kind):
     assert report.kinds == [kind, "slow-teardown"]
 
 
+@pytest.mark.parametrize("fault, kind", [
+    ("swallow_commands=1", "command-timeout"),
+    ("fail_completions=1", "completion-error"),
+])
+@on(full=["6.12"])
+def test_stuck_recovery_is_not_the_cause_of_what_set_it_off(guest, fault, kind):
+    guest.run(f"{IMPATIENT} && lab up && lab connect -k 60 && "
+              f"lab fault only=nvme_rdma block_drain=1 {fault}")
+    report = record(guest, f"""
+        dmesg --clear; {READ} &>/dev/null &
+        lab logged 'starting error recovery'; sleep 8""")
+    assert report.kinds == [kind, "stuck-call"]
+
+
 @on("6.12", full=["6.1"])
 def test_teardown_waits_for_a_property_get(guest):
     guest.run("modprobe nvme_core admin_timeout=6 && lab up && lab connect -k 60 && "
