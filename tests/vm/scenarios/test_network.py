@@ -20,6 +20,17 @@ def under_io(fault, seconds):
     return f"lab net {fault}; {WRITE}20 & sleep {seconds}; lab net {fault} off; wait $!"
 
 
+def assert_stall_fits_the_resends(report, facts):
+    """It is no shorter than one timeout, and lies between the first wait and the last resend."""
+    assert ("stalled_seconds" in facts) == (facts["timeouts"] > 0)
+    if facts["timeouts"]:
+        waits = [(event["time_ns"] - event["waited_ns"], event["time_ns"])
+                 for event in report.dump() if event["event"] == "resend" and event["waited_ns"]]
+        shortest = min(end - begin for begin, end in waits)
+        span = max(end for _, end in waits) - min(begin for begin, _ in waits)
+        assert round(shortest / 1e9, 6) <= facts["stalled_seconds"] <= round(span / 1e9, 6)
+
+
 @on("6.12", full=["6.12/siw", "6.1", "newest"])
 @sample("healthy-routed")
 def test_healthy_route(guest):
@@ -46,7 +57,9 @@ def test_loss(guest):
                                     and other["facts"]["stalled_seconds"] >= 10), report.text
     facts = finding["facts"]
     assert (facts["sort"], facts["from"], facts["to"]) == ("loss", HOST, TARGET)
-    assert facts["seen_by"] == "probes" and facts["stalled_seconds"] >= 1
+    assert facts["seen_by"] == "probes"
+    # Chance decides how many timeouts there are: a lost packet of a reconnect can fill the 12 s.
+    assert_stall_fits_the_resends(report, facts)
 
 
 @on(full=["6.12", "6.12/siw", "6.1", "newest"])
@@ -56,6 +69,8 @@ def test_black_hole(guest):
     facts = report.only("network-loss")["facts"]
     assert (facts["sort"], facts["from"]) == ("black-hole", HOST)
     assert report.seen_under("command-timeout") == ["network-loss"]
+    assert facts["stalled_seconds"] >= 1
+    assert_stall_fits_the_resends(report, facts)
 
 
 @on("6.12", full=["6.12/siw", "6.1", "newest"])
