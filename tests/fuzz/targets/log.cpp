@@ -44,7 +44,7 @@ int run_log(std::string_view input) {
 
 // Whole, and in pieces that are short enough for libFuzzer.
 Inputs log_seeds() {
-  constexpr size_t kPiece = 900;
+  constexpr size_t kPiece = 700;
   Inputs seeds;
   for (const std::string& sample : files_in("logs/samples")) {
     if (!takes_turns) seeds.push_back(sample);
