@@ -8,6 +8,11 @@ from support.recorder import Recorder
 READ = "dd if=$(lab disk) of=/dev/null bs=8k count=1 iflag=direct"
 IMPATIENT = "modprobe nvme_core io_timeout=3"
 
+each_cause_of_recovery = pytest.mark.parametrize("fault, kind", [
+    ("swallow_commands=1", "command-timeout"),
+    ("fail_completions=1", "completion-error"),
+])
+
 
 @on("6.12", full=["6.12/siw", "6.1"])
 @sample("stuck-call.driver")
@@ -116,10 +121,7 @@ def test_timeout_on_a_flushed_qp_does_not_blame_the_driver(guest):
     assert report.seen_under("completion-error") == ["remote-access-denied"]
 
 
-@pytest.mark.parametrize("fault, kind", [
-    ("swallow_commands=1", "command-timeout"),
-    ("fail_completions=1", "completion-error"),
-])
+@each_cause_of_recovery
 @on("6.12")
 def test_slow_recovery_is_not_the_cause_of_what_set_it_off(guest, fault, kind):
     guest.run(f"{IMPATIENT} && lab up && lab connect -k 60 --reconnect-delay 1 && "
@@ -128,10 +130,7 @@ def test_slow_recovery_is_not_the_cause_of_what_set_it_off(guest, fault, kind):
     assert report.kinds == [kind, "slow-teardown"]
 
 
-@pytest.mark.parametrize("fault, kind", [
-    ("swallow_commands=1", "command-timeout"),
-    ("fail_completions=1", "completion-error"),
-])
+@each_cause_of_recovery
 @on(full=["6.12"])
 def test_stuck_recovery_is_not_the_cause_of_what_set_it_off(guest, fault, kind):
     guest.run(f"{IMPATIENT} && lab up && lab connect -k 60 && "
